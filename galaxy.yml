@@ -1,0 +1,25 @@
+---
+namespace: poolkeeper
+name: htcondor
+version: 0.1.0
+readme: README.md
+description: Finds what HTCondor pools leak and cleans it up without hurting a healthy job
+authors:
+  - The poolkeeper.htcondor maintainers
+license:
+  - GPL-3.0-or-later
+tags:
+  - htcondor
+  - hpc
+  - infrastructure
+  - linux
+repository: ""
+dependencies: {}
+build_ignore:
+  - .*
+  - "*.tar.gz"
+  - condor-report
+  - extensions
+  - pyproject.toml
+  - scripts
+  - tests
