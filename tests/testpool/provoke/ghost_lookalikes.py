@@ -20,7 +20,10 @@ OFFER = "/var/lib/lookalikes/offer"
 ACCESS_POINT = """
 MAX_CONCURRENT_DOWNLOADS = 1
 MAX_CONCURRENT_UPLOADS = 1
-MAX_CONCURRENT_UPLOADS_PER_USER = 1
+# 25.x would start no further job of a user who has one in the transfer queue.
+SCHEDD_ENABLE_PER_USER_MATCH_LIMITS = False
+# The throttle can make the first output wait a minute for its turn.
+FILE_TRANSFER_DISK_LOAD_THROTTLE =
 UNUSED_CLAIM_TIMEOUT = 5
 """
 EXECUTE_POINT = f"""
@@ -95,7 +98,7 @@ def prepare(pool):
         ep.run(f"install -d -o condor $(dirname {OFFER})")
         ep.configure("lookalikes", EXECUTE_POINT + more)
 
-    slots.log_in(pool)
+    slots.warm_up(pool)
     together(
         partial(pool.ap1.configure, "lookalikes", ACCESS_POINT),
         partial(execute_point, pool.ep1),
@@ -176,13 +179,11 @@ def prepare_hook(pool, ap=None, ep=None):
     return _case("prepare_hook", placed)
 
 
-def exit_hook(pool, ap=None, ep=None, force=False):
-    """A removed job whose exit hook still runs. `force` follows up with `condor_rm -forcex`."""
+def exit_hook(pool, ap=None, ep=None):
+    """A removed job whose exit hook still runs."""
     placed = slots.start(ap or pool.ap1, ep or pool.ep1, more=f'+HookKeyword = "SLOWEXIT"\n{slots.LONG_VACATE}')
     placed.job.tool("condor_rm")
     until(partial(_in_hook, placed), f"the exit hook of {placed.slot}")
-    if force:
-        placed.job.tool("condor_rm -forcex")
     return _case("exit_hook", placed, lambda: placed.intact() and _in_hook(placed))
 
 
@@ -265,14 +266,20 @@ def _several(name, placed):
 def parallel(pool, ep=None):
     """One job of ap1 on two slots, of which its RemoteHost names one."""
     ep = ep or pool.ep1
-    job = submit(pool.ap1, on=ep, more="universe = parallel\nmachine_count = 2")
-    return _several("parallel", slots.placements(job.wait_until_started(), ep, 2))
+
+    def clean_start():  # on a busy 25.x the shadow sometimes refuses a node's input, and the job is evicted
+        job = submit(pool.ap1, on=ep, more="universe = parallel\nmachine_count = 2").wait_until_started()
+        return job if job.undisturbed() else job.tool("condor_rm")
+
+    return _several("parallel", slots.placements(until(clean_start, "a parallel job to start at once"), ep, 2))
 
 
 def ssh_to_job(pool, ap=None, ep=None):
     """A login through condor_ssh_to_job that outlasts the job's own process."""
     placed = slots.start(ap or pool.ap1, ep or pool.ep1)
     job, process = placed.job, placed.children()[0]
+    # Logins are refused for the first seconds of a job.
+    until(lambda: job.access_point.succeeds(f"condor_ssh_to_job {job.id} true", job.user), f"job {job.id} to admit us")
     job.access_point.detach(f"condor_ssh_to_job {job.id} 'touch logged-in; exec sleep 3600'", job.user)
     until(lambda: placed.host.exists(f"/proc/{process}/cwd/logged-in"), f"the login to job {job.id}")
     placed.host.signal("USR1", process)

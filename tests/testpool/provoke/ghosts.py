@@ -43,7 +43,7 @@ CLEARABLE = (RUNNING, FINISHED, STOPPED, HUNG_EARLY, IDLE, HELD, GROUPED, PREEMP
 
 def prepare(pool):
     """Applies the configuration that the pieces need."""
-    slots.log_in(pool)
+    slots.warm_up(pool)
     together(*(partial(host.configure, "long-vacate", slots.ALLOW_LONG_VACATE) for host in (pool.ep1, pool.ep2)))
 
 
@@ -209,8 +209,7 @@ def stale_ad(pool, ap=None, ep=None):
     ep.run("condor_advertise UPDATE_STARTD_AD -", stdin=f"{ad}\nClassAdLifetime = 3600\n")
     present = partial(_advertised, pool, slot, placed.global_id)
     until(present, f"the collector to list {slot}")
-    query = f'MyType = "Query"\nTargetType = "Machine"\nRequirements = TARGET.Name == "{slot}"\n'
-    undo = partial(ep.run, "condor_advertise INVALIDATE_STARTD_ADS -", stdin=query)
+    undo = partial(slots.invalidate, pool, "startd", slot)
     return Case("stale_ad", ep, [slot], present, undo, {"job": placed.job, "global_job_id": placed.global_id})
 
 
@@ -306,8 +305,7 @@ def schedd_unadvertised(pool, ap=None, ep=None):
     ap = ap or pool.ap2
     placed = slots.start(ap, ep or pool.ep1)
     pool.cm.configure("drop-schedd", f'COLLECTOR_REQUIREMENTS = MyType =!= "Scheduler" || Name =!= "{ap.fqdn}"')
-    query = f'MyType = "Query"\nTargetType = "Scheduler"\nRequirements = TARGET.Name == "{ap.fqdn}"\n'
-    pool.cm.run("condor_advertise INVALIDATE_SCHEDD_ADS -", stdin=query)
+    slots.invalidate(pool, "schedd", ap.fqdn)
     until(lambda: not slots.schedd_answers(ap), f"the collector to forget {ap}")
 
     def restore():

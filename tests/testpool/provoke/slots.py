@@ -148,10 +148,12 @@ def running(job, host):
     return placements(job, host)[0]
 
 
-def log_in(pool):
-    """Opens the shared SSH connections; sshd drops logins when more than ten arrive at once."""
+def warm_up(pool):
+    """Opens the connections that a burst of submissions would otherwise race for."""
     for access_point in pool.ap1, pool.ap2:
-        access_point.run("true", "alice")
+        # sshd drops logins when more than ten arrive at once. A schedd and the negotiator that first
+        # authenticate to each other at the same moment both hang for 20 s, and submissions time out.
+        access_point.run("condor_reschedule; condor_q", "alice")
 
 
 @contextmanager
@@ -202,6 +204,16 @@ def _use_up_clusters(job, last):
 def let_run(job):
     job.access_point.run(f"condor_qedit {job.id} Go true; condor_reschedule", job.user)
     return job
+
+
+def invalidate(pool, daemon, name):
+    """Removes the ad of a slot (`daemon="startd"`) or of a schedd from the collector, if it is there."""
+    for ad in pool.cm.ads(f"condor_status -{daemon} -constraint 'Name == \"{name}\"' -attributes MyType,MyAddress"):
+        query = (
+            f'MyType = "Query"\nTargetType = "{ad["MyType"]}"\nName = "{name}"\nMyAddress = "{ad["MyAddress"]}"\n'
+            f'Requirements = TARGET.Name == "{name}"\n'
+        )
+        pool.cm.run(f"condor_advertise INVALIDATE_{daemon.upper()}_ADS -", stdin=query)
 
 
 def crash(host, name):
