@@ -189,6 +189,8 @@ def exit_hook(pool):
 def ssh_to_job(pool):
     """A command run through condor_ssh_to_job, and its sshd."""
     marker, run = new_marker(), start(pool)
+    # The startd learns the starter's address only from its first update, some seconds into the job.
+    until(lambda: pool.ap1.succeeds(f"condor_ssh_to_job {run.job.id} true", "alice"), "the job to admit SSH", 90)
     pool.ap1.detach(f"condor_ssh_to_job {run.job.id} exec /bin/sleep {marker}", "alice")
     pids = until(lambda: run.host.pids(f"/bin/sleep {marker}"), "condor_ssh_to_job")
     tree = _tree(run.host, run.starter)

@@ -56,7 +56,7 @@ def prepare(pool):
 
 def _case(name, run, marker, pids):
     def undo():
-        end(run.host, states(run.host, marked(run.host, marker)))
+        until(lambda: not end(run.host, states(run.host, marked(run.host, marker))), f"the end of {name}")
 
     return Case(name, run.host, pids, lambda: bool(marked(run.host, marker)), undo, {**run.facts, "marker": marker})
 
@@ -187,7 +187,8 @@ def unkillable(pool):
 mount_v1 {V1}/freezer freezer
 mkdir {group}; echo {case.subjects[0]} >{group}/cgroup.procs; echo FROZEN >{group}/freezer.state""")
     wait_for(case.host, f"grep -q FROZEN {group}/freezer.state")
-    case.undo = lambda: case.host.run(f"echo THAWED >{group}/freezer.state")
+    end_orphan = case.undo
+    case.undo = lambda: (case.host.run(f"echo THAWED >{group}/freezer.state"), end_orphan())
     return case
 
 

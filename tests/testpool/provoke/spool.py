@@ -72,7 +72,11 @@ def _case(name, host, paths, job=None, **facts):
 
     if not paths or not present():
         raise RuntimeError(f"{name}: nothing was left of {paths}")
-    return Case(name, host, paths, present, facts={"job": job, "user": job and job.user, "spared": [], **facts})
+
+    def undo():
+        host.run("xargs rm -rf", stdin="\n".join(paths))
+
+    return Case(name, host, paths, present, undo, {"job": job, "user": job and job.user, "spared": [], **facts})
 
 
 def _remove_cluster(job):
@@ -164,6 +168,7 @@ def shared_hash_directory(pool):
 def _with(case, name, spared, restore=lambda: None, **facts):
     def undo():
         restore()
+        case.undo()
         for one in spared:
             one.undo()
 

@@ -103,9 +103,8 @@ def removed_but_queued(pool):
 
 def evicted(pool):
     """A job that was never spooled, with the files that it saved when it was vacated."""
-    once = f'requirements = Machine == "{pool.ep1.fqdn}" && NumJobStarts == 0'
-    job = start(pool, "echo half >state", more=f"when_to_transfer_output = ON_EXIT_OR_EVICT\n{once}").job
-    until(lambda: job.ad()["NumJobStarts"], f"the schedd to count the start of job {job.id}")
+    job = start(pool, "echo half >state", more="when_to_transfer_output = ON_EXIT_OR_EVICT").job
+    pool.ap1.run(f"condor_qedit {job.id} Requirements false", job.user)
     job.tool("condor_vacate_job")
     wait_for(pool.ap1, f"[ -e {sandbox(job)}/state ]")
     return live("evicted", wait_for_status(job, IDLE))
@@ -123,6 +122,8 @@ def factory_without_jobs(pool):
     pool.ap1.run(f"condor_hold {job.cluster}; condor_rm {job.id}", job.user)
     job.wait_until_gone()
     case = healthy_files("factory_without_jobs", pool.ap1, factory_files(job), user=job.user, cluster=job.cluster)
+    files_intact = case.present
+    case.present = lambda: files_intact() and bool(pool.ap1.run(f"condor_q -factory {job.cluster} -af ClusterId"))
     case.undo = lambda: pool.ap1.attempt(f"condor_rm {job.cluster}", job.user)
     return case
 
@@ -130,15 +131,16 @@ def factory_without_jobs(pool):
 def submit_in_progress(pool):
     """The half-filled sandbox of a submit that is stuck on an input file. The job is held with code 16."""
     host, folder = pool.ap1, f"/home/bob/slow-{secrets.token_hex(4)}"
-    description = f"executable = /bin/true\ntransfer_input_files = first, pipe\n{NEVER_RUNS}\nqueue\n"
+    description = f"executable = /bin/true\ntransfer_input_files = first, slow\n{NEVER_RUNS}\nqueue\n"
     host.write(f"{folder}/job.sub", description, user="bob")
-    host.run(f"cd {folder}; echo data >first; mkfifo pipe", "bob")
-    client = host.detach(f"env -C {folder} condor_submit -spool -disable job.sub", "bob")
+    host.run(f"cd {folder}; echo data | tee first slow", "bob")
+    stall = f"strace -o trace -P {folder}/slow -e trace=read -e inject=read:delay_enter=3600s"
+    client = host.detach(f"env -C {folder} {stall} condor_submit -spool job.sub", "bob")
     query = f"""condor_q -allusers -constraint 'Iwd == "{folder}" || SUBMIT_Iwd == "{folder}"' -af ClusterId"""
     job = Job(host, "bob", int(until(lambda: host.run(query), "the slow submit")), folder)
-    wait_for(host, f"grep -q wait_for_partner /proc/{client}/wchan && ls -d {sandbox(job)}.tmp")
+    wait_for(host, f"grep -qs ^read {folder}/trace && find {sandbox(job)}* -name first -size +0 | grep -q .")
     case = live("submit_in_progress", job)
-    case.undo = lambda: host.attempt(f"pkill -P {client}; kill {client}; condor_rm {job.id}", "bob")
+    case.undo = lambda: host.attempt(f"kill -KILL -- -{client}; condor_rm {job.id}", "bob")
     return case
 
 

@@ -56,9 +56,11 @@ def states(host, pids):
 
 
 def end(host, identities):
-    """Kills those of `states` that are still the same processes."""
-    for pid, _ in identities.keys() & states(host, [pid for pid, _ in identities]).keys():
-        host.attempt(f"kill -KILL {pid}")
+    """Kills those of `states` that are still the same processes, and returns their pids."""
+    pids = [pid for pid, _ in identities.keys() & states(host, [pid for pid, _ in identities]).keys()]
+    if pids:
+        host.attempt(f"kill -KILL {' '.join(map(str, pids))}")
+    return pids
 
 
 def remove(job):
