@@ -240,8 +240,8 @@ def stopped_startd(pool, ap=None, ep=None):
     placed, present = _start_advertised(pool, ap, ep)
     ep, startd = placed.host, placed.host.daemon("startd")
     ep.signal("STOP", startd)
-    undo = partial(ep.signal, "CONT", startd)
-    return Case("stopped_startd", ep, [placed.slot], present, undo, placed.facts(startd=startd))
+    undo, facts = partial(ep.signal, "CONT", startd), placed.facts(startd=startd)
+    return Case("stopped_startd", ep, [placed.slot], lambda: ep.state(startd) == "T" and present(), undo, facts)
 
 
 def lost_queue(pool, count=1, ap=None, ep=None):
@@ -323,7 +323,7 @@ def schedd_flocked(pool, ap=None, ep=None):
 
 
 def collector_down(pool, ap=None, ep=None):
-    """No leak: a job in a pool whose collector crashed. Takes the pool."""
+    """No leak: a job in a pool whose collector crashed. Takes the pool, and erases every stale ad."""
     placed = slots.start(ap or pool.ap2, ep or pool.ep1)
     listing = "condor_status -schedd -af Name; condor_status -constraint PartitionableSlot -af Name"
     before = set(pool.cm.run(listing).split())
