@@ -230,6 +230,7 @@ def dead_node(pool, ap=None, ep=None):
     def undo():
         ep.run("systemctl start condor")
         until(lambda: ep.succeeds(slots.STATUS), f"the startd of {ep}")
+        slots.invalidate(pool, "startd", placed.slot)  # the new startd knows nothing of the old slot
         placed.release()
 
     return Case("dead_node", ep, [placed.slot], present, undo, placed.facts())

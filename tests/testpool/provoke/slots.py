@@ -208,7 +208,8 @@ def let_run(job):
 
 def invalidate(pool, daemon, name):
     """Removes the ad of a slot (`daemon="startd"`) or of a schedd from the collector, if it is there."""
-    for ad in pool.cm.ads(f"condor_status -{daemon} -constraint 'Name == \"{name}\"' -attributes MyType,MyAddress"):
+    kind = "-schedd" if daemon == "schedd" else ""  # -startd would list the daemon's own ad, not its slots
+    for ad in pool.cm.ads(f"condor_status {kind} -constraint 'Name == \"{name}\"' -attributes MyType,MyAddress"):
         query = (
             f'MyType = "Query"\nTargetType = "{ad["MyType"]}"\nName = "{name}"\nMyAddress = "{ad["MyAddress"]}"\n'
             f'Requirements = TARGET.Name == "{name}"\n'
