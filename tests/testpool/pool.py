@@ -46,7 +46,9 @@ def together(*steps):
 
 def _require_on_link(address):
     """Without a route over the pool's own bridge, SSH would leave this machine for whoever has that address."""
-    (route,) = json.loads(subprocess.run(["ip", "-json", "route", "get", address], capture_output=True, check=True).stdout)
+    (route,) = json.loads(
+        subprocess.run(["ip", "-json", "route", "get", address], capture_output=True, check=True).stdout
+    )
     if not route["dev"].startswith(("podman", "cni-podman")):
         raise RuntimeError(f"The route to {address} is not over a Podman bridge: {route}")
 

@@ -1,0 +1,11 @@
+---
+- name: Audit an HTCondor pool
+  hosts: "{{ condor_hosts | default('all', true) }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tasks:
+    - name: Find and report leaks
+      ansible.builtin.import_role:
+        name: poolkeeper.htcondor.condor_cleanup
+        tasks_from: audit
+        rolespec_validate: false  # the survey checks the same variables, without a task on every host

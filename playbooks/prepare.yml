@@ -1,0 +1,15 @@
+---
+- name: Install psutil on HTCondor hosts that lack it
+  hosts: "{{ condor_hosts | default('all', true) }}"
+  gather_facts: false
+  tasks:
+    - name: Find out whether psutil is needed
+      poolkeeper.htcondor.condor_cleanup_step:
+        step: inspect
+      register: __condor_prepare
+
+    - name: Install the distribution's psutil
+      ansible.builtin.package:
+        name: python3-psutil
+        state: present
+      when: __condor_prepare.needs_psutil

@@ -1,0 +1,144 @@
+"""The steps of a run over the pool. Each is one task of the role condor_cleanup."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible import context
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._errors import BadOptionError
+from ..module_utils._leaks.catalogue import KINDS
+from ..module_utils._sweep.options import HTCONDOR
+from ..plugin_utils import _pool, _report
+from ..plugin_utils._command_line import remediate_command
+from ..plugin_utils._host_record import GATE, HostRecord, trouble_in
+from ..plugin_utils._settings import Settings
+from ..plugin_utils._terminal import summary_text
+
+Result = dict[str, Any]
+STEPS = ("inspect", "survey", "choose_askers", "ask", "choose_suspects", "prove", "gate", "clear", "report")
+ARGUMENT_SPEC = {
+    "step": {"type": "str", "required": True, "choices": list(STEPS)},
+    "clearing": {"type": "bool", "default": False},
+    "pool": {"type": "str"},
+    "settled_pool": {"type": "str"},
+}
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        super().run(tmp, task_vars)
+        _, self._arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
+        self._variables = task_vars or {}
+        try:
+            result: Result = getattr(self, f"_{self._arguments['step']}")()
+        except BadOptionError as error:
+            result = {"failed": True, "msg": str(error)}
+        return {"changed": False, **result}
+
+    def _inspect(self) -> Result:
+        if self._is_windows:
+            return {"needs_psutil": False}
+        result = self._on_host("condor_survey", self._settings().module_options([]))
+        return {**result, "needs_psutil": bool(result.get("htcondor")) and not result["has_psutil"]}
+
+    def _survey(self) -> Result:
+        try:
+            settings = self._settings()
+        except BadOptionError as error:
+            return {"bad_option": str(error)}  # the next step says it once, and stops every host
+        if self._is_windows:
+            return {"unsupported": True, "msg": "Windows hosts are not checked"}
+        result = self._on_host("condor_survey", {**settings.module_options(settings.kinds), "ask_pool": True})
+        # This host's own values, for the steps that run under another host's variables.
+        asking = {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")}
+        return {**result, "looked_for": settings.kinds, "clear": settings.clear, "asking": asking}
+
+    def _choose_askers(self) -> Result:
+        records = self._records(self._variables["ansible_play_batch"])
+        if bad := [record for record in records if "bad_option" in record.survey]:
+            where = "" if len(bad) == len(records) else f" (on {bad[0].name})"
+            raise BadOptionError(bad[0].survey["bad_option"] + where)
+        _report.require_writable(self._settings().report_dir)
+        return {"askers": _pool.askers(records)}
+
+    def _ask(self) -> Result:
+        pool = self._arguments["pool"]
+        if self._arguments["settled_pool"] == pool:
+            return {"settled_pool": pool}
+        (asker,) = self._records([self._task.delegate_to])
+        questions = _pool.questions(self._records(self._variables["ansible_play_batch"]), pool)
+        try:
+            result = self._on_host("condor_pool_check", {**asker.survey["asking"], "questions": questions})
+        except AnsibleError as error:  # in a run_once task, an unreachable host would end the playbook
+            result = {"msg": str(error)}
+        if "answers" not in result:
+            return {"trouble": trouble_in(result)}
+        return {"settled_pool": pool, "answers": result["answers"]}
+
+    def _choose_suspects(self) -> Result:
+        records = self._records(self._variables["ansible_play_batch"])
+        return {"hosts": [record.name for record in records if record.kinds_to_prove]}
+
+    def _prove(self) -> Result:
+        (record,) = self._records([self._variables["inventory_hostname"]])
+        return self._on_host("condor_survey", self._settings().module_options(record.kinds_to_prove))
+
+    def _gate(self) -> Result:
+        if not self._arguments["clearing"]:
+            return {"mode": "audit", "hosts": []}
+        records = self._records(self._variables["ansible_play_batch"])
+        due = [record.name for record in records if record.kinds_due(record.survey.get("clear", []))]
+        return {"mode": "check" if self._task.check_mode else "remediate", "hosts": due}
+
+    def _clear(self) -> Result:
+        (record,) = self._records([self._variables["inventory_hostname"]])
+        settings = self._settings()
+        due = record.kinds_due(settings.clear)
+        holders = [name for kind in due for name in KINDS[kind].held_by if record.found.get(name, {}).get("due")]
+        kinds = [name for name in KINDS if name in due + holders]
+        seen = " ".join(record.found[name]["suspect_ids"] for name in kinds)
+        return self._on_host("condor_sweep", {**settings.module_options(kinds), "clear": due, "seen_before": seen})
+
+    def _report(self) -> Result:
+        settings = self._settings()
+        still_playing = set(self._variables["ansible_play_hosts"])
+        # With `serial`, hosts of later batches have no survey yet.
+        everyone = self._records(self._variables["ansible_play_hosts_all"])
+        records = [record for record in everyone if record.survey or record.name not in still_playing]
+        report = _report.build(records, self._variables[GATE]["mode"])
+        path = _report.write(report, settings.report_dir)
+        command = remediate_command(context.CLIARGS, self._task.get_variable_manager().extra_vars)
+        Display().display(f"\n{summary_text(report, path, command)}\n")
+        failure = _report.failure(report, settings.fail_on)
+        return {"failed": True, "msg": failure} if failure else {"path": path, "summary": report["summary"]}
+
+    @property
+    def _is_windows(self) -> bool:
+        return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
+
+    def _settings(self) -> Settings:
+        def lookup(name: str) -> Any:
+            try:
+                return self._templar.template(self._variables[name])
+            except AnsibleError as error:
+                raise BadOptionError(f"{name} cannot be worked out: {error}") from error
+
+        return Settings(self._variables, lookup)
+
+    def _records(self, names: list[str]) -> list[HostRecord]:
+        return [HostRecord(name, self._variables["hostvars"].raw_get(name)) for name in names]
+
+    def _on_host(self, module: str, arguments: Mapping[str, Any]) -> Result:
+        try:
+            result: Result = self._execute_module(
+                f"poolkeeper.htcondor.{module}", dict(arguments), task_vars=self._variables
+            )
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        result.pop("invocation", None)  # it would repeat every id and question
+        return result

@@ -1,0 +1,106 @@
+"""Documentation that several modules share. Private to the collection."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  config_file:
+    description:
+      - HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for a tarball install, and for
+        a second installation such as HTCondor-CE.
+      - By default HTCondor's programs find it themselves.
+    type: path
+  bin_dir:
+    description:
+      - The folder of HTCondor's programs. It and the C(sbin) beside it are searched before E(PATH).
+    type: path
+  timeout:
+    description:
+      - How long one of HTCondor's programs may take, and how long to wait for another cleaner on the host.
+      - A duration such as V(90s) or V(5m). A bare number is seconds.
+    type: str
+    default: 60s
+requirements:
+  - Python 3.9 or newer
+  - HTCondor's own programs
+"""
+
+    SWEEP = r"""
+options:
+  confirm_delay:
+    description:
+      - The time between the two looks that a leak must survive. It is spent only if there is a suspect.
+    type: str
+    default: 30s
+  deadline:
+    description:
+      - How long one look at one kind of leak may take, and how long clearing that kind may take.
+    type: str
+    default: 15m
+  exclude:
+    description:
+      - Leaks to leave alone. They are reported as V(kept).
+      - A rule applies if all of its shell patterns match.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      owner:
+        description: The user, with or without the domain.
+        type: str
+      slot:
+        description:
+          - The slot, as V(slot1_2) or V(slot1_2@host).
+          - An orphan has a slot only if its cgroup, account or environment names one.
+        type: str
+      command:
+        description: The whole command line, the program or its base name, of any process of the slot or the family.
+        type: str
+      path:
+        description: A sandbox or spool path. It protects what lies below it, and a leftover that contains it.
+        type: str
+  only:
+    description:
+      - Ids of findings. Other leaks are reported as V(held_back). An empty list clears nothing.
+    type: list
+    elements: str
+  ignore_budgets:
+    description:
+      - Clear leaks however many there are, and also claims that predate their schedd's queue.
+    type: bool
+    default: false
+  max_findings:
+    description:
+      - The most findings of one kind to return, and lines to show in the diff. Totals stay exact, and all leaks
+        are still cleared.
+    type: int
+    default: 200
+"""
+
+    CHANGES = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+  diff_mode:
+    description: Lists each item that it changes, or would change.
+    support: full
+  platform:
+    description: The hosts that it runs on.
+    support: N/A
+    platforms: linux
+"""
+
+    READS = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Changes nothing on the host, in check mode or otherwise.
+    support: full
+  diff_mode:
+    description: Has no changes to show.
+    support: N/A
+"""

@@ -1,0 +1,65 @@
+"""Where Ansible meets the collection's code on a host. Nothing below this knows AnsibleModule."""
+
+from __future__ import annotations
+
+import glob
+import sys
+from collections.abc import Mapping
+from typing import Any, Callable
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.common.respawn import has_respawned, probe_interpreters_for_module, respawn_module
+
+from ._errors import PoolkeeperError
+from ._host import processes
+from ._leaks.kind import Kind
+from ._leaks.runs import Run
+from ._sweep import options, results
+from ._sweep.findings import Look
+from ._sweep.options import Options
+from ._sweep.text import printable
+
+Work = Callable[[Mapping[str, Any], bool], Mapping[str, Any]]  # takes the settings, and whether this is check mode
+SYSTEM_PYTHONS = ("/usr/bin/python3", "/usr/libexec/platform-python", "/usr/bin/python3.9", "/usr/bin/python3.1[0-9]")
+
+
+def run_module(accepted: Options, work: Work, wants_psutil: bool = False) -> None:
+    module = AnsibleModule(argument_spec=options.argument_spec(accepted), supports_check_mode=True)
+    try:
+        settings = options.read(accepted, module.params)
+        if wants_psutil:
+            _move_to_a_python_with_psutil()
+        result = dict(work(settings, bool(module.check_mode)))
+    except (PoolkeeperError, OSError) as error:
+        module.fail_json(msg=printable(str(error)))
+    if not module._diff:
+        result.pop("diff", None)
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**{"changed": False, **result})
+
+
+def cleaner_options(kind: Kind) -> Options:
+    return {**options.SWEEP, **kind.options}
+
+
+def run_cleaner(kind: Kind, wants_psutil: bool) -> None:
+    """A module that finds and clears one kind."""
+
+    def clean(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+        run = Run(settings, [(kind, {})])
+        looks = run.clean([kind.name], check_mode)
+        result = results.result_of(looks.get(kind.name, Look()), run.host, settings["max_findings"])
+        return {"applicable": bool(looks), **result, **results.effects_of(looks, settings["max_findings"])}
+
+    run_module(cleaner_options(kind), clean, wants_psutil)
+
+
+def _move_to_a_python_with_psutil() -> None:
+    """Ansible may pick a Python that lacks the distribution's packages."""
+    if processes.HAS_PSUTIL or has_respawned():
+        return
+    others = [path for pattern in SYSTEM_PYTHONS for path in sorted(glob.glob(pattern)) if path != sys.executable]
+    # Only Python 3.9 and newer has zoneinfo, and this code needs one of those.
+    if interpreter := probe_interpreters_for_module(others, "psutil, zoneinfo"):
+        respawn_module(interpreter)

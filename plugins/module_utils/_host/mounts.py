@@ -1,0 +1,65 @@
+"""Mount tables. A bind mount keeps its device number, so only these tell where one mount ends."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_OCTAL = re.compile(rb"\\([0-3][0-7]{2})")
+_SHARED_TYPES = (
+    *("9p", "afs", "beegfs", "ceph", "cifs", "fuse", "gfs2", "gpfs", "lustre", "nfs", "ocfs2", "panfs", "pvfs2"),
+    *("smb", "virtiofs", "vxfs", "wekafs"),
+)
+
+
+class Mount(NamedTuple):
+    device: str
+    root: str  # what is mounted, as a path from the root of its own file system
+    point: str
+    type: str
+
+    @property
+    def is_shared(self) -> bool:
+        """Other hosts may write to it too."""
+        return self.type.startswith(_SHARED_TYPES)
+
+
+def parse(mountinfo: bytes) -> list[Mount]:
+    mounts = []
+    for line in mountinfo.split(b"\n"):
+        fields = line.split(b" ")
+        if b"-" in fields[6:-1]:
+            root = _unescape(fields[3].removesuffix(b"//deleted"))
+            mounts.append(Mount(_unescape(fields[2]), root, _unescape(fields[4]), _type(fields)))
+    return mounts
+
+
+def _type(fields: list[bytes]) -> str:
+    return _unescape(fields[fields.index(b"-", 6) + 1])
+
+
+def _unescape(field: bytes) -> str:
+    return os.fsdecode(_OCTAL.sub(lambda match: bytes([int(match[1], 8)]), field))
+
+
+def read(proc_folder: str = "/proc/self") -> list[Mount]:
+    with open(f"{proc_folder}/mountinfo", "rb") as file:
+        return parse(file.read())
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def holding(mounts: Sequence[Mount], path: str) -> Mount:
+    """The mount on which a resolved path lies. Of two on one point, the later hides the earlier."""
+    above = (mount for mount in reversed(mounts) if is_within(path, mount.point))
+    return max(above, key=lambda mount: len(mount.point), default=Mount("", "/", "/", ""))
+
+
+def locate(mounts: Sequence[Mount], path: str) -> tuple[str, str]:
+    """A resolved path as its device and its path on that file system, which are the same in every namespace."""
+    mount = holding(mounts, path)
+    return mount.device, os.path.normpath(os.path.join(mount.root, os.path.relpath(path, mount.point)))

@@ -1,0 +1,189 @@
+"""The process table, and signals that cannot reach a reused pid."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Callable, NamedTuple, TypeVar
+
+from .._deadlines import within
+from .._errors import NoAnswerError
+
+try:
+    import psutil
+except ImportError:
+    HAS_PSUTIL = False
+else:
+    HAS_PSUTIL = True
+
+T = TypeVar("T")
+TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+SETTLED_SECONDS = 5  # a younger process may not have reached its exec yet
+PROBE_SECONDS = 2
+NO_PSUTIL = "no Python on this host has psutil; the playbook poolkeeper.htcondor.prepare installs it"
+
+
+class Process(NamedTuple):
+    """One line of /proc/PID/stat. psutil gives the start time only by the wall clock, which can be stepped."""
+
+    pid: int
+    start: int  # ticks since boot; with the pid, the identity of the process
+    parent: int
+    name: str
+    state: str
+    threads: int = 1
+    has_terminal: bool = False
+
+    @property
+    def identity(self) -> str:
+        return f"{self.pid}@{self.start}"
+
+    @property
+    def is_dead(self) -> bool:
+        """A process whose first thread has ended looks like a zombie while the others run on."""
+        return self.state in "ZX" and self.threads <= 1
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.state in "Tt"
+
+
+def parse_stat(line: bytes) -> Process:
+    head, _, tail = line.rpartition(b") ")  # the name may hold anything, brackets too
+    pid, _, name = head.partition(b" (")
+    field = tail.split()
+    return Process(
+        int(pid), int(field[19]), int(field[1]), os.fsdecode(name), field[0].decode(), int(field[17]), field[4] != b"0"
+    )
+
+
+def read(pid: int) -> Process | None:
+    try:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+            line = file.read(4096)
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    return parse_stat(line) if line else None
+
+
+def current(process: Process) -> Process | None:
+    """The same process now, or None if it is gone, whoever has its pid."""
+    now = read(process.pid)
+    return now if now and now.start == process.start else None
+
+
+def is_running(process: Process) -> bool:
+    now = current(process)
+    return now is not None and not now.is_dead
+
+
+def age(process: Process) -> float:
+    return max(0.0, time.clock_gettime(time.CLOCK_BOOTTIME) - process.start / TICKS_PER_SECOND)
+
+
+def boot_id() -> str:
+    with open("/proc/sys/kernel/random/boot_id") as file:
+        return file.read().strip()
+
+
+class ProcessTable:
+    def __init__(self) -> None:
+        if not HAS_PSUTIL:
+            raise NoAnswerError(NO_PSUTIL)
+        self.by_pid: dict[int, Process] = {}
+        self._children: dict[int, list[Process]] = {}
+        self._settled: set[int] = set()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Reads only what is new, young or newly orphaned, so that a quickly forking family can be followed."""
+        pids = set(psutil.pids())
+        self._settled = {pid for pid in self._settled & pids if self.by_pid[pid].parent in pids}
+        self.by_pid = {pid: self.by_pid[pid] for pid in self._settled}
+        for pid in sorted(pids - self._settled, reverse=True):
+            if process := read(pid):
+                self.by_pid[pid] = process
+                if age(process) > SETTLED_SECONDS:
+                    self._settled.add(pid)
+        self._children = defaultdict(list)
+        for process in self.by_pid.values():
+            self._children[process.parent].append(process)
+
+    def children(self, parent: Process) -> list[Process]:
+        if self.by_pid.get(parent.pid, parent).start != parent.start:
+            return []
+        return [child for child in self._children.get(parent.pid, ()) if child.start >= parent.start]
+
+    def families(self, roots: Iterable[Process]) -> list[Process]:
+        """These processes and all that descend from them."""
+        found: dict[str, Process] = {}
+        pending = list(roots)
+        while pending:
+            process = pending.pop()
+            if process.identity not in found:
+                found[process.identity] = process
+                pending += self.children(process)
+        return list(found.values())
+
+    def ancestors(self, process: Process) -> Iterator[Process]:
+        seen = {process.pid}
+        while (parent := self.by_pid.get(process.parent)) and parent.pid not in seen:
+            seen.add(parent.pid)
+            yield parent
+            process = parent
+
+
+def probe(process: Process, question: Callable[[psutil.Process], T]) -> T | None:
+    """An answer about this very process; None if it has gone, or hangs so that its memory cannot be read."""
+
+    def ask() -> T:
+        return question(psutil.Process(process.pid))
+
+    with suppress(psutil.Error, OSError, NoAnswerError):
+        answer = within(PROBE_SECONDS, "a probe", ask) if process.state == "D" else ask()
+        if current(process):
+            return answer
+    return None
+
+
+def real_uid(process: Process) -> int | None:
+    """Daemons switch their effective user all the time. No job can have root as its real one."""
+    return probe(process, lambda handle: handle.uids().real)
+
+
+def arguments(process: Process) -> list[str]:
+    return probe(process, lambda handle: handle.cmdline()) or []
+
+
+def command(process: Process) -> str:
+    return " ".join(arguments(process)) or process.name
+
+
+def usage(process: Process) -> tuple[float, int]:
+    """Cores used on average over its life, and resident bytes."""
+    used = probe(process, lambda handle: (sum(handle.cpu_times()[:2]), handle.memory_info().rss))
+    return (used[0] / max(age(process), 1.0), used[1]) if used else (0.0, 0)
+
+
+def send(process: Process, number: signal.Signals) -> None:
+    """Signals this process if it still exists. The handle is taken first and the identity checked second."""
+    with suppress(ProcessLookupError, psutil.NoSuchProcess):
+        try:
+            pidfd = os.pidfd_open(process.pid)
+        except (AttributeError, OSError):  # before Linux 5.3, psutil checks the identity again as it signals
+            handle = psutil.Process(process.pid)
+            if current(process):
+                try:
+                    handle.send_signal(number)
+                except psutil.AccessDenied:
+                    raise PermissionError(f"pid {process.pid} may not be signalled") from None
+            return
+        try:
+            if current(process):
+                signal.pidfd_send_signal(pidfd, number)
+        finally:
+            os.close(pidfd)

@@ -1,0 +1,121 @@
+"""Questions to one schedd, by its address, whose answers are known to be whole and its own."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._errors import NoAnswerError
+from . import classads
+from .classads import Ad
+from .commands import unnamed_file
+from .installation import Installation
+
+SCHEDULER_UNIVERSE = 7
+END_OF_ROW = "1234567890"  # a last column that shows a cut or truncated row
+_TOTAL = re.compile(r"Total for (query|all users): (\d+) jobs?;")
+_COUNTER = b"\n103 0.0 NextClusterNum "
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    machine: str
+    birthdate: int  # of the queue, on the schedd's clock
+    now: int
+
+
+class Schedd:
+    def __init__(self, condor: Installation, address: str) -> None:
+        self._condor = condor
+        self.address = address
+
+    def identity(self) -> Identity:
+        """Asked of the schedd itself: its ad in the collector may predate a new queue."""
+        ads = self._condor.status(
+            ["Name", "Machine", "JobQueueBirthdate", "MyCurrentTime"], "-schedd", "-direct", self.address
+        )
+        birthdate = classads.number(ads[0], "JobQueueBirthdate") if len(ads) == 1 else None
+        if not birthdate:
+            raise NoAnswerError(f"the schedd at {self.address} does not say when its queue was created")
+        (ad,) = ads
+        now = classads.number(ad, "MyCurrentTime") or 0
+        return Identity(classads.text(ad, "Name"), classads.text(ad, "Machine"), birthdate, now)
+
+    def jobs(self, attributes: Sequence[str], constraint: str | None = None) -> list[Ad]:
+        """Everyone's jobs, in every state."""
+        columns = ["ClusterId", "ProcId", "JobUniverse", *attributes]
+        output = self._list(columns, *(["-constraint", constraint] if constraint else []))
+        rows, totals = parse_listing(output, columns)
+        counted = sum(row["JobUniverse"] != SCHEDULER_UNIVERSE for row in rows)  # the totals leave those out
+        for total in ["query"] if constraint else ["query", "all users"]:
+            if totals.get(total) != counted:
+                raise NoAnswerError(f"the reply has {counted} jobs, but its total for {total} is {totals.get(total)}")
+        if any(not isinstance(row["ProcId"], int) for row in rows):
+            raise NoAnswerError("the reply has a job without an id")
+        return rows
+
+    def factories(self) -> set[int]:
+        """Clusters that make their jobs late. One may have no job at all just now."""
+        rows, _ = parse_listing(self._list(["ClusterId"], "-factory"), ["ClusterId"])
+        return {row["ClusterId"] for row in rows}
+
+    def _list(self, columns: Sequence[str], *arguments: str) -> str:
+        # Only a print format gives rows and totals from one reply. WIDTH 0 neither pads nor truncates.
+        fields = "".join(f'{column} WIDTH 0 PRINTF "%V"\n' for column in [*columns, END_OF_ROW])
+        layout = f'SELECT NOHEADER NOTITLE FIELDPREFIX "\\t"\n{fields}SUMMARY STANDARD\n'
+        with unnamed_file(f"{self.address}\n") as address_file, unnamed_file(layout) as layout_file:
+            # condor_q takes no address. Each of these could send it to another schedd, with exit status 0.
+            knobs = {
+                "SCHEDD_ADDRESS_FILE": address_file,
+                "SCHEDD_SUPER_ADDRESS_FILE": address_file,
+                "SCHEDD_DAEMON_AD_FILE": "",
+                "SCHEDD_HOST": "",
+                "SCHEDD_NAME": "by-address@only",
+            }
+            environment = {f"_CONDOR_{scope}{knob}": value for knob, value in knobs.items() for scope in ("", "TOOL.")}
+            return self._condor.run("condor_q", "-allusers", *arguments, "-pr", layout_file, environment=environment)
+
+
+def parse_listing(output: str, columns: Sequence[str]) -> tuple[list[Ad], dict[str, int]]:
+    """The rows and the totals that `Schedd._list` asked for."""
+    rows: list[Ad] = []
+    totals: dict[str, int] = {}
+    for line in output.split("\n"):
+        if total := _TOTAL.match(line):
+            totals[total[1]] = int(total[2])
+        elif line.strip():
+            *fields, end = line.rstrip().split("\t")
+            row = dict(zip(columns, map(classads.literal, fields)))
+            if end != END_OF_ROW or len(fields) != len(columns) or not isinstance(row["ClusterId"], int):
+                raise NoAnswerError(f"the reply has a line that is not a whole row: {line[:80]}")
+            rows.append(row)
+    if "query" not in totals:
+        raise NoAnswerError("the reply ends before its totals")
+    return rows, totals
+
+
+def address_in(ad_file: str) -> str:
+    """The address in the ad that a running schedd keeps on disk."""
+    try:
+        with open(ad_file, errors="replace") as file:
+            found = re.search(r'^MyAddress = "(<[^"]+>)"', file.read(), re.MULTILINE)
+    except FileNotFoundError:
+        raise NoAnswerError(f"the schedd is not running: there is no {ad_file}") from None
+    if not found:
+        raise NoAnswerError(f"{ad_file} has no address")
+    return found[1]
+
+
+def next_cluster(queue_log: str) -> int:
+    """The cluster id that the schedd issues next. Only its queue log has it."""
+    with open(queue_log, "rb") as file:
+        if os.fstat(file.fileno()).st_size:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
+                start = log.rfind(_COUNTER, 0, log.rfind(b"\n"))  # the last line may be half written
+                if start >= 0 and (digits := re.match(rb"(\d+)\r?\n", log[start + len(_COUNTER) : start + 64])):
+                    return int(digits[1])
+    raise NoAnswerError(f"{queue_log} does not say which cluster id comes next")

@@ -1,0 +1,188 @@
+"""Is this claim a ghost? Pure functions over what the daemons said."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..._errors import NoAnswerError
+from ..._host.classads import Ad, number, text
+from ..._sweep.findings import Cost, Finding, Traits, Verdict, stable_id
+from ..._sweep.text import counted, span
+from .records import KIND, MEBIBYTE, Claim, Queue, Starter
+
+REMOVED, HELD = 3, 5
+STATUS_NAMES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "sending output", 7: "suspended"}
+ON_A_SLOT = (2, 6, 7)
+
+
+class Node(NamedTuple):
+    vacate_seconds: int  # how long HTCondor may take to end a job by itself
+    has_exit_hooks: bool = False
+
+
+def is_backed(claim: Claim, queue: Queue) -> bool:
+    """Whether the schedd has any word of this claim, or of this job being on this slot. Status does not matter."""
+    if claim.claim_id in queue.claim_ids:
+        return True
+    job = queue.jobs.get(claim.job)
+    slot = claim.slot.lower()
+    return job is not None and (text(job, "RemoteHost").lower() == slot or slot in queue.slots[claim.cluster])
+
+
+def is_leaving(claim: Claim, queue: Queue) -> bool:
+    return number(queue.jobs.get(claim.job, {}), "JobStatus") in (REMOVED, HELD)
+
+
+def judge(claim: Claim, queue: Queue | NoAnswerError, starter: Starter | None, node: Node) -> Finding | None:
+    """None for a plainly healthy slot."""
+    if isinstance(queue, NoAnswerError):
+        return unanswered(claim, queue)
+    if starter and starter.process.is_dead:
+        advice = "Repair the mount that it hangs on, or end its tracer. Restarting the startd would evict every job."
+        words = f"Its starter, pid {starter.process.pid}, is dead but cannot be reaped. {advice}"
+        return _finding(claim, starter, "advice", "unkillable_starter", words)
+    if is_backed(claim, queue):
+        return _judge_backed(claim, queue, starter, node)
+    return _judge_unbacked(claim, queue, starter, node)
+
+
+def unanswered(claim: Claim, error: NoAnswerError) -> Finding:
+    return _finding(claim, None, "unknown", "no_answer", f"The schedd {claim.schedd} could not be asked: {error}.")
+
+
+def _judge_backed(claim: Claim, queue: Queue, starter: Starter | None, node: Node) -> Finding | None:
+    if starter and starter.process.is_stopped:
+        pid = starter.process.pid
+        words = f"The schedd still backs it, but its starter is stopped. `kill -CONT {pid}` lets it go on."
+        return _finding(claim, starter, "advice", "stopped_starter", words)
+    if is_leaving(claim, queue):
+        job = queue.jobs[claim.job]
+        waited = queue.identity.now - (number(job, "EnteredCurrentStatus") or queue.identity.now)
+        if waited > node.vacate_seconds:
+            words = (
+                f"The job has been {STATUS_NAMES[job['JobStatus']]} for {span(waited)} and still holds the claim; "
+                f"vacating takes at most {span(node.vacate_seconds)}. Read this slot's starter log and the shadow log."
+            )
+            return _finding(claim, starter, "advice", "overdue_vacate", words)
+    return None
+
+
+def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: Node) -> Finding:
+    job = queue.jobs.get(claim.job)
+    words = _whereabouts(claim, job)
+    if job is None and not _is_the_claimant(claim, queue):
+        doubt = f"But {claim.client} made the claim, and the schedd of that name is on {queue.identity.machine}."
+        return _finding(claim, starter, "unknown", "other_schedd", f"{words} {doubt}")
+    if job is not None and job["JobStatus"] in ON_A_SLOT and not text(job, "RemoteHost"):
+        return _finding(claim, starter, "unknown", "job_names_no_slot", words)
+    if not (starter and starter.process.is_stopped):
+        is_ending = claim.state == "Preempting" or claim.activity == "Cleaning"
+        if is_ending and claim.activity_age <= node.vacate_seconds:
+            return _finding(claim, starter, "kept", "ending", f"{words} The startd is already ending it.")
+        if starter and starter.runs_exit_hook:
+            return _finding(claim, starter, "kept", "exit_hook_running", f"{words} Its exit hook is still at work.")
+        if node.has_exit_hooks and starter is None:
+            doubt = "Its starter cannot be seen, and may be running an exit hook."
+            return _finding(claim, starter, "unknown", "starter_not_seen", f"{words} {doubt}")
+    leak = _finding(claim, starter, "leak", "job_gone" if job is None else "claim_disowned", words)
+    return replace(leak, before_queue=job is None and _submitted(claim) < queue.identity.birthdate)
+
+
+def _whereabouts(claim: Claim, job: Ad | None) -> str:
+    if job is None:
+        return f"The schedd {claim.schedd} has no such job, and no job with this claim."
+    place = f" on {text(job, 'RemoteHost')}" if text(job, "RemoteHost") else ""
+    status = STATUS_NAMES.get(job["JobStatus"], f"in status {job['JobStatus']}")
+    return f"The schedd {claim.schedd} has the job {status}{place}, without this claim."
+
+
+def _is_the_claimant(claim: Claim, queue: Queue) -> bool:
+    """A name without its host in it, such as `schedd@`, may be in use in two pools."""
+    machine, client = queue.identity.machine.lower(), claim.client.lower()
+    return (
+        queue.identity.name.lower().rpartition("@")[2] == machine
+        or client in (machine, machine.partition(".")[0])
+        or client == _host_in(queue.address)
+    )
+
+
+def _submitted(claim: Claim) -> int:
+    """On the schedd's own clock where the GlobalJobId has the time."""
+    stamp = re.search(r"#\d+\.\d+#(\d+)$", claim.job, re.ASCII)
+    return int(stamp[1]) if stamp else claim.started
+
+
+def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: str, words: str) -> Finding:
+    charged = f", charged to {claim.accounting_group}" if claim.accounting_group else ""
+    held = f"The slot is {claim.state}/{claim.activity} with job {claim.job} on {counted(claim.cpus, 'core')}{charged}."
+    return Finding(
+        id=claim.id,
+        kind=KIND,
+        subject=claim.slot,
+        verdict=verdict,
+        reason=reason,
+        evidence=f"{held} {words}",
+        owner=claim.user or None,
+        age_seconds=claim.age,
+        cost=claim.cost,
+        details={
+            "global_job_id": claim.job,
+            "schedd": claim.schedd,
+            "accounting_group": claim.accounting_group or None,
+            "starter_pid": starter.process.pid if starter else None,
+            "sandbox": starter.sandbox if starter else None,
+        },
+        traits=Traits(
+            slots=(claim.slot,),
+            commands=starter.commands if starter else (),
+            paths=(starter.sandbox,) if starter and starter.sandbox else (),
+        ),
+        job=claim.job,
+        holds=(starter.process.identity,) if starter else (),
+    )
+
+
+def startd_of(ad: Ad) -> tuple[str, str]:
+    """The startd's name and host address. Unlike its full address, they outlast a restart."""
+    name = text(ad, "Name").lower()
+    return name.partition("@")[2] or name, _host_in(text(ad, "MyAddress"))
+
+
+def _host_in(address: str) -> str:
+    return address.lstrip("<").partition("?")[0].rpartition(":")[0].strip("[]")
+
+
+def stale_ads(advertised: Sequence[Ad], live: Sequence[Ad]) -> list[Finding]:
+    """Ads of this startd for slots that it says it does not have. `live` must be read after `advertised`."""
+    names = {text(ad, "Name").lower() for ad in live}
+    startds = {startd_of(ad) for ad in live}
+    now = number(live[0], "MyCurrentTime") or 0
+    return [
+        _stale_ad(ad, now) for ad in advertised if startd_of(ad) in startds and text(ad, "Name").lower() not in names
+    ]
+
+
+def _stale_ad(ad: Ad, now: int) -> Finding:
+    name, written = text(ad, "Name"), number(ad, "MyCurrentTime") or now
+    is_charged = text(ad, "State") in ("Claimed", "Preempting")
+    return Finding(
+        id=stable_id(KIND, name, text(ad, "MyAddress"), number(ad, "MyCurrentTime")),
+        kind=KIND,
+        subject=name,
+        verdict="leak",
+        reason="stale_ad",
+        evidence=f"The collector lists this slot as {text(ad, 'State')}, but the running startd has no such slot.",
+        owner=text(ad, "RemoteUser") or None,
+        age_seconds=max(0, now - written),
+        cost=Cost(number(ad, "Cpus") or 0, (number(ad, "Memory") or 0) * MEBIBYTE) if is_charged else Cost(),
+        details={
+            "global_job_id": text(ad, "GlobalJobId") or None,
+            "accounting_group": text(ad, "AccountingGroup") or None,
+        },
+        traits=Traits(slots=(name,)),
+        job=text(ad, "GlobalJobId") or None,
+        thing=ad,
+    )

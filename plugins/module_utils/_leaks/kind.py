@@ -1,0 +1,37 @@
+"""What a kind of leak tells the modules and the roles about itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Callable, Literal, NamedTuple
+
+from .._host.installation import Installation
+from .._sweep.findings import Look
+from .._sweep.options import Options
+from .._sweep.steps import Cleaner
+
+
+class PoolCheck(NamedTuple):
+    """For a kind that a host cannot settle alone without every host asking the same daemons.
+
+    It only narrows the work. A host that it cannot settle proves its own leaks.
+    """
+
+    # On each host: what to ask the pool about, as plain data.
+    describe: Callable[[Installation], Any]
+    # On one host for all: each host's result, or None where that host must look for itself.
+    settle: Callable[[Installation, Mapping[str, Any]], Mapping[str, Look | None]]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    daemons: tuple[str, ...]  # the subsystems on whose hosts it occurs
+    options: Options
+    cleaner: Callable[[Installation, Mapping[str, Any]], Cleaner]
+    clearing: Literal["by_default", "never"] = "by_default"
+    # What would have prevented a leak, from the configuration and the leak's reason code. Empty if nothing would.
+    prevention: Callable[[Installation, str], str] | None = None
+    held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
+    pool_check: PoolCheck | None = None

@@ -1,0 +1,102 @@
+"""One finding for all the processes that one job left."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ..._host import processes
+from ..._host.processes import Process
+from ..._sweep.findings import Cost, Finding, Traits, stable_id
+from ..._sweep.text import counted, shortened
+from . import traces
+from .judge import Ruling, judge
+from .records import KIND, Detached, LiveStarter, Snapshot
+
+COMMAND_LENGTH = 200
+MOST_PIDS = 100
+
+
+class Family(NamedTuple):
+    ruling: Ruling
+    roots: Sequence[Detached]
+
+    @property
+    def members(self) -> list[Process]:
+        """The oldest first."""
+        alive = (member for root in self.roots for member in root.family if not member.is_dead)
+        return sorted(alive, key=lambda member: (member.start, member.pid))
+
+
+def families_in(snapshot: Snapshot, doomed: Mapping[str, str]) -> list[Family]:
+    groups: dict[tuple[str, str, str], list[tuple[Ruling, Detached]]] = defaultdict(list)
+    for suspect in snapshot.detached:
+        if ruling := judge(suspect, snapshot, doomed):
+            groups[ruling.trail.job, ruling.verdict, ruling.reason].append((ruling, suspect))
+    return [
+        # If a ghost holds any part of a family, all of it waits for that ghost.
+        Family(max((ruling for ruling, _ in group), key=lambda one: bool(one.held_by)), [root for _, root in group])
+        for group in groups.values()
+    ]
+
+
+def finding_of(family: Family, boot_id: str) -> Finding:
+    ruling, trail, members = family.ruling, family.ruling.trail, family.members
+    eldest = min(family.roots, key=lambda root: (root.process.start, root.process.pid))
+    commands = [processes.command(member) for member in members]
+    command = shortened(commands[0], COMMAND_LENGTH)
+    slot = trail.slot or eldest.marks.environment.get("_CONDOR_SLOT") or None
+    ended = eldest.marks.job_ended_seconds_ago
+    return Finding(
+        id=stable_id(KIND, boot_id, eldest.process.identity),
+        lasting_id=stable_id(KIND, boot_id, trail.job, ruling.verdict),
+        kind=KIND,
+        subject=f"pid {eldest.process.pid}",
+        verdict=ruling.verdict,
+        reason=ruling.reason,
+        evidence=f"{counted(len(members), 'process', 'processes')}, led by `{command}`. {trail.words}. {ruling.words}",
+        owner=eldest.marks.user,
+        age_seconds=int(eldest.age if ended is None else ended),
+        cost=_cost(members),
+        details={
+            "pids": [member.pid for member in members[:MOST_PIDS]],
+            "processes": len(members),
+            "command": command,
+            "sandbox": trail.sandbox,
+            "slot": slot and shortened(slot, COMMAND_LENGTH),
+        },
+        held_by=ruling.held_by,
+        traits=Traits((slot,) if slot else (), tuple(commands), (trail.sandbox,) if trail.sandbox else ()),
+        job=trail.job,
+        thing=family,
+    )
+
+
+def stranded_finding(starter: LiveStarter, members: Sequence[Process], snapshot: Snapshot) -> Finding | None:
+    """None for the starter of another HTCondor."""
+    sandbox = traces.sandbox_at(starter.cwd, snapshot.site)
+    if sandbox is None:
+        return None
+    users = [child.user for child in starter.children if child.uid not in snapshot.site.daemon_uids]
+    pid = starter.process.pid
+    return Finding(
+        id=stable_id(KIND, snapshot.boot_id, starter.process.identity),
+        kind=KIND,
+        subject=f"pid {pid}",
+        verdict="advice",
+        reason="stranded_starter",
+        evidence=(
+            f"The starter in {sandbox.path} has lost its daemon, and its job runs on outside any slot. "
+            f"If the schedd no longer runs that job here, end the starter with `kill -QUIT {pid}`."
+        ),
+        owner=users[0] if users else None,
+        age_seconds=int(processes.age(starter.process)),
+        cost=_cost(members),
+        details={"pids": [member.pid for member in members[:MOST_PIDS]], "sandbox": sandbox.path, "slot": starter.slot},
+    )
+
+
+def _cost(members: Sequence[Process]) -> Cost:
+    used = [processes.usage(member) for member in members]
+    return Cost(cpus=round(sum(cpus for cpus, _ in used), 2), memory_bytes=sum(memory for _, memory in used))

@@ -1,0 +1,125 @@
+"""Taking a snapshot of the host's detached processes and live starters."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from functools import partial
+
+from ..._deadlines import within
+from ..._errors import NoAnswerError
+from ..._host import accounts, mounts, processes
+from ..._host.process_details import Details
+from ..._host.processes import Process, ProcessTable
+from ..._host.starters import STARTER, daemons_named, slot_served
+from . import traces
+from .records import Detached, LiveStarter, Marks, Site, Snapshot
+
+INIT = 1
+CHASES = 20  # how often to look again at once for a family whose members live for milliseconds
+JOB_VARIABLES = ("_CONDOR_SCRATCH_DIR", "_CONDOR_SLOT")
+
+
+class Observer:
+    """Remembers what it has read, so that a second snapshot costs only what is new. Use one for one look."""
+
+    def __init__(self, site: Site) -> None:
+        self.table = ProcessTable()
+        self.unreadable: dict[str, Process] = {}
+        self._site = site
+        self._boot_id = processes.boot_id()
+        self._host_mounts = set(mounts.read())
+        self._marks: dict[str, Marks | None] = {}
+        masters = daemons_named(self.table, "condor_master", site.daemon_uids)
+        # A lost child goes to init, or to a supervisor above the daemons.
+        self._adopters = {INIT, *(above.pid for master in masters for above in self.table.ancestors(master))}
+        ours = [marks for master in masters if (marks := self._marks_of(master))]
+        self._has_unit = bool(ours) and all(traces.is_in_a_condor_unit(marks.cgroups) for marks in ours)
+
+    def snapshot(self) -> Snapshot:
+        found: dict[str, tuple[Process, Marks]] = {}
+        for _ in range(CHASES):
+            self.table.refresh()
+            lost = [one for one in self.table.by_pid.values() if one.parent in self._adopters and not one.is_dead]
+            missed = False
+            for process in sorted(lost, key=lambda one: -one.start):
+                is_new = process.identity not in self._marks
+                if marks := self._marks_of(process):
+                    found[process.identity] = (process, marks)
+                missed |= is_new and not marks and not processes.is_running(process)
+            if not missed:
+                break
+        self.table.refresh()  # the things first, their owners second
+        starters = [
+            one for one in map(self._starter, daemons_named(self.table, STARTER, self._site.daemon_uids)) if one
+        ]
+        pids = {starter.process.pid for starter in starters}
+        detached = tuple(
+            Detached(process, marks, processes.age(process), tuple(self.table.families([process])))
+            for process, marks in found.values()
+            if process.pid not in pids
+        )
+        return Snapshot(self._site, self._boot_id, detached, tuple(starters), self._has_unit)
+
+    def _starter(self, process: Process) -> LiveStarter | None:
+        parent = self.table.by_pid.get(process.parent)
+        if parent and parent.name == STARTER and processes.real_uid(parent) in self._site.daemon_uids:
+            return None  # a starter forks to transfer files
+        with suppress(OSError):
+            if not Details(process).shares_our("pid"):
+                return None
+        own = self._marks_of(process)
+        return LiveStarter(
+            process,
+            slot_served(processes.arguments(process)),
+            tuple(marks for child in self.table.children(process) if (marks := self._marks_of(child))),
+            cwd=own.cwd if own else "",
+            is_stranded=process.parent in self._adopters,
+        )
+
+    def _marks_of(self, process: Process) -> Marks | None:
+        if process.identity in self._marks:
+            return self._marks[process.identity]
+        marks = None
+        read = partial(self._read_marks, process)
+        try:
+            marks = within(processes.PROBE_SECONDS, "a probe", read) if process.state == "D" else read()
+        except (NoAnswerError, PermissionError):
+            self.unreadable[process.identity] = process
+        except (OSError, LookupError, ValueError):  # it ended while it was being read
+            pass
+        self._marks[process.identity] = marks if processes.current(process) else None
+        return self._marks[process.identity]
+
+    def _read_marks(self, process: Process) -> Marks | None:
+        details = Details(process)
+        if not details.shares_our("pid"):
+            return None  # a container, whose pids and paths are its own
+        status = details.status()
+        tracked = [gid for gid in status.groups if gid in self._site.tracking_gids]
+        marks = Marks(
+            uid=status.uid,
+            user=accounts.name_of(status.uid),
+            oom_score_adj=details.oom_score_adj(),
+            cgroups=details.cgroups(),
+            extra_groups=tuple(gid for gid in tracked if gid not in accounts.groups_of(status.uid)),
+            kill_is_pending=status.kill_is_pending,
+        )
+        if not details.shares_our("mnt"):
+            own = tuple(mount for mount in details.mounts() if mount not in self._host_mounts)
+            of_job = (one for one in own if traces.mounted_sandboxes(marks._replace(own_mounts=(one,)), self._site))
+            ended = next(filter(None, (details.deleted_at(mount.point) for mount in of_job)), None)
+            marks = marks._replace(own_mounts=own, job_ended_seconds_ago=ended and max(0.0, time.time() - ended))
+        if details.shares_our_root():
+            marks = marks._replace(cwd=details.cwd())
+            if traces.comes_from_htcondor(marks, self._site):
+                environment = processes.probe(process, lambda handle: handle.environ()) or {}
+                variables = {name: environment[name] for name in JOB_VARIABLES if name in environment}
+                marks = marks._replace(open_paths=tuple(details.open_paths()), environment=variables)
+        return marks
+
+
+def require_root() -> None:
+    if os.geteuid() != 0:
+        raise PermissionError("only root can see the namespaces and files of other users' processes; use become")

@@ -1,0 +1,69 @@
+"""What the judge of orphans is given: this installation's layout, and what the kernel says of each suspect."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..._host.mounts import Mount
+from ..._host.processes import Process
+
+KIND = "orphan_proc"
+JOB_OOM_SCORE = 800  # the starter gives it to jobs, and to nothing else
+
+
+class ExecuteRoot(NamedTuple):
+    path: str  # as configured
+    resolved: str
+    device: str
+    on_device: str  # its path from the root of that file system
+
+
+class Site(NamedTuple):
+    """How this installation marks its jobs."""
+
+    roots: tuple[ExecuteRoot, ...]
+    daemon_uids: frozenset[int]
+    tracking_gids: range = range(0)
+    dedicated_accounts: Mapping[int, str] = {}  # uid to the short name of its slot
+
+
+class Marks(NamedTuple):
+    """What a process has inherited."""
+
+    uid: int
+    user: str
+    oom_score_adj: int = 0
+    cgroups: tuple[str, ...] = ()
+    extra_groups: tuple[int, ...] = ()  # that a login of its account would not have
+    own_mounts: tuple[Mount, ...] = ()  # that the host's namespace does not have
+    cwd: str = ""
+    open_paths: tuple[str, ...] = ()
+    environment: Mapping[str, str] = {}
+    job_ended_seconds_ago: float | None = None
+    kill_is_pending: bool = False
+
+
+class Detached(NamedTuple):
+    """A process whose parent has gone. Anything else has a parent to answer for it."""
+
+    process: Process
+    marks: Marks
+    age: float
+    family: tuple[Process, ...]  # itself and its descendants
+
+
+class LiveStarter(NamedTuple):
+    process: Process
+    slot: str | None
+    children: tuple[Marks, ...]  # its job and hooks, which show how it marks them
+    cwd: str = ""
+    is_stranded: bool = False
+
+
+class Snapshot(NamedTuple):
+    site: Site
+    boot_id: str
+    detached: tuple[Detached, ...]
+    starters: tuple[LiveStarter, ...]
+    daemons_have_a_unit: bool = False  # so that nothing outside that unit's cgroup is HTCondor's

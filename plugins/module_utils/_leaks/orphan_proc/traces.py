@@ -1,0 +1,96 @@
+"""The traces that lead from a process to a job of this installation. Pure."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+from ..._host.starters import short_slot_name
+from .records import JOB_OOM_SCORE, Marks, Site
+
+_SANDBOX = re.compile(r"/(dir_([1-9]\d*))(?:/|$| \(deleted\)$)", re.ASCII)  # dir_3_0 is a job id, not a starter
+_UNIT = re.compile(r"/[^/]*condor[^/]*\.service(?:/|$)")
+
+
+class Sandbox(NamedTuple):
+    path: str
+    starter_pid: int
+
+
+class Tag(NamedTuple):
+    """A mark that the kernel keeps, and that passes from one job of a slot to the next."""
+
+    type: Literal["cgroup", "tracking_gid", "dedicated_account"]
+    value: str
+    slot: str | None = None
+
+
+def mounted_sandboxes(marks: Marks, site: Site) -> list[Sandbox]:
+    """Matched by device, since an HTCondor in a container has directories of the same name."""
+    found = (
+        _sandbox_below(mount.root, root.on_device, root.resolved)
+        for mount in marks.own_mounts
+        for root in site.roots
+        if mount.device == root.device
+    )
+    return sorted({sandbox for sandbox in found if sandbox})
+
+
+def sandbox_at(path: str, site: Site) -> Sandbox | None:
+    found = (_sandbox_below(path, name, root.resolved) for root in site.roots for name in (root.resolved, root.path))
+    return next(filter(None, found), None)
+
+
+def _sandbox_below(path: str, prefix: str, root: str) -> Sandbox | None:
+    prefix = prefix.rstrip("/")
+    match = _SANDBOX.match(path, len(prefix)) if path.startswith(prefix) else None
+    return Sandbox(f"{root}/{match[1]}", int(match[2])) if match else None
+
+
+def named_sandboxes(marks: Marks, site: Site) -> dict[Sandbox, list[str]]:
+    """Sandboxes that it points to in ways that it could have chosen itself, with those ways."""
+    pointers = {
+        "working directory": [marks.cwd],
+        "open files": marks.open_paths,
+        "environment": [marks.environment.get("_CONDOR_SCRATCH_DIR", "")],
+    }
+    named: dict[Sandbox, list[str]] = {}
+    for way, paths in pointers.items():
+        for sandbox in sorted({found for path in paths if (found := sandbox_at(path, site))}):
+            named.setdefault(sandbox, []).append(way)
+    return named
+
+
+def tags(marks: Marks, site: Site) -> list[Tag]:
+    """The strongest first."""
+    found = [tag for path in marks.cgroups if (tag := _job_cgroup(path, site))][:1]
+    found += [Tag("tracking_gid", str(gid)) for gid in marks.extra_groups if gid in site.tracking_gids][:1]
+    if marks.uid in site.dedicated_accounts:
+        found.append(Tag("dedicated_account", marks.user, site.dedicated_accounts[marks.uid]))
+    return found
+
+
+def _job_cgroup(path: str, site: Site) -> Tag | None:
+    """The starter names it after EXECUTE and the slot. A user's own systemd can make any name, so that one is out."""
+    if "/user@" in path:
+        return None
+    for level in path.split("/"):
+        for root in site.roots:
+            prefix = re.escape(root.path.replace("/", "_"))
+            match = re.fullmatch(rf"(?:condor)?{prefix}_(slot[\d_]+@.+?)(?:\.slice|\.scope)?", level)
+            if match:
+                return Tag("cgroup", match[1], short_slot_name(match[1]))
+    return None
+
+
+def is_in_a_condor_unit(cgroups: tuple[str, ...]) -> bool:
+    return any(_UNIT.search(path) and "/user@" not in path for path in cgroups)
+
+
+def comes_from_htcondor(marks: Marks, site: Site) -> bool:
+    """Whether it shows a sign of having been started by HTCondor, and not by someone who only visited a job."""
+    return (
+        marks.oom_score_adj == JOB_OOM_SCORE
+        or is_in_a_condor_unit(marks.cgroups)
+        or any(_job_cgroup(path, site) for path in marks.cgroups)
+    )

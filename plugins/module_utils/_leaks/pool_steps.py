@@ -1,0 +1,90 @@
+"""What a host does in each step of a run over the pool."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from .._deadlines import within
+from .._errors import NoAnswerError
+from .._host.processes import HAS_PSUTIL
+from .._sweep import options, results, values
+from .._sweep.findings import Look, unchecked
+from .._sweep.steps import reason_for, suspect_ids
+from .._sweep.text import all_printable
+from .catalogue import KINDS
+from .runs import Run, installation
+
+_SEVERAL_KINDS = {**options.SWEEP, "kinds": options.as_given(type="dict", required=True)}
+SURVEY_OPTIONS = {**_SEVERAL_KINDS, "ask_pool": options.flag()}
+SETTLE_OPTIONS = {
+    **options.HTCONDOR,
+    "questions": options.as_given(type="str", required=True),
+    "max_findings": options.SWEEP["max_findings"],
+}
+CLEAR_OPTIONS = {
+    **_SEVERAL_KINDS,
+    "clear": options.as_given(type="list", elements="str", required=True),
+    "seen_before": options.as_given(type="str", required=True),
+}
+
+
+def survey(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+    """With `ask_pool`, kinds that need other hosts' daemons only say what to ask them."""
+    run = _run(settings)
+    if not run.condor.exists:
+        return {"htcondor": None, "kinds": {}, "questions": {}}
+    condor = run.condor
+    about = {
+        "version": condor.version,
+        "machine": condor.machine,
+        "daemons": condor.daemon_names,
+        "pool": ",".join(sorted(condor.config.words("COLLECTOR_HOST"))).lower(),
+    }
+    checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and settings["ask_pool"]}
+    looks = run.find(leave_out=list(checks))
+    questions = {}
+    for name, check in checks.items():
+        try:
+            questions[name] = json.dumps(within(settings["deadline"], "looking", partial(check.describe, condor)))
+        except (NoAnswerError, OSError) as error:
+            looks[name] = Look([unchecked(name, run.host, run.host, reason_for(error), error)])
+    kinds = _by_kind(looks, run, settings)
+    return {"htcondor": all_printable(about), "has_psutil": HAS_PSUTIL, "kinds": kinds, "questions": questions}
+
+
+def settle(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+    """Answers other hosts' questions: by host and kind, a result, or None where that host must look for itself."""
+    condor = installation(settings)
+    answers: dict[str, dict[str, Any]] = {}
+    for name, by_host in json.loads(settings["questions"]).items():
+        check = KINDS[name].pool_check
+        for host, look in (check.settle(condor, by_host) if check else {}).items():
+            answers.setdefault(host, {})[name] = look and results.result_of(look, host, settings["max_findings"])
+    return {"answers": answers}
+
+
+def clear(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+    run = _run(settings)
+    looks = run.clean(settings["clear"], check_mode, frozenset(settings["seen_before"].split()))
+    return {"kinds": _by_kind(looks, run, settings), **results.effects_of(looks, settings["max_findings"])}
+
+
+def _run(settings: Mapping[str, Any]) -> Run:
+    kinds = settings["kinds"]
+    chosen = values.choices("kinds", list(kinds), tuple(KINDS))
+    return Run(settings, [(KINDS[name], options.read(KINDS[name].options, kinds[name] or {})) for name in chosen])
+
+
+def _by_kind(looks: Mapping[str, Look], run: Run, settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: {
+            **results.result_of(look, run.host, settings["max_findings"]),
+            # Whole, although the findings are capped. One string costs the controller far less than a list.
+            "suspect_ids": " ".join(sorted(suspect_ids({name: look}))),
+            "due": sum(finding.is_due for finding in look.findings),
+        }
+        for name, look in looks.items()
+    }

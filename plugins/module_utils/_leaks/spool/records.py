@@ -1,0 +1,84 @@
+"""What lies in a spool, and what its schedds say."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+KIND = "spool"
+BUCKETS = 10000  # hash directories are ids modulo this
+
+_ID = "(0|[1-9][0-9]{0,9})"
+_HASH = re.compile("0|[1-9][0-9]{0,3}")
+_SANDBOX = re.compile(rf"cluster{_ID}\.proc{_ID}\.subproc0(?:\.tmp|\.swap)?")
+_CLUSTER_LEVEL = {
+    "shadow_hook_file": re.compile(rf"_condor_creds\.cluster{_ID}\.proc{_ID}"),
+    "cluster_executable": re.compile(rf"cluster{_ID}\.ickpt\.subproc0"),
+    "factory_file": re.compile(rf"condor_submit\.{_ID}\.(?:digest|items)"),
+}
+EMPTY_HASH_DIRECTORY = "empty_hash_directory"
+
+
+class Recognised(NamedTuple):
+    type: str
+    cluster: int
+    proc: int | None  # None for what belongs to the whole cluster
+
+
+class Entry(NamedTuple):
+    """Something that HTCondor put below a root. An empty hash directory has its hash values as its ids."""
+
+    folders: tuple[str, ...]
+    name: str
+    type: str
+    cluster: int
+    proc: int | None
+    inode: int = 0
+    uid: int = 0
+    changed_at: float = 0  # the ctime, which no user can set back
+
+    @property
+    def relative_path(self) -> str:
+        return "/".join((*self.folders, self.name))
+
+    @property
+    def job(self) -> str:
+        return str(self.cluster) if self.proc is None else f"{self.cluster}.{self.proc}"
+
+
+class Queue(NamedTuple):
+    """One schedd's whole queue."""
+
+    schedd: str
+    birthdate: int
+    next_cluster: int
+    cluster_step: int
+    jobs: frozenset[tuple[int, int]]
+    clusters: frozenset[int]  # with a job, or with a factory
+    borrowed: frozenset[tuple[int, int]] = frozenset()  # sandboxes that queued jobs run from
+    hashes: frozenset[tuple[int, int | None]] = frozenset()  # the hash directories of all these
+    queue_log: str = ""
+
+
+def is_hash(name: str) -> bool:
+    return _HASH.fullmatch(name) is not None
+
+
+def hash_directory(folders: tuple[str, ...], inode: int = 0, uid: int = 0, changed_at: float = 0) -> Entry:
+    proc = int(folders[1]) if len(folders) == 2 else None
+    return Entry(folders[:-1], folders[-1], EMPTY_HASH_DIRECTORY, int(folders[0]), proc, inode, uid, changed_at)
+
+
+def recognise(folders: tuple[str, ...], name: str, is_folder: bool, is_file: bool) -> Recognised | None:
+    """Only a whole name of HTCondor's, of the right type, in the hash directory where HTCondor would put it."""
+    if len(folders) == 2:
+        match = _SANDBOX.fullmatch(name)
+        if match and is_folder and folders == (str(int(match[1]) % BUCKETS), str(int(match[2]) % BUCKETS)):
+            return Recognised("sandbox", int(match[1]), int(match[2]))
+        return None
+    for type_, pattern in _CLUSTER_LEVEL.items():
+        match = pattern.fullmatch(name)
+        is_right_type = is_file or (is_folder and type_ == "shadow_hook_file")
+        if match and is_right_type and folders == (str(int(match[1]) % BUCKETS),):
+            return Recognised(type_, int(match[1]), int(match[2]) if pattern.groups == 2 else None)
+    return None

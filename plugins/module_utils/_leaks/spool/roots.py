@@ -1,0 +1,97 @@
+"""The directories that this host's schedds spool to, and the proof that an answer is from those schedds."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..._errors import NoAnswerError
+from ..._host import mounts, schedd
+from ..._host.classads import text
+from ..._host.installation import Daemon, Installation
+from ..._host.schedd import Schedd
+from .records import BUCKETS, Queue
+
+_BORROWED = re.compile(r"/cluster(\d+)\.proc(\d+)\.subproc0", re.ASCII)
+_SIGNS_OF_A_SPOOL = ("spool_version", "job_queue.log")
+
+
+class Root(NamedTuple):
+    path: str  # resolved
+    names: tuple[str, ...]  # as the configuration and the user call it
+    writers: tuple[Daemon, ...]  # all must disown a thing
+    is_alternate: bool = False
+
+
+def roots_of(condor: Installation, alternates: Sequence[str] = ()) -> list[Root]:
+    schedds = tuple(condor.daemons("SCHEDD"))
+    roots: dict[str, Root] = {}
+    for daemon in schedds:
+        name = daemon.config.text("SPOOL")
+        known = roots.get(os.path.realpath(name), Root(os.path.realpath(name), (), ()))
+        roots[known.path] = known._replace(names=(*known.names, name), writers=(*known.writers, daemon))
+    # ALTERNATE_JOB_SPOOL is an expression, so it could send a schedd's files to any root, another's SPOOL included.
+    roaming = [daemon for daemon in schedds if daemon.config.text("ALTERNATE_JOB_SPOOL")]
+    for path, root in roots.items():
+        roots[path] = root._replace(writers=(*root.writers, *(one for one in roaming if one not in root.writers)))
+    for name in alternates if schedds else ():
+        roots.setdefault(os.path.realpath(name), Root(os.path.realpath(name), (name,), schedds, is_alternate=True))
+    return list(roots.values())
+
+
+def require_private(root: Root, is_vouched_for: bool) -> None:
+    """Raises NoAnswerError if a schedd that we cannot ask may write here too."""
+    if root.is_alternate and any(os.path.lexists(os.path.join(root.path, name)) for name in _SIGNS_OF_A_SPOOL):
+        raise NoAnswerError("it is the SPOOL of a schedd that this configuration does not have")
+    if is_vouched_for:
+        return
+    vouch = "if only this host's schedds write there, set roots_are_private (condor_cleanup_spool_roots_are_private)"
+    if root.is_alternate and not any(daemon.config.text("ALTERNATE_JOB_SPOOL") for daemon in root.writers):
+        raise NoAnswerError(f"no schedd here has ALTERNATE_JOB_SPOOL; {vouch}")
+    mount = mounts.holding(mounts.read(), root.path)
+    logs = (os.path.realpath(daemon.config.text("JOB_QUEUE_LOG")) for daemon in root.writers)
+    # A root that holds its queue has one live schedd, wherever that runs.
+    if mount.is_shared and not any(mounts.is_within(log, root.path) for log in logs):
+        raise NoAnswerError(f"other hosts may write to this {mount.type} file system; {vouch}")
+
+
+def queues_of(condor: Installation, root: Root) -> list[Queue]:
+    addresses = [schedd.address_in(daemon.config.text("SCHEDD_DAEMON_AD_FILE")) for daemon in root.writers]
+    if len(set(addresses)) < len(addresses):
+        raise NoAnswerError("several schedds share one ad file, so only one of them can be asked")
+    return [_queue_of(condor, daemon, Schedd(condor, address)) for daemon, address in zip(root.writers, addresses)]
+
+
+def _queue_of(condor: Installation, daemon: Daemon, source: Schedd) -> Queue:
+    spool = daemon.config.text("SPOOL")
+    live_spool = condor.live_value(source.address, "SPOOL")
+    if not live_spool or os.path.realpath(live_spool) != os.path.realpath(spool):
+        raise NoAnswerError(f"the schedd that {spool} names has its SPOOL in {live_spool or 'no known place'}")
+    queue_log = condor.live_value(source.address, "JOB_QUEUE_LOG") or os.path.join(spool, "job_queue.log")
+    # The counter first: an id that is issued later then counts as not issued, which is the safe side.
+    next_cluster = schedd.next_cluster(queue_log)
+    factories = source.factories()
+    rows = source.jobs(["Iwd", "Cmd"])
+    identity = source.identity()
+    # A copied or shared spool names another host's schedd, whose SPOOL has the same path.
+    if identity.machine.lower() != daemon.config.text("FULL_HOSTNAME").lower():
+        raise NoAnswerError(f"the schedd that {spool} names runs on {identity.machine}")
+    jobs = frozenset((row["ClusterId"], row["ProcId"]) for row in rows)
+    clusters = frozenset(factories | {cluster for cluster, _ in jobs})
+    paths = (text(row, name) for row in rows for name in ("Iwd", "Cmd"))
+    return Queue(
+        schedd=identity.name,
+        birthdate=identity.birthdate,
+        next_cluster=next_cluster,
+        cluster_step=daemon.config.integer("SCHEDD_CLUSTER_INCREMENT_VALUE") or 1,
+        jobs=jobs,
+        clusters=clusters,
+        borrowed=frozenset((int(found[1]), int(found[2])) for path in paths if (found := _BORROWED.search(path))),
+        hashes=frozenset(
+            {(cluster % BUCKETS, proc % BUCKETS) for cluster, proc in jobs}
+            | {(one % BUCKETS, None) for one in clusters}
+        ),
+        queue_log=queue_log,
+    )

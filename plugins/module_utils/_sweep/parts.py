@@ -1,0 +1,38 @@
+"""A cleaner made of independent parts, such as one for each spool. A part that fails or hangs stops no other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from .._deadlines import within
+from .findings import Finding, Look, unchecked
+from .steps import Cleaner, reason_for
+
+SHARE_OF_DEADLINE = 0.9  # the rest is for reporting what the others found
+
+
+class Parts:
+    def __init__(self, kind: str, host: str, parts: Mapping[str, Cleaner], deadline: float) -> None:
+        """`parts` are named by the subject of the finding that says one could not be checked."""
+        self._kind = kind
+        self._host = host
+        self._parts = parts
+        self._patience = deadline * SHARE_OF_DEADLINE / max(1, len(parts))
+        self._found_by: dict[str, str] = {}
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        total = Look()
+        for name, part in self._parts.items():
+            try:
+                look = within(self._patience, "looking", partial(part.look, doomed))
+            except Exception as error:
+                look = Look([unchecked(self._kind, self._host, name, reason_for(error), error)])
+            self._found_by.update({finding.id: name for finding in look.findings})
+            total.add(look)
+        return total
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        for name, part in self._parts.items():
+            if own := [leak for leak in leaks if self._found_by[leak.id] == name]:
+                yield from part.clear(own)

@@ -1,0 +1,165 @@
+"""The five steps of every cleaner: observe, judge, look again, act, confirm. No kind of leak is known here."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Callable, Protocol
+
+from .._deadlines import within
+from .._errors import NoAnswerError
+from .findings import Finding, Look, Outcome, unchecked
+from .journal import Journal
+from .policy import Policy
+
+JOURNAL_INTERVAL = 1.0
+
+
+class Cleaner(Protocol):
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        """Observes and judges. `doomed` maps what earlier kinds' leaks hold to the ids of those leaks."""
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        """Looks a last time, acts and confirms. Yields each leak once, as it ended."""
+
+
+@dataclass(frozen=True)
+class Chore:
+    kind: str
+    make_cleaner: Callable[[], Cleaner]
+    policy: Policy
+
+    @cached_property
+    def cleaner(self) -> Cleaner:
+        """Made during the first look, under its deadline: even reading the configuration can hang."""
+        return self.make_cleaner()
+
+
+@dataclass(frozen=True)
+class Sweep:
+    chores: Sequence[Chore]  # a kind comes after those whose leaks can hold its own
+    host: str
+    deadline: float  # for one step of one kind
+
+    def prove(self, confirm_delay: float, seen_before: frozenset[str] | None = None) -> dict[str, Look]:
+        """Two looks, some time apart. `seen_before` has the suspects of an earlier look, which then is the first."""
+        looks = self._look(self.chores)
+        if seen_before is None:
+            seen_before = suspect_ids(looks)
+            if seen_before:
+                time.sleep(confirm_delay)
+                suspected = [chore for chore in self.chores if suspect_ids({chore.kind: looks[chore.kind]})]
+                looks.update(self._look(suspected))
+        for chore in self.chores:
+            look = looks[chore.kind]
+            look.findings = [_confirmed(finding, seen_before) for finding in look.findings]
+            look.findings = chore.policy.hold_back(look)
+            look.findings = _after_holders(look.findings, looks, "none")
+        return looks
+
+    def rehearse(self, looks: dict[str, Look], kinds: Sequence[str]) -> None:
+        """Marks what `clear` would act on."""
+        for kind in (chore.kind for chore in self.chores if chore.kind in kinds):
+            findings = _after_holders(looks[kind].findings, looks, "would_clear")
+            looks[kind].findings = [found.ended("would_clear") if found.is_due else found for found in findings]
+
+    def stand_down(self, looks: dict[str, Look], kinds: Sequence[str], reason: str, detail: str) -> None:
+        """Says why nothing can be cleared."""
+        for look in (look for kind, look in looks.items() if kind in kinds):
+            look.findings = [one.ended("held_back", reason, detail) if one.is_due else one for one in look.findings]
+
+    def clear(self, looks: dict[str, Look], kinds: Sequence[str], journal: Journal) -> None:
+        for chore in (chore for chore in self.chores if chore.kind in kinds):
+            findings = _after_holders(looks[chore.kind].findings, looks, "cleared")
+            due = [finding for finding in findings if finding.is_due]
+            ended = self._act(chore.cleaner, due, journal) if due else {}
+            looks[chore.kind].findings = [ended.get(finding.id, finding) for finding in findings]
+
+    def _look(self, chores: Sequence[Chore]) -> dict[str, Look]:
+        looks = {}
+        doomed: dict[str, str] = {}
+        for chore in chores:
+            look = self._look_at(chore, doomed)
+            look.findings = [chore.policy.screen(finding) for finding in look.findings]
+            doomed.update({held: leak.id for leak in look.findings if leak.verdict == "leak" for held in leak.holds})
+            looks[chore.kind] = look
+        return looks
+
+    def _look_at(self, chore: Chore, doomed: Mapping[str, str]) -> Look:
+        try:
+            return within(self.deadline, "looking", lambda: chore.cleaner.look(doomed))
+        except Exception as error:  # whatever goes wrong with one kind, the others are still checked
+            return Look([unchecked(chore.kind, self.host, self.host, reason_for(error), error)])
+
+    def _act(self, cleaner: Cleaner, due: Sequence[Finding], journal: Journal) -> dict[str, Finding]:
+        ended: list[Finding] = []
+        journalled = 0
+        abandoned = threading.Event()
+
+        def record() -> None:
+            nonlocal journalled
+            fresh = ended[journalled:]
+            journal.write("outcome", (finding.as_result(self.host) for finding in fresh))
+            journalled += len(fresh)
+
+        def act() -> None:
+            journal.write("intent", (leak.as_result(self.host) for leak in due))
+            last_record = time.monotonic()
+            for finding in cleaner.clear(due):
+                if abandoned.is_set():
+                    return
+                ended.append(finding)
+                if time.monotonic() - last_record > JOURNAL_INTERVAL:
+                    record()
+                    last_record = time.monotonic()
+
+        problem = "the cleaner gave no outcome"
+        try:
+            within(self.deadline, "clearing", act)
+        except Exception as error:
+            abandoned.set()
+            problem = str(error)
+        done = {finding.id for finding in ended}
+        detail = f"Clearing stopped before this was confirmed: {problem}. The next run goes on from here."
+        ended += [leak.ended("failed", "interrupted", detail) for leak in due if leak.id not in done]
+        try:
+            record()
+        except OSError as error:
+            note = f" The outcome is missing from the journal: {error}."
+            ended[journalled:] = [replace(one, outcome_detail=one.outcome_detail + note) for one in ended[journalled:]]
+        return {finding.id: finding for finding in ended}
+
+
+def reason_for(error: Exception) -> str:
+    """The reason code of a look that failed."""
+    if isinstance(error, PermissionError):
+        return "needs_root"
+    return "no_answer" if isinstance(error, (NoAnswerError, OSError)) else "internal_error"
+
+
+def suspect_ids(looks: Mapping[str, Look]) -> frozenset[str]:
+    suspects = (finding for look in looks.values() for finding in look.findings if finding.is_suspect)
+    return frozenset(name for finding in suspects for name in (finding.id, finding.lasting_id) if name)
+
+
+def _confirmed(finding: Finding, seen_before: frozenset[str]) -> Finding:
+    if not finding.is_suspect or finding.id in seen_before:
+        return finding
+    if finding.lasting_id is not None and finding.lasting_id in seen_before:
+        return replace(finding, id=finding.lasting_id)
+    return finding.judged("kept", "seen_once", "Only one of the two looks showed this, so it waits for the next run.")
+
+
+def _after_holders(findings: list[Finding], looks: Mapping[str, Look], ready: Outcome) -> list[Finding]:
+    """Holds back each leak whose holder is not a leak with the outcome `ready`."""
+    everything = (finding for look in looks.values() for finding in look.findings)
+    going = {finding.id for finding in everything if finding.verdict == "leak" and finding.outcome == ready}
+    return [
+        finding.ended("held_back", "holder_remains", f"The leak that holds it, {finding.held_by}, must go first.")
+        if finding.is_due and finding.held_by and finding.held_by not in going
+        else finding
+        for finding in findings
+    ]

@@ -1,0 +1,126 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: condor_spool_gc
+short_description: Quarantine or delete spool files of jobs that have left the queue
+description:
+  - Scans the spool of every schedd on this host for sandboxes, cluster-level, factory and shadow-hook files and
+    empty hash directories. It then asks that spool's own schedd for its whole queue, and proves that the answer is
+    complete. Files of a queued job in any state stay, and so does anything that is not recognised.
+  - Leftovers are renamed into a quarantine that only root can enter, and are purged by a later run.
+  - No link is followed. A leftover that holds a mount is reported as V(advice).
+options:
+  min_age:
+    description:
+      - How long ago the leftover must have last changed, by its ctime.
+      - A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+    type: str
+    default: 1d
+  budget_count:
+    description:
+      - Nothing is cleared if more jobs than this have leaked and O(budget_percent) is passed too.
+    type: int
+    default: 1000
+  budget_percent:
+    description:
+      - The budget as a share of the jobs of that spool's schedd, leaked ones included.
+    type: float
+    default: 50
+  quarantine:
+    description:
+      - How long leftovers stay restorable. What has been in quarantine for longer is purged.
+      - V(0) deletes at once, and so also purges all that earlier runs quarantined.
+    type: str
+    default: 7d
+  alternate_roots:
+    description:
+      - Further roots that C(ALTERNATE_JOB_SPOOL) sends sandboxes to. It is an expression, so they cannot be listed
+        from the configuration.
+    type: list
+    elements: str
+    default: []
+  roots_are_private:
+    description:
+      - Vouches that only this host's schedds write to the roots. Without it, a root on a network file system that
+        does not hold the queue is V(unknown), and so is an alternate root that no schedd is configured to use.
+    type: bool
+    default: false
+  earlier_queue:
+    description:
+      - Also clear files that are older than the schedd's queue, or whose ids it has not issued yet.
+      - They belong to a lost queue. Set this only when that queue will not be restored.
+    type: bool
+    default: false
+extends_documentation_fragment:
+  - poolkeeper.htcondor._options
+  - poolkeeper.htcondor._options.sweep
+  - poolkeeper.htcondor._options.changes
+notes:
+  - If the spool is a mount of its own, the quarantine lies inside it. Leftovers are then held back until
+    C(VALID_SPOOL_FILES) has C(poolkeeper-quarantine), since C(condor_preen) would delete it.
+seealso:
+  - module: poolkeeper.htcondor.condor_quarantine
+version_added: 0.1.0
+author: The poolkeeper.htcondor maintainers
+"""
+
+EXAMPLES = r"""
+- name: Quarantine spool leftovers for a week
+  poolkeeper.htcondor.condor_spool_gc:
+
+- name: Delete them at once, in an alternate root too
+  poolkeeper.htcondor.condor_spool_gc:
+    quarantine: "0"
+    alternate_roots:
+      - /data/condor-spool
+"""
+
+RETURN = r"""
+applicable:
+  description: False on a host without HTCondor, or without the daemon that leaks this kind.
+  returned: always
+  type: bool
+findings:
+  description:
+    - Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
+    - The collection's C(docs/findings.md) has every field and reason code.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    id:
+      description: The same in each run while it is the same thing. O(only) takes these.
+      type: str
+    subject:
+      description: The leftover's path.
+      type: str
+    verdict:
+      description: V(leak), V(kept), V(unknown) or V(advice).
+      type: str
+    evidence:
+      description: The facts behind the verdict.
+      type: str
+    outcome:
+      description: V(none), V(would_clear), V(cleared), V(held_back) or V(failed).
+      type: str
+    details:
+      description: C(job_id) and C(root), and C(stored_at) once it is in quarantine.
+      type: dict
+summary:
+  description: Exact counts by verdict and outcome, with C(lost), C(regained) and C(findings_omitted).
+  returned: always
+  type: dict
+"""
+
+from ..module_utils._entry import run_cleaner
+from ..module_utils._leaks.spool.cleaner import SPOOL
+
+
+def main() -> None:
+    run_cleaner(SPOOL, wants_psutil=False)
+
+
+if __name__ == "__main__":
+    main()

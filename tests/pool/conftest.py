@@ -1,0 +1,40 @@
+"""Each test file gets a fresh pool of each HTCondor version. Without Podman these tests fail; they never skip."""
+
+import os
+
+import pytest
+
+from testpool.podman import SUITES
+from testpool.pool import Pool
+
+
+def chosen_suites():
+    suites = os.environ.get("TESTPOOL_SUITES", ",".join(SUITES)).split(",")
+    assert set(suites) <= set(SUITES), f"TESTPOOL_SUITES accepts {', '.join(SUITES)}"
+    return suites
+
+
+@pytest.fixture(scope="module", params=chosen_suites())
+def suite(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def pool(request, suite):
+    name = request.path.stem.removeprefix("test_").replace("_", "-")
+    pool = Pool(f"{name}-{suite}")
+    try:
+        pool.create(suite)
+        assert f"CondorVersion: {SUITES[suite]}" in pool.cm.run("condor_version")
+        yield pool
+    finally:
+        if not os.environ.get("TESTPOOL_KEEP"):
+            pool.destroy()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of one pool run in one process, in the order of their file."""
+    for item in items:
+        if "suite" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}-{item.callspec.params['suite']}"))
