@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
-from collections import Counter
 from contextlib import suppress
 
 from ..._host import accounts, mounts
 from ..._host.config import Config
 from ..._host.installation import Installation
+from ..._setup.dedication import dedicated_accounts
+from ..._setup.tracking import tracking_gids
 from .records import ExecuteRoot, Site
-
-SHARED_ACCOUNTS = ("root", "condor", "nobody", "nfsnobody")
 
 
 def site_of(condor: Installation) -> Site:
@@ -32,24 +30,3 @@ def site_of(condor: Installation) -> Site:
     dedicated = {accounts.uid_of(name): slot for name, slot in dedicated_accounts(starter).items()}
     by_uid = {uid: slot for uid, slot in dedicated.items() if uid is not None}
     return Site(tuple(roots), frozenset(uids), tracking_gids(starter), by_uid)
-
-
-def tracking_gids(config: Config) -> range:
-    low, high = config.integer("MIN_TRACKING_GID"), config.integer("MAX_TRACKING_GID")
-    return range(low, high + 1) if config.flag("USE_GID_PROCESS_TRACKING") and low and high else range(0)
-
-
-def dedicated_accounts(config: Config) -> dict[str, str]:
-    """Account to slot, where the site calls it dedicated, no other slot has it, and no job runs as its owner."""
-    if config.flag("STARTER_ALLOW_RUNAS_OWNER") is not False:
-        return {}
-    pattern = config.text("DEDICATED_EXECUTE_ACCOUNT_REGEXP")
-    if not pattern and not config.flag("EXECUTE_LOGIN_IS_DEDICATED"):
-        return {}
-    try:
-        declared = re.compile(f"^{pattern or '.*'}$")  # as HTCondor wraps it
-    except re.error:
-        return {}
-    users = {match[1].lower(): user for match, user in config.matching(r"(SLOT\d+(?:_\d+)?)_USER")}
-    uses = Counter([*users.values(), config.text("NOBODY_SLOT_USER"), *SHARED_ACCOUNTS])
-    return {user: slot for slot, user in users.items() if uses[user] == 1 and declared.search(user)}

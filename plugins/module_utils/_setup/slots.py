@@ -1,0 +1,34 @@
+"""The slots that a startd's configuration can give a job."""
+
+from __future__ import annotations
+
+import re
+
+from .._host.config import Config
+
+
+def possible_slots(config: Config) -> list[str]:
+    """Short names of the static slots, and of a dynamic slot for each core of a partitionable one."""
+    cores = config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS") or 1
+    types = sorted(int(match[1]) for match, _ in config.matching(r"NUM_SLOTS_TYPE_(\d+)"))
+    shares: list[int] = []  # for each slot, how many dynamic slots it can have; 0 for a static one
+    for number in types:
+        count = config.integer(f"NUM_SLOTS_TYPE_{number}")
+        shares += [_most_dynamic(config, number, cores)] * (cores if count is None else count)
+    if not shares:
+        count = config.integer("NUM_SLOTS") or cores
+        shares = [cores] if config.flag("SLOT_TYPE_0_PARTITIONABLE") else [0] * count
+    names = []
+    for slot, share in enumerate(shares, 1):
+        names += [f"slot{slot}_{dynamic}" for dynamic in range(1, share + 1)] if share else [f"slot{slot}"]
+    return names
+
+
+def _most_dynamic(config: Config, number: int, cores: int) -> int:
+    knob = f"SLOT_TYPE_{number}_PARTITIONABLE"
+    if not config.text(knob) or config.flag(knob) is False:
+        return 0
+    share = re.search(r"\bcpus?\s*=\s*(\d+)\s*(%?)\s*(?:,|$)", config.text(f"SLOT_TYPE_{number}"), re.IGNORECASE)
+    if not share:
+        return cores
+    return max(1, int(share[1]) * cores // 100 if share[2] else int(share[1]))

@@ -1,0 +1,142 @@
+"""The ways in which HTCondor follows a job's processes: those configured, and those that really work here."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from .._errors import NoAnswerError
+from .._host import accounts
+from .._host.config import Config
+from .._host.installation import Installation
+from .._host.processes import Process
+from . import daemons
+from .dedication import declaring_knob, dedicated_accounts, slots_without_account, unsafe_dedication
+from .slots import possible_slots
+
+__all__ = [
+    "Tracking",
+    "cgroup_obstacle",
+    "namespace_obstacle",
+    "tracking_gids",
+    "tracking_in_force",
+    "unsafe_dedication",
+]
+
+METHODS = ("cgroup", "pid_namespace", "gid", "dedicated_accounts")  # the strongest first
+CAP_SYS_ADMIN = 21
+NOT_ROOT = "HTCondor does not run as root"
+
+
+class Tracking(NamedTuple):
+    """All empty on a host without a startd."""
+
+    in_force: tuple[str, ...] = ()  # of METHODS, for a job that starts now
+    configured: tuple[str, ...] = ()
+    why_not: dict[str, str] = {}  # noqa: RUF012 - for each configured method that is not in force
+    startd_runs: bool = False  # if not, `in_force` is what a startd would get, judged from this process
+
+
+def tracking_gids(config: Config) -> range:
+    low, high = config.integer("MIN_TRACKING_GID"), config.integer("MAX_TRACKING_GID")
+    return range(low, high + 1) if config.flag("USE_GID_PROCESS_TRACKING") and low and high else range(0)
+
+
+def tracking_in_force(condor: Installation) -> Tracking:
+    if not condor.daemons("STARTD"):
+        return Tracking()
+    return tracking_under(condor.config_of("STARTER"), startd_process(condor))
+
+
+def startd_process(condor: Installation) -> Process | None:
+    for daemon in condor.daemons("STARTD"):
+        with suppress(NoAnswerError):
+            if startd := daemons.running(condor, daemon.config, "STARTD"):
+                return startd.process
+    return None
+
+
+def tracking_under(starter: Config, startd: Process | None) -> Tracking:
+    """Each starter reads the files anew, so they count, and not what the startd last read."""
+    pid = startd.pid if startd else os.getpid()
+    obstacles: dict[str, str | None] = {}
+    if base := starter.text("BASE_CGROUP"):
+        obstacles["cgroup"] = cgroup_obstacle(pid, base)
+    if starter.flag("USE_PID_NAMESPACES"):
+        obstacles["pid_namespace"] = namespace_obstacle(pid)
+    if starter.flag("USE_GID_PROCESS_TRACKING"):
+        obstacles["gid"] = _gid_obstacle(tracking_gids(starter), startd)
+    if declaring_knob(starter):
+        obstacles["dedicated_accounts"] = _accounts_obstacle(starter) if _is_root(pid) else NOT_ROOT
+    why_not = {method: obstacle for method, obstacle in obstacles.items() if obstacle}
+    in_force = tuple(method for method in obstacles if method not in why_not)
+    return Tracking(in_force, tuple(obstacles), why_not, startd is not None)
+
+
+def _is_root(pid: int) -> bool:
+    return daemons.status_of(pid)["Uid"][0] == "0"
+
+
+def cgroup_obstacle(pid: int, base: str) -> str | None:
+    """The starter's own test, made in the mounts that this process and its children see."""
+    if not _is_root(pid):
+        return NOT_ROOT
+    view = f"/proc/{pid}/root"
+    if os.path.exists(f"{view}/sys/fs/cgroup/cgroup.procs"):
+        with open(f"/proc/{pid}/cgroup", errors="replace") as file:
+            own = next((line[3:].strip() for line in file if line.startswith("0::")), "/")
+        folders = [f"/sys/fs/cgroup{os.path.dirname(own).rstrip('/')}"]
+    else:
+        folders = [f"/sys/fs/cgroup/{controller}" for controller in ("memory", "cpu,cpuacct", "freezer")]
+    for folder in folders:
+        tried = f"{folder}/{base}" if os.path.isdir(f"{view}{folder}/{base}") else folder
+        if not os.path.exists(f"{view}{tried}/cgroup.procs"):
+            return f"the startd sees no cgroup at {tried}"
+        if not os.access(view + tried, os.R_OK | os.W_OK):
+            return f"the startd cannot write to {tried}"
+    return None
+
+
+def namespace_obstacle(pid: int) -> str | None:
+    if not _is_root(pid):
+        return NOT_ROOT
+    if not int(daemons.status_of(pid)["CapPrm"][0], 16) >> CAP_SYS_ADMIN & 1:
+        return "the startd lacks CAP_SYS_ADMIN, which a new pid namespace needs"
+    with suppress(OSError), open("/proc/sys/user/max_pid_namespaces") as file:
+        if file.read().strip() == "0":
+            return "user.max_pid_namespaces is 0"
+    return None
+
+
+def procd_gids(startd: Process) -> range:
+    """The gids that the procd was started with. It is the startd's own child, or else the master's."""
+    procds = [process for process in daemons.all_processes() if process.name == "condor_procd"]
+    for parent in (startd.pid, startd.parent):
+        for procd in (process for process in procds if process.parent == parent):
+            arguments = daemons.arguments_of(procd)
+            bounds = arguments[arguments.index("-G") + 1 :][:2] if "-G" in arguments else []
+            return range(int(bounds[0]), int(bounds[1]) + 1) if len(bounds) == 2 else range(0)
+    return range(0)
+
+
+def _gid_obstacle(gids: range, startd: Process | None) -> str | None:
+    if not gids:
+        return "MIN_TRACKING_GID and MAX_TRACKING_GID give no range"
+    if startd and not procd_gids(startd):
+        return "the procd was started without tracking gids, so jobs cannot start until the master is restarted"
+    return None
+
+
+def _accounts_obstacle(starter: Config) -> str | None:
+    if unsafe := unsafe_dedication(starter):
+        return unsafe
+    if missing := slots_without_account(starter):
+        return f"{missing[0]} has no account of its own"
+    covered = {slot: user for user, slot in dedicated_accounts(starter).items()}
+    for slot in possible_slots(starter):
+        if slot not in covered:
+            return f"the account of {slot} is not declared dedicated"
+        if accounts.uid_of(covered[slot]) is None:
+            return f"the account {covered[slot]} of {slot} does not exist"
+    return None
