@@ -310,7 +310,7 @@ def daemons_killed(pool, restart=True):
 
 
 def stranded_starter(pool):
-    """A starter and its job that lost their startd when the procd was killed. The job may still be in the queue."""
+    """A starter and its job that lost their startd when the procd was killed. The job stays queued as removed."""
     host, marker = pool.ep2, new_marker()
     _set_up(host)
     run = start(pool, then=f"exec sleep {marker}", on=host)
