@@ -26,7 +26,8 @@ CONTAINER_OPTIONS = [
 BOOT = "umount -R /sys/fs/cgroup; mount -t cgroup2 cgroup2 /sys/fs/cgroup && exec /sbin/init"
 ADMIT_SSH = """
 cat >/etc/ssh/test_keys
-printf '%s\\n' 'AuthorizedKeysFile /etc/ssh/test_keys' 'MaxSessions 100' >/etc/ssh/sshd_config.d/pool.conf
+printf '%s\\n' 'AuthorizedKeysFile /etc/ssh/test_keys' 'MaxSessions 100' 'MaxStartups 100' \\
+  >/etc/ssh/sshd_config.d/pool.conf
 until systemctl restart ssh; do sleep 0.5; done
 """
 JOIN_POOL = """

@@ -29,7 +29,7 @@ class Traits(NamedTuple):
 
 
 def stable_id(*identity: object) -> str:
-    return hashlib.sha256(ascii(identity).encode()).hexdigest()[:20]
+    return hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from .starters import Starters, exit_hooks
 VACATE_MARGIN_SECONDS = 10
 LONGEST_VACATE_SECONDS = 600
 COLLECTOR_SECONDS = 15
+DAY = 86400  # stands in for a vacate time that depends on the job
 
 
 class StartdCleaner:
@@ -39,7 +40,7 @@ class StartdCleaner:
         self._machine = daemon.config.text("FULL_HOSTNAME")
         self._hooks = exit_hooks(daemon.config)
         self._killing_seconds = daemon.config.integer("KILLING_TIMEOUT") or 30
-        vacate_seconds = (daemon.config.integer("MachineMaxVacateTime") or 600) + self._killing_seconds
+        vacate_seconds = (daemon.config.integer("MachineMaxVacateTime") or DAY) + self._killing_seconds
         self._node = judge.Node(vacate_seconds, has_exit_hooks=bool(self._hooks))
 
     def look(self, doomed: Mapping[str, str]) -> Look:

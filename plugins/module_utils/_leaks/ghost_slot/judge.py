@@ -80,7 +80,8 @@ def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: N
         return _finding(claim, starter, "unknown", "job_names_no_slot", words)
     if not (starter and starter.process.is_stopped):
         is_ending = claim.state == "Preempting" or claim.activity == "Cleaning"
-        if is_ending and claim.activity_age <= node.vacate_seconds:
+        # A graceful vacate may be allowed any time, and the startd's own timer ends it.
+        if claim.activity == "Vacating" or (is_ending and claim.activity_age <= node.vacate_seconds):
             return _finding(claim, starter, "kept", "ending", f"{words} The startd is already ending it.")
         if starter and starter.runs_exit_hook:
             return _finding(claim, starter, "kept", "exit_hook_running", f"{words} Its exit hook is still at work.")
