@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,12 +11,13 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._errors import BadOptionError
+from ..module_utils._errors import BadOptionError, PoolkeeperError
 from ..module_utils._leaks.catalogue import KINDS
 from ..module_utils._sweep.options import HTCONDOR
-from ..plugin_utils import _pool, _report
+from ..plugin_utils import _gate, _plan, _pool, _report
 from ..plugin_utils._command_line import remediate_command
-from ..plugin_utils._host_record import GATE, HostRecord, trouble_in
+from ..plugin_utils._formats import folder
+from ..plugin_utils._host_record import HostRecord, trouble_in
 from ..plugin_utils._settings import Settings
 from ..plugin_utils._terminal import summary_text
 
@@ -36,7 +38,7 @@ class ActionModule(ActionBase):
         self._variables = task_vars or {}
         try:
             result: Result = getattr(self, f"_{self._arguments['step']}")()
-        except BadOptionError as error:
+        except PoolkeeperError as error:
             result = {"failed": True, "msg": str(error)}
         return {"changed": False, **result}
 
@@ -56,14 +58,17 @@ class ActionModule(ActionBase):
         result = self._on_host("condor_survey", {**settings.module_options(settings.kinds), "ask_pool": True})
         # This host's own values, for the steps that run under another host's variables.
         asking = {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")}
-        return {**result, "looked_for": settings.kinds, "clear": settings.clear, "asking": asking}
+        own = {"looked_for": settings.kinds, "clear": settings.clear, "exemptions": settings.exemptions}
+        return {**result, **own, "asking": asking, "plan": [settings.plan, settings.plan_from_artifacts]}
 
     def _choose_askers(self) -> Result:
         records = self._records(self._variables["ansible_play_batch"])
         if bad := [record for record in records if "bad_option" in record.survey]:
             where = "" if len(bad) == len(records) else f" (on {bad[0].name})"
             raise BadOptionError(bad[0].survey["bad_option"] + where)
-        _report.require_writable(self._settings().report_dir)
+        if len({tuple(record.survey["plan"]) for record in records if "plan" in record.survey}) > 1:
+            raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
+        folder.require_writable(self._settings().report_dir)
         return {"askers": _pool.askers(records)}
 
     def _ask(self) -> Result:
@@ -78,7 +83,7 @@ class ActionModule(ActionBase):
             result = {"msg": str(error)}
         if "answers" not in result:
             return {"trouble": trouble_in(result)}
-        return {"settled_pool": pool, "answers": result["answers"]}
+        return {"settled_pool": pool, "answers": result["answers"], "machines": result["machines"]}
 
     def _choose_suspects(self) -> Result:
         records = self._records(self._variables["ansible_play_batch"])
@@ -89,20 +94,33 @@ class ActionModule(ActionBase):
         return self._on_host("condor_survey", self._settings().module_options(record.kinds_to_prove))
 
     def _gate(self) -> Result:
-        if not self._arguments["clearing"]:
-            return {"mode": "audit", "hosts": []}
+        settings = self._settings()
         records = self._records(self._variables["ansible_play_batch"])
-        due = [record.name for record in records if record.kinds_due(record.survey.get("clear", []))]
-        return {"mode": "check" if self._task.check_mode else "remediate", "hosts": due}
+        budgets = {} if settings.shared.get("ignore_budgets") else settings.brakes
+        plan = self._approved_plan(settings)
+        if plan:
+            plan.require_valid_for(records)
+        decision = _gate.decide(records, budgets, plan)
+        if not self._arguments["clearing"]:
+            return {**decision, "mode": "audit", "hosts": {}, "approved": {}}
+        return {**decision, "mode": "check" if self._task.check_mode else "remediate"}
+
+    def _approved_plan(self, settings: Settings) -> _plan.Plan | None:
+        return _plan.read(settings.plan) if settings.plan else None
 
     def _clear(self) -> Result:
         (record,) = self._records([self._variables["inventory_hostname"]])
-        settings = self._settings()
-        due = record.kinds_due(settings.clear)
+        due = record.gate["hosts"][record.name]
         holders = [name for kind in due for name in KINDS[kind].held_by if record.found.get(name, {}).get("due")]
-        kinds = [name for name in KINDS if name in due + holders]
-        seen = " ".join(record.found[name]["suspect_ids"] for name in kinds)
-        return self._on_host("condor_sweep", {**settings.module_options(kinds), "clear": due, "seen_before": seen})
+        kinds = [name for name in KINDS if name in due or name in holders]
+        arguments = {
+            **self._settings().module_options(kinds),
+            "clear": list(due),
+            "seen_before": " ".join(record.found[name]["suspect_ids"] for name in kinds),
+        }
+        if record.gate["plan"]:
+            arguments["only"] = record.gate["approved"][record.name]
+        return self._on_host("condor_sweep", arguments)
 
     def _report(self) -> Result:
         settings = self._settings()
@@ -110,12 +128,16 @@ class ActionModule(ActionBase):
         # With `serial`, hosts of later batches have no survey yet.
         everyone = self._records(self._variables["ansible_play_hosts_all"])
         records = [record for record in everyone if record.survey or record.name not in still_playing]
-        report = _report.build(records, self._variables[GATE]["mode"])
-        path = _report.write(report, settings.report_dir)
+        gate = self._records([self._variables["inventory_hostname"]])[0].gate
+        report = _report.build(records, gate, len(records) >= len(self._variables["groups"]["all"]))
+        report = folder.write_all(report, settings.report_dir, settings.previous_report)
+        if gate["mode"] != "remediate" and not gate["plan"]:
+            plan = _plan.plan_of(records, settings.plan_lifetime)
+            folder.write_text(settings.report_dir, _plan.FILE_NAME, plan.as_text())
+        path = os.path.join(settings.report_dir, _report.FILE_NAME)
         command = remediate_command(context.CLIARGS, self._task.get_variable_manager().extra_vars)
         Display().display(f"\n{summary_text(report, path, command)}\n")
-        failure = _report.failure(report, settings.fail_on)
-        return {"failed": True, "msg": failure} if failure else {"path": path, "summary": report["summary"]}
+        return {"path": path, "summary": report["summary"], "failure": _report.failure(report, settings.fail_on)}
 
     @property
     def _is_windows(self) -> bool:

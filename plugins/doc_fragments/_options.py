@@ -61,6 +61,12 @@ options:
       path:
         description: A sandbox or spool path. It protects what lies below it, and a leftover that contains it.
         type: str
+      reason:
+        description: Why. It is shown with each finding that the rule protects.
+        type: str
+      until:
+        description: The last day on which the rule applies, such as V(2027-01-31).
+        type: str
   only:
     description:
       - Ids of findings. Other leaks are reported as V(held_back). An empty list clears nothing.

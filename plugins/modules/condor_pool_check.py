@@ -31,6 +31,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+machines:
+  description: The machines whose masters the collector knows.
+  returned: success
+  type: list
+  elements: str
 answers:
   description: By host and kind, the findings and summary, or null where the host must look for itself.
   returned: success

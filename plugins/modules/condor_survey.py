@@ -40,6 +40,10 @@ has_psutil:
   description: Whether any Python on the host has psutil.
   returned: on a host with HTCondor
   type: bool
+switched_off:
+  description: The note in the marker file that switches cleaning off, or null.
+  returned: on a host with HTCondor
+  type: str
 questions:
   description: By kind, what to pass to M(poolkeeper.htcondor.condor_pool_check).
   returned: success

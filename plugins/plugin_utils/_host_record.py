@@ -9,6 +9,7 @@ from typing import Any
 from ..module_utils._leaks.catalogue import KINDS
 from ..module_utils._sweep import results
 from ..module_utils._sweep.findings import Look, unchecked
+from ..module_utils._sweep.policy import NOT_LISTED
 from ..module_utils._sweep.text import printable, shortened
 
 SURVEY, ANSWERS, PROOF, GATE, CLEARING = (
@@ -16,7 +17,7 @@ SURVEY, ANSWERS, PROOF, GATE, CLEARING = (
 )
 MESSAGE_LENGTH = 400
 
-KindResult = Mapping[str, Any]  # findings and summary; from the host itself also suspect_ids and due
+KindResult = Mapping[str, Any]  # findings and summary; from the host itself also what the gate and the plan need
 
 
 def trouble_in(result: Mapping[str, Any]) -> str:
@@ -32,6 +33,7 @@ class HostRecord:
         self._variables = variables
         self.survey: Mapping[str, Any] = variables.get(SURVEY) or {}
         self.htcondor: Mapping[str, Any] = self.survey.get("htcondor") or {}
+        self.pool: str | None = self.htcondor.get("pool")
 
     @property
     def status(self) -> str:
@@ -72,23 +74,40 @@ class HostRecord:
             found.update(proof.get("kinds") or {})
         return {name: found[name] for name in KINDS if name in found}
 
-    def kinds_due(self, allowed: list[str]) -> list[str]:
-        return [name for name, result in self.found.items() if result.get("due") and name in allowed]
+    def leaks(self, kind: str) -> dict[str, str]:
+        """Every leak of a kind, however many: its id, and a line about it."""
+        lines = self.found[kind].get("leaks", "").split("\n")
+        return dict(sorted((line.partition(" ")[::2] for line in lines if line), key=lambda leak: leak[1]))
+
+    @property
+    def gate(self) -> Mapping[str, Any]:
+        return self._variables.get(GATE) or {}
 
     @cached_property
     def final(self) -> dict[str, KindResult]:
+        """By kind, at the end of the run."""
         clearing = self._variables.get(CLEARING) or {}
-        if self.name not in (self._variables.get(GATE) or {}).get("hosts", ()):
-            return self.found
-        if "kinds" in clearing:
-            return {**self.found, **clearing["kinds"]}
-        due = self.kinds_due(self.survey["clear"])
-        return {name: _not_confirmed(one, clearing) if name in due else one for name, one in self.found.items()}
+        attempted = self.gate.get("hosts", {}).get(self.name, [])
+        final = {**self.found, **(clearing.get("kinds", {}) if attempted else {})}
+        brakes = {one["kind"]: one["detail"] for one in self.gate.get("brakes", ()) if one["pool"] == self.pool}
+        for name, result in final.items():
+            if name in attempted and "kinds" not in clearing:
+                detail = f"The host gave no result, so read its journal: {trouble_in(clearing)}"
+                final[name] = _ended(result, "failed", "not_confirmed", detail)
+            elif name in brakes:
+                final[name] = _ended(result, "held_back", "pool_budget", brakes[name])
+            elif self.gate.get("plan") and name not in attempted and name in self.survey["clear"]:
+                final[name] = _ended(result, "held_back", "not_listed", NOT_LISTED)
+        return final
+
+    @property
+    def machines_in_collector(self) -> list[str] | None:
+        return next((attempt["machines"] for attempt in self._attempts if "machines" in attempt), None)
 
     @cached_property
     def _attempts(self) -> list[Mapping[str, Any]]:
         attempts = (self._variables.get(ANSWERS) or {}).get("results") or []
-        return [attempt for attempt in attempts if attempt["item"]["pool"] == self.htcondor.get("pool")]
+        return [attempt for attempt in attempts if attempt["item"]["pool"] == self.pool]
 
     @cached_property
     def _answers(self) -> Mapping[str, KindResult | None]:
@@ -104,15 +123,12 @@ class HostRecord:
         return results.result_of(look, self.name, 1)
 
 
-def _not_confirmed(found: KindResult, clearing: Mapping[str, Any]) -> KindResult:
-    """The host went away while it was clearing. Its journal knows how far it got."""
-    failure = {
-        "outcome": "failed",
-        "outcome_reason": "not_confirmed",
-        "outcome_detail": f"The host gave no result, so read its journal: {trouble_in(clearing)}",
-    }
+def _ended(result: KindResult, outcome: str, reason: str, detail: str) -> KindResult:
+    """With an outcome for each leak that has none."""
+    ending = {"outcome": outcome, "outcome_reason": reason, "outcome_detail": detail}
     findings = [
-        {**finding, **failure} if (finding["verdict"], finding["outcome"]) == ("leak", "none") else finding
-        for finding in found["findings"]
+        {**finding, **ending} if (finding["verdict"], finding["outcome"]) == ("leak", "none") else finding
+        for finding in result["findings"]
     ]
-    return {"findings": findings, "summary": {**found["summary"], "failed": found["due"]}}
+    summary = {**result["summary"], outcome: result["summary"][outcome] + result.get("due", 0)}
+    return {**result, "findings": findings, "summary": summary, "due": 0}

@@ -1,4 +1,4 @@
-"""The decisions of a run that concern more than one host."""
+"""Who asks a pool's daemons, and what."""
 
 from __future__ import annotations
 
@@ -12,15 +12,14 @@ ASKERS = 3  # tried in turn; with the collector down, each costs a timeout
 
 
 def askers(records: Sequence[HostRecord]) -> list[dict[str, str]]:
-    """For each pool with questions, the hosts that may ask them. Central managers are let in most widely."""
+    """For each pool, the hosts that may ask its daemons. Central managers are let in most widely."""
     pools: dict[str, list[HostRecord]] = defaultdict(list)
     for record in records:
-        if record.status == "checked":
-            pools[record.htcondor["pool"]].append(record)
+        if record.pool is not None:
+            pools[record.pool].append(record)
     return [
         {"pool": pool, "host": record.name}
         for pool, members in pools.items()
-        if any(member.questions for member in members)
         for record in sorted(members, key=_distance_from_the_centre)[:ASKERS]
     ]
 
@@ -32,7 +31,7 @@ def _distance_from_the_centre(record: HostRecord) -> tuple[bool, bool]:
 def questions(records: Sequence[HostRecord], pool: str) -> str:
     by_kind: dict[str, dict[str, object]] = defaultdict(dict)
     for record in records:
-        if record.htcondor.get("pool") == pool:
+        if record.pool == pool:
             for kind, question in record.questions.items():
                 by_kind[kind][record.name] = json.loads(question)
     return json.dumps(by_kind)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import json
-import os
-import tempfile
-import uuid
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timezone
 from typing import Any
 
 from ..module_utils._leaks.catalogue import KINDS
+from ..module_utils._sweep.exclusions import read_rule
 from ..module_utils._sweep.results import add_up
-from ..module_utils._sweep.text import counted
-from ..module_utils._sweep.values import refuse
+from ..module_utils._sweep.text import counted, printable
 from ._host_record import HostRecord
-from ._settings import REPORT_DIR
 
 FORMAT_VERSION = 1
 FILE_NAME = "report.json"
@@ -25,8 +21,7 @@ NOT_CHECKED = ("unreachable", "failed", "unsupported")
 Report = Mapping[str, Any]
 
 
-def build(records: Sequence[HostRecord], mode: str) -> Report:
-    """`mode` is audit, check or remediate."""
+def build(records: Sequence[HostRecord], gate: Mapping[str, Any], is_whole_inventory: bool) -> Report:
     looked_for = {name for record in records for name in record.survey.get("looked_for", ())}
     by_kind = {
         name: add_up(record.final[name]["summary"] for record in records if name in record.final)
@@ -37,7 +32,11 @@ def build(records: Sequence[HostRecord], mode: str) -> Report:
     return {
         "format_version": FORMAT_VERSION,
         "generated_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
-        "mode": mode,
+        "mode": gate["mode"],
+        "plan": gate["plan"],
+        "brakes": gate["brakes"],
+        "exemptions": _exemptions(records),
+        "inventory": _inventory(records) if is_whole_inventory else None,
         "summary": {
             **add_up(by_kind.values()),
             "kinds": by_kind,
@@ -48,6 +47,7 @@ def build(records: Sequence[HostRecord], mode: str) -> Report:
                 "status": record.status,
                 "detail": record.trouble,
                 "htcondor": dict(record.htcondor) or None,
+                "switched_off": record.survey.get("switched_off"),
                 "kinds": {name: result["summary"] for name, result in record.final.items()},
             }
             for record in records
@@ -74,20 +74,32 @@ def failure(report: Report, fail_on: Sequence[str]) -> str | None:
     return "; ".join(reasons) or None
 
 
-def require_writable(folder: str) -> None:
-    """Found out before anything is cleared, so that no run ends without its report."""
-    try:
-        os.makedirs(folder, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise refuse(REPORT_DIR, folder, f"a folder that the controller can write to ({error.strerror})") from error
+def _exemptions(records: Sequence[HostRecord]) -> list[dict[str, Any]]:
+    """Each once, although hosts may have their own."""
+    rules = [read_rule("", given) for record in records for given in record.survey.get("exemptions", ())]
+    matched: Counter[str] = Counter()
+    for result in (result for record in records for result in record.found.values()):
+        matched.update(result.get("excluded", {}))
+    listed = {}
+    for rule in rules:
+        words = printable(rule.words)
+        count = 0 if rule.has_ended else matched[words]
+        state = "expired" if rule.has_ended else "in_use" if count else "unmatched"
+        entry = {"rule": words, "reason": printable(rule.reason), "until": str(rule.until)}
+        listed[tuple(entry.values())] = {**entry, "matched": count, "state": state}
+    return list(listed.values())
 
 
-def write(report: Report, folder: str) -> str:
-    path = os.path.join(folder, FILE_NAME)
-    draft = f"{path}.{uuid.uuid4().hex[:8]}"  # a reader never sees half a report
-    with open(draft, "x", encoding="utf-8") as file:
-        json.dump(report, file, indent=1)
-        file.write("\n")
-    os.replace(draft, path)
-    return path
+def _inventory(records: Sequence[HostRecord]) -> dict[str, list[str]] | None:
+    """The machines that only one of the collector and the inventory has."""
+    asked = [record for record in records if record.machines_in_collector is not None]
+    if not asked:
+        return None
+    by_pool = {record.pool: record.machines_in_collector or [] for record in asked}
+    advertised = {machine for machines in by_pool.values() for machine in machines}
+    own = {record.name: record.htcondor["machine"].lower() for record in records if record.htcondor}
+    # A host that was not reached cannot tell its machine name, so its inventory name has to do.
+    guessed = {record.name.lower() for record in records if not record.htcondor}
+    unlisted = {name for name in advertised - set(own.values()) if not {name, name.partition(".")[0]} & guessed}
+    absent = [record.name for record in asked if own[record.name] not in advertised]
+    return {"only_in_collector": sorted(unlisted), "only_in_inventory": absent}

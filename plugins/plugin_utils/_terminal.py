@@ -22,6 +22,7 @@ Finding = Mapping[str, Any]
 
 def summary_text(report: Report, path: str, remediate_command: str) -> str:
     summary, findings = report["summary"], report["findings"]
+    inventory = report["inventory"] or {}
     leaks = [finding for finding in findings if finding["verdict"] == "leak"]
 
     def explained(verdict: str) -> list[str]:
@@ -40,6 +41,12 @@ def summary_text(report: Report, path: str, remediate_command: str) -> str:
         _section(f"Needs a person ({summary['advice']})", explained("advice")),
         _section(f"Unknown, so not to be taken for clean ({summary['unknown']})", explained("unknown")),
         _section(f"Spared ({summary['kept']})", _spared(findings)),
+        _section("Exemptions to review", _idle_exemptions(report["exemptions"])),
+        _section(
+            "Cleaning is switched off on", _names(n for n, host in report["hosts"].items() if host["switched_off"])
+        ),
+        _section("In the collector, not in the inventory", _names(inventory.get("only_in_collector", ()))),
+        _section("In the inventory, not in the collector", _names(inventory.get("only_in_inventory", ()))),
         _section("Hosts not checked", _hosts_not_checked(report["hosts"])),
         _section(
             "Hosts without HTCondor", _names(n for n, h in report["hosts"].items() if h["status"] == "no_htcondor")
@@ -136,6 +143,12 @@ def _grouped(findings: Sequence[Finding], explanation: str) -> list[str]:
 def _spared(findings: Sequence[Finding]) -> list[str]:
     reasons = Counter((one["kind"], one["reason"]) for one in findings if one["verdict"] == "kept")
     return _table([[f"{count:,}", kind, reason.replace("_", " ")] for (kind, reason), count in reasons.most_common()])
+
+
+def _idle_exemptions(exemptions: Sequence[Mapping[str, Any]]) -> list[str]:
+    idle = [one for one in exemptions if one["state"] != "in_use"]
+    states = {"expired": "ended on {until}", "unmatched": "matches nothing"}
+    return _table([[one["rule"], states[one["state"]].format_map(one), one["reason"]] for one in idle])
 
 
 def _hosts_not_checked(hosts: Mapping[str, Any]) -> list[str]:

@@ -30,6 +30,10 @@ class Collectors:
     def schedds(self) -> list[Ad]:
         return self._ask(("Name", "MyAddress"), "-schedd")
 
+    def machines(self) -> list[str]:
+        """By their masters, which every installed host has and most glideins do not advertise."""
+        return sorted({classads.text(ad, "Machine").lower() for ad in self._ask(("Name", "Machine"), "-master")})
+
     def invalidate_slot(self, name: str, address: str) -> None:
         """Removes one slot's ad. If that slot exists after all, the startd's next update brings the ad back."""
         name, address = classads.quote(name), classads.quote(address)

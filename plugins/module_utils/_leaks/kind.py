@@ -9,6 +9,7 @@ from typing import Any, Callable, Literal, NamedTuple
 from .._host.installation import Installation
 from .._sweep.findings import Look
 from .._sweep.options import Options
+from .._sweep.policy import Budget
 from .._sweep.steps import Cleaner
 
 
@@ -30,8 +31,9 @@ class Kind:
     daemons: tuple[str, ...]  # the subsystems on whose hosts it occurs
     options: Options
     cleaner: Callable[[Installation, Mapping[str, Any]], Cleaner]
-    clearing: Literal["by_default", "never"] = "by_default"
+    clearing: Literal["by_default", "when_named", "never"] = "by_default"
     # What would have prevented a leak, from the configuration and the leak's reason code. Empty if nothing would.
     prevention: Callable[[Installation, str], str] | None = None
+    pool_budget: Budget | None = None  # the default brake for a whole pool
     held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
     pool_check: PoolCheck | None = None

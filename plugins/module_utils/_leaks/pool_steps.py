@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from .._deadlines import within
 from .._errors import NoAnswerError
+from .._host.collector import Collectors
 from .._host.processes import HAS_PSUTIL
 from .._sweep import options, results, values
 from .._sweep.findings import Look, unchecked
+from .._sweep.marker import switched_off
 from .._sweep.steps import reason_for, suspect_ids
 from .._sweep.text import all_printable
 from .catalogue import KINDS
@@ -51,8 +54,13 @@ def survey(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
             questions[name] = json.dumps(within(settings["deadline"], "looking", partial(check.describe, condor)))
         except (NoAnswerError, OSError) as error:
             looks[name] = Look([unchecked(name, run.host, run.host, reason_for(error), error)])
-    kinds = _by_kind(looks, run, settings)
-    return {"htcondor": all_printable(about), "has_psutil": HAS_PSUTIL, "kinds": kinds, "questions": questions}
+    return {
+        "htcondor": all_printable(about),
+        "has_psutil": HAS_PSUTIL,
+        "switched_off": switched_off(),
+        "kinds": _by_kind(looks, run, settings),
+        "questions": questions,
+    }
 
 
 def settle(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
@@ -62,8 +70,8 @@ def settle(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
     for name, by_host in json.loads(settings["questions"]).items():
         check = KINDS[name].pool_check
         for host, look in (check.settle(condor, by_host) if check else {}).items():
-            answers.setdefault(host, {})[name] = look and results.result_of(look, host, settings["max_findings"])
-    return {"answers": answers}
+            answers.setdefault(host, {})[name] = look and _for_controller(name, look, host, settings)
+    return {"answers": answers, "machines": all_printable(Collectors(condor).machines())}
 
 
 def clear(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
@@ -79,12 +87,19 @@ def _run(settings: Mapping[str, Any]) -> Run:
 
 
 def _by_kind(looks: Mapping[str, Look], run: Run, settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _for_controller(name, look, run.host, settings) for name, look in looks.items()}
+
+
+def _for_controller(kind: str, look: Look, host: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The capped findings, and what the gate and the plan need of all of them."""
+    leaks = [finding for finding in look.findings if finding.verdict == "leak"]
     return {
-        name: {
-            **results.result_of(look, run.host, settings["max_findings"]),
-            # Whole, although the findings are capped. One string costs the controller far less than a list.
-            "suspect_ids": " ".join(sorted(suspect_ids({name: look}))),
-            "due": sum(finding.is_due for finding in look.findings),
-        }
-        for name, look in looks.items()
+        **results.result_of(look, host, settings["max_findings"]),
+        # One string costs the controller far less than a list.
+        "suspect_ids": " ".join(sorted(suspect_ids({kind: look}))),
+        "leaks": "\n".join(f"{leak.id} {results.line_about(leak)}" for leak in leaks),
+        "due": sum(leak.is_due for leak in leaks),
+        "leaked_jobs": sum(map(len, look.leaked_jobs().values())),
+        "live_jobs": sum(look.jobs.values()),
+        "excluded": all_printable(dict(Counter(rule for finding in look.findings for rule in finding.excluded_by))),
     }

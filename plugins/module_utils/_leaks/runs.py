@@ -16,6 +16,7 @@ from .._sweep import options
 from .._sweep.findings import Look
 from .._sweep.journal import Journal
 from .._sweep.lock import LockedError, host_lock
+from .._sweep.marker import MARKER_FILE, switched_off
 from .._sweep.steps import Chore, Sweep
 from .kind import Kind
 
@@ -44,7 +45,7 @@ class Run:
 
     def find(self, leave_out: Sequence[str] = ()) -> dict[str, Look]:
         """Changes nothing on the host, and so takes no lock."""
-        return self._with_prevention(self._sweep(leave_out).prove(self._settings["confirm_delay"]))
+        return self._with_prevention(self._prove(self._sweep(leave_out)))
 
     def clean(
         self, kinds: Sequence[str], check_mode: bool, seen_before: frozenset[str] | None = None
@@ -57,7 +58,7 @@ class Run:
                     stack.enter_context(host_lock(self._settings["timeout"]))
                 except (LockedError, OSError) as error:
                     refusal = ("locked", str(error))
-            looks = sweep.prove(self._settings["confirm_delay"], seen_before)
+            looks = self._prove(sweep, seen_before)
             if refusal:
                 sweep.stand_down(looks, kinds, *refusal)
             elif check_mode:
@@ -65,6 +66,12 @@ class Run:
             else:
                 sweep.clear(looks, kinds, Journal())
         return self._with_prevention(looks)
+
+    def _prove(self, sweep: Sweep, seen_before: frozenset[str] | None = None) -> dict[str, Look]:
+        looks = sweep.prove(self._settings["confirm_delay"], seen_before)
+        if note := switched_off():
+            sweep.stand_down(looks, list(looks), "switched_off", f"{MARKER_FILE} switches cleaning off here: {note}")
+        return looks
 
     def _with_prevention(self, looks: dict[str, Look]) -> dict[str, Look]:
         for kind in self.kinds:

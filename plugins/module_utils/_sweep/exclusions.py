@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import Callable
+from typing import Callable, NamedTuple
 
 from .findings import Finding
 from .text import printable
-from .values import refuse
+from .values import day, refuse
 
 
 def _like(text: str, pattern: str) -> bool:
@@ -60,20 +61,41 @@ MATCHERS: Mapping[str, Callable[[Finding, str], bool]] = {
 }
 
 
+class Rule(NamedTuple):
+    patterns: Mapping[str, str]  # by owner, slot, command or path; all must match
+    reason: str = ""
+    until: date | None = None  # its last day
+
+    @property
+    def words(self) -> str:
+        return " and ".join(f"{key} {self.patterns[key]}" for key in MATCHERS if key in self.patterns)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.until is not None and self.until < date.today()
+
+    def protects(self, finding: Finding) -> bool:
+        return not self.has_ended and all(MATCHERS[key](finding, pattern) for key, pattern in self.patterns.items())
+
+
+def read_rule(name: str, given: object) -> Rule:
+    accepted = f"rules with a pattern for at least one of {', '.join(MATCHERS)}, and at most a reason and an until"
+    if not isinstance(given, Mapping) or not all(
+        isinstance(one, (str, int, date, type(None))) for one in given.values()
+    ):
+        raise refuse(name, given, accepted)
+    fields = {key: str(value).strip() for key, value in given.items() if value is not None}
+    reason, until = fields.pop("reason", ""), fields.pop("until", "")
+    if not fields or not all(fields.values()) or not fields.keys() <= MATCHERS.keys():
+        raise refuse(name, dict(given), accepted)
+    if not fields.get("path", "/").startswith(("/", "*")):
+        raise refuse(name, fields["path"], "path patterns that start with / or *")
+    return Rule(fields, reason, day(f"until in {name}", until) if until else None)
+
+
 class Exclusions:
-    """Each rule maps some of owner, slot, command and path to a shell pattern, and applies when all of them match."""
+    def __init__(self, name: str, rules: Sequence[object]) -> None:
+        self._rules = [read_rule(name, rule) for rule in rules]
 
-    def __init__(self, name: str, rules: Sequence[Mapping[str, str | None]]) -> None:
-        self._rules = [{key: value for key, value in rule.items() if value is not None} for rule in rules]
-        for rule in self._rules:
-            if not rule or not all(rule.values()) or not rule.keys() <= MATCHERS.keys():
-                raise refuse(name, rule, f"rules with a pattern for at least one of {', '.join(MATCHERS)}")
-            if not rule.get("path", "/").startswith(("/", "*")):
-                raise refuse(name, rule["path"], "path patterns that start with / or *")
-
-    def matching(self, finding: Finding) -> str | None:
-        """The first rule that protects it, in words."""
-        for rule in self._rules:
-            if all(MATCHERS[key](finding, pattern) for key, pattern in rule.items()):
-                return " and ".join(f"{key} {pattern}" for key, pattern in rule.items())
-        return None
+    def matching(self, finding: Finding) -> list[Rule]:
+        return [rule for rule in self._rules if rule.protects(finding)]

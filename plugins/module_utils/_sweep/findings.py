@@ -57,6 +57,7 @@ class Finding:
     before_queue: bool = False  # held back as by a budget: a lost queue may yet be restored
     holds: tuple[str, ...] = ()  # identities of what it keeps alive, for kinds that are judged later
     lasting_id: str | None = None  # for a thing whose members, and so its id, keep changing
+    excluded_by: tuple[str, ...] = ()  # each rule that protects it, in words
     is_settled: bool = False  # advice that a second look would only repeat, such as a setting
     thing: Any = None  # the kind's own record
 
@@ -133,6 +134,14 @@ class Look:
     findings: list[Finding] = field(default_factory=list)
     healthy: int = 0
     jobs: dict[str, int] = field(default_factory=dict)  # by scope: jobs that are alive and well
+
+    def leaked_jobs(self) -> dict[str, set[str]]:
+        """By scope, the jobs that left a proved leak. What only another leak holds is counted with that one."""
+        leaked: dict[str, set[str]] = {}
+        for finding in self.findings:
+            if finding.verdict == "leak" and finding.job and not finding.held_by:
+                leaked.setdefault(finding.scope, set()).add(finding.job)
+        return leaked
 
     def add(self, other: Look) -> None:
         self.findings += other.findings

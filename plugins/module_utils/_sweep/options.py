@@ -7,7 +7,7 @@ from typing import Any, Callable, NamedTuple
 
 from . import values
 from .exclusions import MATCHERS, Exclusions
-from .policy import Policy
+from .policy import Budget, Policy
 
 
 class Option(NamedTuple):
@@ -38,10 +38,13 @@ def selection() -> Option:
 
 def limits(min_age: str, budget_count: int, budget_percent: float) -> Options:
     """The options that every kind has, with that kind's defaults."""
+    return {"min_age": duration(min_age), **budget(Budget(budget_count, budget_percent))}
+
+
+def budget(default: Budget, prefix: str = "") -> Options:
     return {
-        "min_age": duration(min_age),
-        "budget_count": Option({"type": "int", "default": budget_count}, values.count),
-        "budget_percent": Option({"type": "float", "default": budget_percent}, values.percent),
+        f"{prefix}budget_count": Option({"type": "int", "default": default.jobs}, values.count),
+        f"{prefix}budget_percent": Option({"type": "float", "default": default.percent}, values.percent),
     }
 
 
@@ -55,7 +58,12 @@ SWEEP: Options = {
     "confirm_delay": duration("30s"),
     "deadline": Option({"type": "str", "default": "15m"}, values.time_limit),
     "exclude": Option(
-        {"type": "list", "elements": "dict", "default": [], "options": {key: {"type": "str"} for key in MATCHERS}},
+        {
+            "type": "list",
+            "elements": "dict",
+            "default": [],
+            "options": {key: {"type": "str"} for key in (*MATCHERS, "reason", "until")},
+        },
         Exclusions,
     ),
     "only": selection(),
@@ -87,8 +95,7 @@ def policy_of(settings: Mapping[str, Any]) -> Policy:
     return Policy(
         min_age=settings.get("min_age", 0),
         exclusions=settings["exclude"],
-        budget_count=settings.get("budget_count", 0),
-        budget_percent=settings.get("budget_percent", 0),
+        budget=Budget(settings.get("budget_count", 0), settings.get("budget_percent", 0)),
         ignore_budgets=settings["ignore_budgets"],
         only=None if settings["only"] is None else frozenset(settings["only"]),
     )

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from .exclusions import Exclusions
 from .findings import Finding, Look
 from .text import counted, span
 
-LIFT_BUDGETS = "lift the budgets for one run (condor_cleanup_ignore_budgets, or ignore_budgets on the module)"
+NOT_LISTED = "It is not in the plan, or not among the ids to clear."
+LIFT_BUDGETS = "apply the audit's plan (condor_cleanup_plan), or lift the budgets (condor_cleanup_ignore_budgets)"
+
+
+class Budget(NamedTuple):
+    jobs: int
+    percent: float
+
+    def excess(self, leaked: int, alive: int, where: str) -> str | None:
+        """Why this many leaks mean that something else is wrong. Both limits must be passed."""
+        share = 100 * leaked / max(1, leaked + alive)
+        if leaked <= self.jobs or share <= self.percent:
+            return None
+        return (
+            f"{counted(leaked, 'job')} leaked at once, {share:.0f}% of the jobs of {where}; the budget is "
+            f"{self.jobs} or {self.percent:g}%. Check that nothing else is wrong, then {LIFT_BUDGETS}."
+        )
 
 
 @dataclass(frozen=True)
 class Policy:
     min_age: float
     exclusions: Exclusions
-    budget_count: int
-    budget_percent: float
+    budget: Budget
     ignore_budgets: bool = False
     only: frozenset[str] | None = None
 
@@ -25,8 +40,10 @@ class Policy:
         """Keeps a leak that is exempt or too young."""
         if finding.verdict != "leak":
             return finding
-        if rule := self.exclusions.matching(finding):
-            return finding.judged("kept", "excluded", f"It is excluded by {rule}.")
+        if rules := self.exclusions.matching(finding):
+            until = f" until {rules[0].until}" if rules[0].until else ""
+            because = f"It is excluded by {rules[0].words}{until}{f': {rules[0].reason}' if rules[0].reason else ''}."
+            return replace(finding.judged("kept", "excluded", because), excluded_by=tuple(rule.words for rule in rules))
         if finding.age_seconds is not None and finding.age_seconds < self.min_age:
             ages = f"It is {span(finding.age_seconds)} old; the minimum age is {span(self.min_age)}."
             return finding.judged("kept", "too_young", ages)
@@ -44,20 +61,11 @@ class Policy:
         if tripped:
             return leak.ended("held_back", "budget", tripped)
         if self.only is not None and leak.id not in self.only and leak.lasting_id not in self.only:
-            return leak.ended("held_back", "not_listed", "It is not among the ids to clear.")
+            return leak.ended("held_back", "not_listed", NOT_LISTED)
         return leak
 
     def _tripped_budget(self, look: Look) -> str | None:
-        leaked: dict[str, set[str]] = defaultdict(set)
-        for finding in look.findings:
-            if finding.is_due and finding.job and not finding.held_by:
-                leaked[finding.scope].add(finding.job)
-        for scope, jobs in leaked.items():
-            share = 100 * len(jobs) / (len(jobs) + look.jobs.get(scope, 0))
-            if len(jobs) > self.budget_count and share > self.budget_percent:
-                return (
-                    f"{counted(len(jobs), 'job')} leaked at once, {share:.0f}% of the jobs of {scope or 'this host'}; "
-                    f"the budget is {self.budget_count} or {self.budget_percent:g}%. "
-                    f"Check that nothing else is wrong, then {LIFT_BUDGETS}."
-                )
+        for scope, jobs in look.leaked_jobs().items():
+            if excess := self.budget.excess(len(jobs), look.jobs.get(scope, 0), scope or "this host"):
+                return excess
         return None

@@ -58,11 +58,15 @@ def _most_telling(findings: list[Finding], most: int) -> list[Finding]:
     return [ranked[index] for index in sorted(chosen)]
 
 
+def line_about(finding: Finding) -> str:
+    return printable(f"{finding.subject} ({finding.owner or 'no owner'}, {finding.reason})")
+
+
 def effects_of(looks: Mapping[str, Look], most: int) -> dict[str, Any]:
     """Ansible's own keys. The diff has one removed line for each item that went, or would."""
     findings = [finding for look in looks.values() for finding in look.findings]
     going = [finding for finding in findings if finding.outcome in ("cleared", "would_clear")]
-    lines = [printable(f"{one.kind} {one.subject} ({one.owner or 'no owner'}, {one.reason})") for one in going[:most]]
+    lines = [f"{finding.kind} {line_about(finding)}" for finding in going[:most]]
     if len(going) > most:
         lines.append(f"and {len(going) - most} more")
     effects = {"changed": bool(going), "diff": {"before": "".join(f"{line}\n" for line in lines), "after": ""}}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+from contextlib import suppress
+from datetime import date
 
 from .._errors import BadOptionError
 
@@ -27,6 +29,15 @@ def time_limit(name: str, value: object) -> float:
     if not 0 < (seconds := duration(name, value)) <= 86400:
         raise refuse(name, value, "a duration above 0 and up to a day, such as 90s or 15m")
     return seconds
+
+
+def day(name: str, value: object) -> date:
+    """Only with the year first: 01/02/2027 is two different days."""
+    match = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]\d\d?:.*)?", str(value).strip(), re.ASCII)
+    with suppress(ValueError):
+        if match:
+            return date(*map(int, match.groups()))
+    raise refuse(name, value, "a date with the year first, such as 2027-01-31")
 
 
 def count(name: str, value: object) -> int:

@@ -1,5 +1,171 @@
 ---
+# Lists, numbers and flags are `raw`: the role reads them itself, so that the strings of `-e` and surveys work.
 argument_specs:
   main:
     short_description: Find, clear and report what an HTCondor pool leaks
-    options: {}
+    description:
+      - Needs the linear strategy and root on the hosts. In check mode it says what it would clear.
+    options: &options
+      condor_cleanup_kinds:
+        description: Kinds to look for, as a list or with commas. By default all; C(docs/findings.md) lists them.
+        type: raw
+      condor_cleanup_clear:
+        description: Kinds that may be cleared, or V(none). By default those that C(docs/findings.md) marks so.
+        type: raw
+      condor_cleanup_fail_on:
+        description: >-
+          Verdicts that fail the play, of V(leak), V(advice), V(unknown) and V(kept). A leak counts while it is not
+          cleared, and a host that was not checked counts as unknown. A failed action always fails the play.
+        type: raw
+      condor_cleanup_min_age:
+        description: Overrides each kind's minimum age. A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+        type: str
+      condor_cleanup_confirm_delay:
+        description: The time between the two looks. It is spent only where there is a suspect.
+        type: str
+        default: 30s
+      condor_cleanup_timeout:
+        description: How long one of HTCondor's programs may take, and how long to wait for another cleaner.
+        type: str
+        default: 60s
+      condor_cleanup_deadline:
+        description: How long looking for one kind, or clearing it, may take on one host.
+        type: str
+        default: 15m
+      condor_cleanup_ignore_budgets:
+        description: Lifts every budget, of hosts and of the pool, for this run.
+        type: raw
+        default: false
+      condor_cleanup_max_findings:
+        description: The most findings of one kind to list for one host. Totals and the plan stay whole.
+        type: raw
+        default: 200
+      condor_cleanup_exclude_owners:
+        description: Shell patterns for users, with or without their domain, to leave alone.
+        type: raw
+      condor_cleanup_exclude_slots:
+        description: Shell patterns for slots, as V(slot1_2) or V(slot1_2@host), to leave alone.
+        type: raw
+      condor_cleanup_exclude_commands:
+        description: Shell patterns for command lines, programs or their base names, to leave alone.
+        type: raw
+      condor_cleanup_exclude_paths:
+        description: Shell patterns for sandbox and spool paths, to leave alone.
+        type: raw
+      condor_cleanup_exemptions:
+        description: >-
+          Exclusions that end, as a list or as JSON. Each has any of C(owner), C(slot), C(command) and C(path), which
+          must all match, a C(reason), and C(until), its last day. The report flags those that have ended or match
+          nothing.
+        type: raw
+      condor_cleanup_plan:
+        description: >-
+          A C(plan.json) on the controller. At most what it lists is cleared, and the budgets are lifted for that.
+        type: str
+      condor_cleanup_plan_from_artifacts:
+        description: Take the plan from the artifacts of an earlier job of an AWX workflow.
+        type: raw
+        default: false
+      condor_cleanup_plan_lifetime:
+        description: How long the plan that an audit writes stays valid.
+        type: str
+        default: 24h
+      condor_cleanup_quarantine:
+        description: >-
+          How long spool leftovers stay restorable. V(0) deletes at once, and purges what is in quarantine.
+        type: str
+        default: 7d
+      condor_cleanup_ghost_slot_min_age:
+        description: How long a ghost's job must have been on its slot.
+        type: str
+        default: 10m
+      condor_cleanup_ghost_slot_budget_count:
+        description: A host clears no ghost slot if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 10
+      condor_cleanup_ghost_slot_budget_percent:
+        description: That share, in percent of the host's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_ghost_slot_pool_budget_count:
+        description: >-
+          No host of a pool clears a ghost slot if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 50
+      condor_cleanup_ghost_slot_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 10
+      condor_cleanup_orphan_proc_min_age:
+        description: How long ago an orphan's job must have ended.
+        type: str
+        default: 10m
+      condor_cleanup_orphan_proc_budget_count:
+        description: A host clears no orphan process if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 25
+      condor_cleanup_orphan_proc_budget_percent:
+        description: That share, in percent of the host's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_orphan_proc_grace:
+        description: The time between SIGTERM and SIGKILL.
+        type: str
+        default: 10s
+      condor_cleanup_orphan_proc_pool_budget_count:
+        description: >-
+          No host of a pool clears an orphan process if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 200
+      condor_cleanup_orphan_proc_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 25
+      condor_cleanup_spool_min_age:
+        description: How long ago a spool leftover must have last changed.
+        type: str
+        default: 1d
+      condor_cleanup_spool_budget_count:
+        description: A host clears no spool leftover if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 1000
+      condor_cleanup_spool_budget_percent:
+        description: That share, in percent of the schedd's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_spool_alternate_roots:
+        description: Further roots that C(ALTERNATE_JOB_SPOOL) sends sandboxes to.
+        type: raw
+      condor_cleanup_spool_roots_are_private:
+        description: Vouches that only this host's schedds write to its spool roots, even on a network file system.
+        type: raw
+        default: false
+      condor_cleanup_spool_earlier_queue:
+        description: Also clear the files of a lost queue. Set it only when that queue will not be restored.
+        type: raw
+        default: false
+      condor_cleanup_spool_pool_budget_count:
+        description: >-
+          No host of a pool clears a spool leftover if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 5000
+      condor_cleanup_spool_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 25
+      condor_config_file:
+        description: HTCondor's main configuration file, for a tarball install or HTCondor-CE.
+        type: str
+      condor_bin_dir:
+        description: The folder of HTCondor's programs. It and the C(sbin) beside it are searched before E(PATH).
+        type: str
+      condor_report_dir:
+        description: The controller's folder for the report and the plan. It is written in check mode too.
+        type: str
+        default: condor-report
+      condor_report_previous:
+        description: The report to compare with. By default the C(report.json) that is already in the folder.
+        type: str
+  audit:
+    short_description: Find and report what an HTCondor pool leaks, and change nothing
+    options: *options

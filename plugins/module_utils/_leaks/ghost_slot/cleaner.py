@@ -17,6 +17,7 @@ from ..._host.startd import Startd
 from ..._sweep import options
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.parts import Parts
+from ..._sweep.policy import Budget
 from ..kind import Kind, PoolCheck
 from . import judge, pool_check
 from .ladder import Ghost, Ladder
@@ -146,6 +147,7 @@ GHOST_SLOT = Kind(
     name=KIND,
     daemons=("STARTD",),
     options=options.limits(min_age="10m", budget_count=10, budget_percent=50),
+    pool_budget=Budget(50, 10),
     cleaner=cleaner,
     pool_check=PoolCheck(pool_check.describe, pool_check.settle),
 )

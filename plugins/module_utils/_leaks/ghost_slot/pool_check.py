@@ -67,7 +67,7 @@ def settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | N
 def _settle_startd(
     condor: Installation, startd: Mapping[str, Any], queues: Mapping[str, Queue | NoAnswerError], ads: Sequence[Ad]
 ) -> Look | None:
-    look = Look()
+    look = Look(jobs={"": len(startd["claims"])})
     doubtful = set()
     for claim in (Claim(*fields) for fields in startd["claims"]):
         queue = queues[claim.schedd]

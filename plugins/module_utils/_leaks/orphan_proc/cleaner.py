@@ -11,6 +11,7 @@ from ..._host import processes
 from ..._host.installation import Installation
 from ..._sweep import options
 from ..._sweep.findings import Finding, Look, unchecked
+from ..._sweep.policy import Budget
 from ..._sweep.text import counted
 from ..kind import Kind
 from .ending import Ending
@@ -82,6 +83,7 @@ ORPHAN_PROC = Kind(
     name=KIND,
     daemons=("STARTD", "SCHEDD"),
     options={**options.limits(min_age="10m", budget_count=25, budget_percent=50), "grace": options.duration("10s")},
+    pool_budget=Budget(200, 25),
     cleaner=OrphanProcesses,
     held_by=("ghost_slot",),
 )

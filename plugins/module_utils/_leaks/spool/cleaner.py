@@ -13,6 +13,7 @@ from ..._host.installation import Installation
 from ..._sweep import options
 from ..._sweep.findings import Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._sweep.parts import Parts
+from ..._sweep.policy import Budget
 from ..._sweep.steps import reason_for
 from ..kind import Kind
 from .clearing import Clearing
@@ -126,5 +127,6 @@ SPOOL = Kind(
         "roots_are_private": options.flag(),
         "earlier_queue": options.flag(),
     },
+    pool_budget=Budget(5000, 25),
     cleaner=cleaner,
 )

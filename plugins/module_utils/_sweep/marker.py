@@ -1,0 +1,22 @@
+"""The file with which an administrator switches cleaning off on one host."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from .text import printable, shortened
+
+MARKER_FILE = "/etc/poolkeeper/no-cleaning"
+NOTE_LENGTH = 200
+
+
+def switched_off(path: str = MARKER_FILE) -> str | None:
+    """The note in the marker, or None if there is no marker. One that cannot be read still counts."""
+    if not os.path.lexists(path):
+        return None
+    note = b""
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+        note = file.read(8 * NOTE_LENGTH) or b""
+    text = note.decode("utf-16" if note[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    return printable(shortened(" ".join(text.split()), NOTE_LENGTH)) or "no reason given"
