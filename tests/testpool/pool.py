@@ -1,6 +1,7 @@
 """A central manager, two access points and two execute points on an internal network."""
 
 import fcntl
+import hashlib
 import json
 import os
 import secrets
@@ -11,11 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .host import Host
-from .podman import CACHE, image, podman
+from .podman import CACHE, CHECKOUT, image, podman
 from .waiting import until
 
 ROLES = {"cm": "CentralManager", "ap1": "Submit", "ap2": "Submit", "ep1": "Execute", "ep2": "Execute"}
 CONFIG = Path(__file__).with_name("pool.conf")
+CHECKOUT_TAG = hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:4]  # two checkouts must not take each other's pools
 CONTAINER_OPTIONS = [
     *("--detach", "--tty", "--pull=never", "--systemd=always", "--cgroupns=private", "--no-hosts"),
     *("--ulimit=nofile=16384:16384", "--ulimit=nproc=16384:16384", "--security-opt=apparmor=unconfined"),
@@ -56,7 +58,7 @@ def _require_on_link(address):
 
 class Pool:
     def __init__(self, name):
-        self.name = f"poolkeeper-{name}"
+        self.name = f"poolkeeper-{CHECKOUT_TAG}-{name}"
         self.short_name = name
         self.folder = CACHE / "pools" / name
         self.inventory = self.folder / "inventory.json"
@@ -109,7 +111,7 @@ class Pool:
         until(lambda: len(self.cm.attempt("condor_status -schedd -af Name").stdout.split()) == 2, "both schedds")
 
     def _boot(self, image_name):
-        with open(CACHE / "pools" / "network.lock", "w") as lock:
+        with open("/run/poolkeeper-testpool.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # Podman can give one subnet to two networks that are made at once
             podman("network", "create", "--internal", self.name)
             for name in ROLES:
