@@ -1,0 +1,42 @@
+"""For each kind of leak, the setting or upgrade that would have prevented it. Empty where there is none."""
+
+from __future__ import annotations
+
+import re
+
+from ..._host.installation import Installation
+from ..._setup.tracking import tracking_in_force
+from .tracking import advised_method, how_to_track
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+
+
+def of_ghost_slot(condor: Installation, reason: str) -> str:
+    if reason == "stale_ad":
+        if condor.config.flag("UPDATE_COLLECTOR_WITH_TCP") is False:
+            return "UPDATE_COLLECTOR_WITH_TCP = True keeps the message that withdraws a slot from being lost."
+        return "A shorter CLASSAD_LIFETIME on the collector drops such ads sooner; keep it above UPDATE_INTERVAL."
+    if reason not in ("job_gone", "claim_disowned"):
+        return ""
+    lease = (
+        "A shorter job lease (JOB_DEFAULT_LEASE_DURATION on the access point, or job_lease_duration) ends such a "
+        "claim sooner, but also gives jobs less time to outlast an outage."
+    )
+    upgrade = " From HTCondor 25.13 on, the startd also ends a starter that hangs before its first keep-alive."
+    return lease + (upgrade if _release(condor.version) < (25, 13) else "")
+
+
+def of_orphan_proc(condor: Installation, reason: str) -> str:
+    # Tracking does not reach the local universe, nor outlast the death of the daemons.
+    if not condor.daemons("STARTD") or tracking_in_force(condor).in_force:
+        return ""
+    return f"Process tracking ends such processes with their job. Run {how_to_track(advised_method(condor))}."
+
+
+def of_spool(condor: Installation, reason: str) -> str:
+    release = _release(condor.version)
+    if reason == "factory_file" and (release < (23, 0, 15) or (23, 1) <= release < (23, 10)):
+        return "Upgrade to HTCondor 23.0.15, 23.10.1 or later, which remove a finished factory's files."
+    return ""

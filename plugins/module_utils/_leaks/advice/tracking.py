@@ -1,0 +1,59 @@
+"""Hosts on which a job's processes can escape, or on which tracking them kills other work."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..._host.installation import Installation
+from ..._setup import tracking
+from ..._setup.dedication import declaring_knob, unsafe_dedication
+from ..._sweep.findings import Finding, Look
+from .advisor import advice, advice_kind
+
+KIND = "tracking"
+
+
+def advised_method(condor: Installation) -> str:
+    """A value for condor_configure_tracking. `auto` needs one of the two methods that a reconfig is enough for."""
+    startd = tracking.startd_process(condor)
+    pid = startd.pid if startd else os.getpid()
+    return "gid" if tracking.namespace_obstacle(pid) else "auto"
+
+
+def how_to_track(method: str) -> str:
+    restart = ", which needs a drain and a restart" if method == "gid" else ""
+    return f"the playbook configure with condor_configure_tracking={method}{restart}"
+
+
+def _faults(condor: Installation) -> Iterator[Finding]:
+    starter = condor.config_of("STARTER")
+    found = tracking.tracking_under(starter, tracking.startd_process(condor))
+    if unsafe := unsafe_dedication(starter):
+        knob = str(declaring_knob(starter))
+        words = (
+            f"{unsafe}. Remove the setting (`condor_config_val -v {knob}` shows where it is), or give each slot "
+            "an account of its own with condor_configure_tracking=dedicated_accounts."
+        )
+        yield advice(KIND, condor.machine, knob, "unsafe_dedication", words, value=starter.text(knob))
+    if "gid" in found.why_not:  # unlike the other methods, it does not fall back to doing without
+        words = f"Tracking by group is set, but {found.why_not['gid']}. Remove the setting, or complete the change."
+        yield advice(KIND, condor.machine, "USE_GID_PROCESS_TRACKING", "gid_tracking_broken", words)
+    if not found.in_force:
+        method = advised_method(condor)
+        tried = "".join(f" {name} is set, but {why}." for name, why in found.why_not.items())
+        words = (
+            f"A process that leaves its parent and drops its environment outlives its job here.{tried} "
+            f"Run {how_to_track(method)}."
+        )
+        details = {"condor_configure_tracking": method, "why_not": found.why_not}
+        yield advice(KIND, condor.machine, "process tracking", "no_tracking", words, **details)
+
+
+def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
+    findings = list(_faults(condor))
+    return Look(findings, healthy=int(not findings))
+
+
+TRACKING = advice_kind(KIND, ("STARTD",), _examine)

@@ -1,0 +1,117 @@
+"""Streaming one log file. Only lines with a needle in them are ever split off and decoded."""
+
+from __future__ import annotations
+
+import codecs
+import errno
+import importlib
+import os
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime, timedelta
+from functools import partial
+from typing import BinaryIO
+
+from . import lines
+from .lines import Line
+from .times import Clock
+
+BLOCK_BYTES = 1 << 20
+PROBE_BYTES = 1 << 14
+LINE_BYTES = 4096  # the rest of a longer line is ignored
+CLOCK_STEP = timedelta(hours=1)  # local time runs backwards when summer time ends
+PACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+
+
+class LogReader:
+    def __init__(self, path: str, time_formats: Iterable[str] = (), since: datetime | None = None) -> None:
+        self.path = path
+        self.bytes_read = 0
+        self.looks_like_a_log = True
+        self._time_formats = time_formats
+        self._since = since
+
+    def lines_with(self, needles: Collection[bytes]) -> Iterator[Line]:
+        """In the file's order. Some may be older than `since`."""
+        with open(self.path, "rb", opener=_open_regular) as file:
+            written = datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime)
+            if self._since and written < self._since:
+                return
+            clock = Clock(written, self._time_formats)
+            for number, block in enumerate(_whole_lines(self._chunks(file, clock))):
+                if number == 0 and block.strip():
+                    self.looks_like_a_log = any(clock.stamp(line) for line in _some_lines(block))
+                for start in sorted({start for needle in needles for start in _starts(block, needle)}):
+                    raw = block[start : start + LINE_BYTES].partition(b"\n")[0]
+                    yield lines.parse(raw.decode(errors="surrogateescape"), clock)
+
+    def _chunks(self, file: BinaryIO, clock: Clock) -> Iterator[bytes]:
+        packer = next((name for magic, name in PACKERS.items() if _head(file, len(magic)) == magic), "")
+        if packer:
+            file = importlib.import_module(packer).open(file)  # Python can be built without any of them
+        encoding = _wide_encoding(_head(file, 4))
+        if self._since and not packer and not encoding:
+            file.seek(self._window_start(file, clock, self._since - CLOCK_STEP))
+        decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
+        for chunk in iter(partial(file.read, BLOCK_BYTES), b""):
+            self.bytes_read += len(chunk)
+            yield decoder.decode(chunk).encode() if decoder else chunk
+
+    def _window_start(self, file: BinaryIO, clock: Clock, since: datetime) -> int:
+        """Steps back from the end, twice as far each time, to a stretch in which every line is too old."""
+        size = file.seek(0, os.SEEK_END)
+        distance = 2 * PROBE_BYTES
+        while distance < size:
+            file.seek(size - distance)
+            probe = file.read(PROBE_BYTES)
+            stamps = (clock.stamp(line) for line in _some_lines(probe.partition(b"\n")[2]))
+            times = [stamp.time for stamp in stamps if stamp and stamp.start == 0 and stamp.time]
+            if times and max(times) < since:
+                return size - distance + probe.index(b"\n") + 1
+            distance *= 2
+        return 0
+
+
+def _open_regular(path: str, flags: int) -> int:
+    """A pipe or a device would never end."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
+def _head(file: BinaryIO, length: int) -> bytes:
+    head = file.read(length)
+    file.seek(0)
+    return head
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    """Windows PowerShell writes UTF-16 when it copies a log."""
+    if head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) and head[2:].count(0) == 1:
+        return "utf-16"
+    if head.count(0) == 2:
+        return "utf-16-le" if head[1::2] == b"\0\0" else "utf-16-be" if head[::2] == b"\0\0" else None
+    return None
+
+
+def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blocks that end where a line does. A crash leaves runs of zero bytes, which end a line too."""
+    rest = b""
+    for chunk in chunks:
+        block, _, rest = (rest + chunk.replace(b"\r", b"\n").replace(b"\0", b"\n")).rpartition(b"\n")
+        rest = rest[:LINE_BYTES]
+        if block:
+            yield block
+    yield rest
+
+
+def _some_lines(block: bytes) -> list[str]:
+    return [line[:100].decode(errors="replace") for line in block.lstrip()[: 4 * PROBE_BYTES].split(b"\n") if line]
+
+
+def _starts(block: bytes, needle: bytes) -> Iterator[int]:
+    """Where each line with the needle begins."""
+    end = 0
+    while end >= 0 and (found := block.find(needle, end)) >= 0:
+        yield block.rfind(b"\n", 0, found) + 1
+        end = block.find(b"\n", found)

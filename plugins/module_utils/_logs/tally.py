@@ -1,0 +1,103 @@
+"""Matching lines against the signatures, and counting them in a bounded amount of memory."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from .lines import SLOT, Line
+from .signatures import JOB_MARKS, SIGNATURES, Form, Signature
+
+MOST_VALUES = 20  # slots, jobs or files listed for one group
+MOST_GROUPS = 500  # of one signature
+MOST_SLOTS = 10_000
+OTHERS = "others"
+_SLOT_OF_LOG = re.compile(rf"StarterLog\.({SLOT})\b[^/\\]*$")
+_JOB_OF_PATH = re.compile(r"cluster(\d+)\.proc(\d+)")
+
+
+@dataclass
+class Group:
+    signature: Signature
+    key: str
+    example: Line  # the latest
+    fields: Mapping[str, str]  # of the example
+    count: int = 0
+    first: datetime | None = None
+    seen: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, line: Line, fields: Mapping[str, str], places: Mapping[str, str | None]) -> None:
+        self.count += 1
+        if line.time:
+            self.first = min(self.first or line.time, line.time)
+            if line.time >= (self.example.time or line.time):
+                self.example, self.fields = line, fields
+        for name, value in places.items():
+            if value and len(self.seen[name]) < MOST_VALUES and value not in self.seen[name]:
+                self.seen[name].append(value)
+
+
+class Tally:
+    def __init__(self, since: datetime | None = None) -> None:
+        self._since = since
+        self._groups: dict[str, dict[str, Group]] = {signature["reason"]: {} for signature in SIGNATURES}
+
+    @property
+    def groups(self) -> list[Group]:
+        return [group for by_key in self._groups.values() for group in by_key.values()]
+
+    def add(self, path: str, lines: Iterable[Line]) -> int:
+        """Counts the lines of one file, and says how many matched."""
+        named = _SLOT_OF_LOG.search(path)
+        jobs: dict[str | None, str | None] = {}
+        matched = 0
+        for line in lines:
+            slot = line.slot or (named[1] if named else None)
+            if (mark := _fields(JOB_MARKS, line.message)) is not None:
+                if not mark or len(jobs) > MOST_SLOTS:
+                    jobs.clear()
+                jobs[slot] = mark.get("job")
+            elif not (self._since and line.time and line.time < self._since) and (found := _recognise(line.message)):
+                signature, fields = found
+                in_path = _JOB_OF_PATH.search(fields.get("path", ""))
+                job = line.job or (f"{in_path[1]}.{in_path[2]}" if in_path else jobs.get(slot))
+                places = {"slots": slot, "jobs": job, "files": path, "errors": fields.get("error")}
+                self._group(signature, line, fields).add(line, fields, places)
+                matched += 1
+        return matched
+
+    def _group(self, signature: Signature, line: Line, fields: Mapping[str, str]) -> Group:
+        by_key = self._groups[signature["reason"]]
+        key = fields.get(signature.get("by", ""), "")
+        if key not in by_key and len(by_key) >= MOST_GROUPS:
+            key = OTHERS
+        if key not in by_key:
+            by_key[key] = Group(signature, key, line, fields)
+        return by_key[key]
+
+
+def _fields(forms: Iterable[Form], message: str) -> dict[str, str] | None:
+    for form in forms:
+        if form["needle"] in message and (match := re.match(form["pattern"], message, re.ASCII)):
+            return {name: value for name, value in zip(form["fields"], match.groups()) if value is not None}
+    return None
+
+
+def _recognise(message: str) -> tuple[Signature, dict[str, str]] | None:
+    for signature in SIGNATURES:
+        if (fields := _fields(signature["forms"], message)) is not None and _applies(signature, fields):
+            return signature, fields
+    return None
+
+
+def _applies(signature: Signature, fields: Mapping[str, str]) -> bool:
+    if "below" not in signature:
+        return True
+    part, whole, share = signature["below"]
+    try:
+        return float(fields[part]) < share * float(fields[whole])
+    except ValueError:
+        return False
