@@ -41,17 +41,23 @@ class Plan:
     def ids(self, host: str, kind: str) -> set[str]:
         return set(self.hosts.get(host, {}).get(kind, ()))
 
+    @property
+    def listed(self) -> int:
+        return sum(len(leaks) for kinds in self.hosts.values() for leaks in kinds.values())
+
+    @property
+    def _times(self) -> dict[str, str]:
+        return {"created_at": self.created_at.isoformat(), "expires_at": self.expires_at.isoformat()}
+
     def heading(self) -> dict[str, Any]:
-        listed = sum(len(leaks) for kinds in self.hosts.values() for leaks in kinds.values())
-        return {"created_at": self.created_at.isoformat(), "expires_at": self.expires_at.isoformat(), "listed": listed}
+        return {**self._times, "listed": self.listed}
 
     def as_document(self) -> dict[str, Any]:
-        times = {name: value for name, value in self.heading().items() if name != "listed"}
         return {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "pools": list(self.pools),
-            **times,
+            **self._times,
             "hosts": self.hosts,
         }
 
@@ -88,13 +94,17 @@ def read(path: str) -> Plan:
         raise PlanRefusedError(path, f"{error.strerror}.") from error
     if len(data) > LARGEST_BYTES:
         raise PlanRefusedError(path, f"it is larger than {LARGEST_BYTES // 2**20} MiB.")
+    return parse(data, path)
+
+
+def parse(data: bytes, source: str) -> Plan:
     # Stray bytes can only spoil a description: in an id, a host or a time they match nothing or are refused.
     text = data.decode(json.detect_encoding(data), "replace").rstrip("\x1a\0")
     try:
         document = json.loads(_LAST_COMMA.sub(lambda match: match[1] or "", text), object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        raise PlanRefusedError(path, f"it is damaged: {error}.") from error
-    return from_document(document, path)
+        raise PlanRefusedError(source, f"it is damaged: {error}.") from error
+    return _from_document(document, source)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -107,7 +117,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return unique
 
 
-def from_document(document: object, source: str) -> Plan:
+def _from_document(document: object, source: str) -> Plan:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise PlanRefusedError(source, f"it is not a plan. The audit writes one as {FILE_NAME}.")
     if document.get("format_version") != FORMAT_VERSION:
@@ -138,6 +148,9 @@ def _leaks(hosts: object) -> Leaks:
     for host, kinds in hosts.items():
         if not isinstance(kinds, dict) or not all(isinstance(leaks, dict) for leaks in kinds.values()):
             raise ValueError(f"the entry of {host} is not a mapping of kinds to leaks")
-        for name in (name for leaks in kinds.values() for name in leaks if not _ID.fullmatch(name)):
-            raise ValueError(f"{shortened(name, 60)!r} under {host} is not the id of a finding")
+        for name, line in (leak for leaks in kinds.values() for leak in leaks.items()):
+            if not _ID.fullmatch(name):
+                raise ValueError(f"{shortened(name, 60)!r} under {host} is not the id of a finding")
+            if not isinstance(line, str):  # whoever wrote false or null meant to spare it
+                raise ValueError(f"{name} under {host} has no description. To spare a leak, delete its line")
     return hosts

@@ -13,10 +13,14 @@ NOTE_LENGTH = 200
 
 def switched_off(path: str = MARKER_FILE) -> str | None:
     """The note in the marker, or None if there is no marker. One that cannot be read still counts."""
-    if not os.path.lexists(path):
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
         return None
+    except OSError as error:
+        return f"it may be there, but cannot be looked for ({error.strerror})"
     note = b""
-    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb", buffering=0) as file:
         note = file.read(8 * NOTE_LENGTH) or b""
     text = note.decode("utf-16" if note[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     return printable(shortened(" ".join(text.split()), NOTE_LENGTH)) or "no reason given"
