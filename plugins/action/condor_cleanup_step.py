@@ -14,7 +14,7 @@ from ansible.utils.display import Display
 from ..module_utils._errors import BadOptionError, PoolkeeperError
 from ..module_utils._leaks.catalogue import KINDS
 from ..module_utils._sweep.options import HTCONDOR
-from ..plugin_utils import _gate, _plan, _pool, _report
+from ..plugin_utils import _artifacts, _gate, _plan, _pool, _report
 from ..plugin_utils._command_line import remediate_command
 from ..plugin_utils._formats import folder
 from ..plugin_utils._host_record import HostRecord, trouble_in
@@ -59,6 +59,7 @@ class ActionModule(ActionBase):
         # This host's own values, for the steps that run under another host's variables.
         asking = {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")}
         own = {"looked_for": settings.kinds, "clear": settings.clear, "exemptions": settings.exemptions}
+        result["keeps_budgets"] = not settings.shared.get("ignore_budgets")
         return {**result, **own, "asking": asking, "plan": [settings.plan, settings.plan_from_artifacts]}
 
     def _choose_askers(self) -> Result:
@@ -96,8 +97,8 @@ class ActionModule(ActionBase):
     def _gate(self) -> Result:
         settings = self._settings()
         records = self._records(self._variables["ansible_play_batch"])
-        budgets = {} if settings.shared.get("ignore_budgets") else settings.brakes
-        plan = self._approved_plan(settings)
+        budgets = settings.brakes if any(record.survey.get("keeps_budgets") for record in records) else {}
+        plan = self._approved_plan(records)
         if plan:
             plan.require_valid_for(records)
         decision = _gate.decide(records, budgets, plan)
@@ -105,8 +106,12 @@ class ActionModule(ActionBase):
             return {**decision, "mode": "audit", "hosts": {}, "approved": {}}
         return {**decision, "mode": "check" if self._task.check_mode else "remediate"}
 
-    def _approved_plan(self, settings: Settings) -> _plan.Plan | None:
-        return _plan.read(settings.plan) if settings.plan else None
+    def _approved_plan(self, records: list[HostRecord]) -> _plan.Plan | None:
+        """The one that lifted the surveyed hosts' budgets. This step runs under any one host's variables."""
+        path, in_artifacts = next((one.survey["plan"] for one in records if "plan" in one.survey), (None, False))
+        if in_artifacts:
+            return _artifacts.plan_in(self._variables)
+        return _plan.read(path) if path else None
 
     def _clear(self) -> Result:
         (record,) = self._records([self._variables["inventory_hostname"]])
@@ -131,13 +136,15 @@ class ActionModule(ActionBase):
         gate = self._records([self._variables["inventory_hostname"]])[0].gate
         report = _report.build(records, gate, len(records) >= len(self._variables["groups"]["all"]))
         report = folder.write_all(report, settings.report_dir, settings.previous_report)
+        plan = None
         if gate["mode"] != "remediate" and not gate["plan"]:
             plan = _plan.plan_of(records, settings.plan_lifetime)
             folder.write_text(settings.report_dir, _plan.FILE_NAME, plan.as_text())
         path = os.path.join(settings.report_dir, _report.FILE_NAME)
         command = remediate_command(context.CLIARGS, self._task.get_variable_manager().extra_vars)
         Display().display(f"\n{summary_text(report, path, command)}\n")
-        return {"path": path, "summary": report["summary"], "failure": _report.failure(report, settings.fail_on)}
+        result = {"path": path, "summary": report["summary"], "failure": _report.failure(report, settings.fail_on)}
+        return {**result, "ansible_stats": _artifacts.stats_of(report, plan, self._variables)}
 
     @property
     def _is_windows(self) -> bool:

@@ -90,13 +90,14 @@ class HostRecord:
         attempted = self.gate.get("hosts", {}).get(self.name, [])
         final = {**self.found, **(clearing.get("kinds", {}) if attempted else {})}
         brakes = {one["kind"]: one["detail"] for one in self.gate.get("brakes", ()) if one["pool"] == self.pool}
+        applies_plan = self.gate.get("plan") and self.gate["mode"] != "audit"
         for name, result in final.items():
             if name in attempted and "kinds" not in clearing:
                 detail = f"The host gave no result, so read its journal: {trouble_in(clearing)}"
                 final[name] = _ended(result, "failed", "not_confirmed", detail)
             elif name in brakes:
                 final[name] = _ended(result, "held_back", "pool_budget", brakes[name])
-            elif self.gate.get("plan") and name not in attempted and name in self.survey["clear"]:
+            elif applies_plan and name not in attempted and name in self.survey["clear"]:
                 final[name] = _ended(result, "held_back", "not_listed", NOT_LISTED)
         return final
 

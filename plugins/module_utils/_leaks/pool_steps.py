@@ -13,7 +13,7 @@ from .._errors import NoAnswerError
 from .._host.collector import Collectors
 from .._host.processes import HAS_PSUTIL
 from .._sweep import options, results, values
-from .._sweep.findings import Look, unchecked
+from .._sweep.findings import Finding, Look, unchecked
 from .._sweep.marker import switched_off
 from .._sweep.steps import reason_for, suspect_ids
 from .._sweep.text import all_printable
@@ -97,9 +97,15 @@ def _for_controller(kind: str, look: Look, host: str, settings: Mapping[str, Any
         **results.result_of(look, host, settings["max_findings"]),
         # One string costs the controller far less than a list.
         "suspect_ids": " ".join(sorted(suspect_ids({kind: look}))),
-        "leaks": "\n".join(f"{leak.id} {results.line_about(leak)}" for leak in leaks),
+        "leaks": "\n".join(map(_plan_line, leaks)),
         "due": sum(leak.is_due for leak in leaks),
         "leaked_jobs": sum(map(len, look.leaked_jobs().values())),
         "live_jobs": sum(look.jobs.values()),
         "excluded": all_printable(dict(Counter(rule for finding in look.findings for rule in finding.excluded_by))),
     }
+
+
+def _plan_line(leak: Finding) -> str:
+    """Approving a plan overrides some reasons for waiting, so whoever reads it must see them."""
+    waiting = f", held back: {leak.outcome_reason}" if leak.outcome == "held_back" else ""
+    return f"{leak.id} {results.line_about(leak)}{waiting}"
