@@ -62,7 +62,7 @@ def measure(parent: int, name: str) -> int:
         total += status.st_blocks * BLOCK_BYTES
 
     with suppress(OSError):
-        _walk(parent, name, count)
+        walk(parent, name, count)
     return total
 
 
@@ -72,10 +72,10 @@ def remove(parent: int, name: str) -> None:
     def delete(folder: int, entry: str, is_folder: bool) -> None:
         (os.rmdir if is_folder else os.unlink)(entry, dir_fd=folder)
 
-    _walk(parent, name, delete)
+    walk(parent, name, delete)
 
 
-def _walk(parent: int, top: str, visit: _Visit) -> None:
+def walk(parent: int, top: str, visit: _Visit) -> None:
     """Visits a tree from the bottom up."""
     if not stat.S_ISDIR(os.lstat(top, dir_fd=parent).st_mode):
         visit(parent, top, False)
