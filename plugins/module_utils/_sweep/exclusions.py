@@ -99,3 +99,7 @@ class Exclusions:
 
     def matching(self, finding: Finding) -> list[Rule]:
         return [rule for rule in self._rules if rule.protects(finding)]
+
+    def looks_at(self, *keys: str) -> bool:
+        """Whether a rule in force needs one of these traits."""
+        return any(key in rule.patterns for rule in self._rules if not rule.has_ended for key in keys)
