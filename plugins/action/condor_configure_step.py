@@ -1,0 +1,64 @@
+"""The steps of the role condor_configure. Each is one task."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._errors import BadOptionError
+from ..plugin_utils import _wishes
+
+Result = dict[str, Any]
+ARGUMENT_SPEC = {"step": {"type": "str", "required": True, "choices": ["plan", "apply"]}}
+GROUP_PREFIX = "__condor_configure_"
+DURATIONS = ("timeout", "drain_timeout", "hook_timeout")
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        super().run(tmp, task_vars)
+        _, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
+        self._variables = task_vars or {}
+        try:
+            wishes = _wishes.read(self._variables, self._lookup)
+        except BadOptionError as error:
+            return {"changed": False, "failed": True, "msg": str(error)}
+        if getattr(self._connection._shell, "_IS_WINDOWS", False):
+            return {"changed": False, "windows": True, "wishes": wishes, "group": f"{GROUP_PREFIX}windows"}
+        step = self._plan if arguments["step"] == "plan" else self._on_host
+        return {"changed": False, "windows": False, "group": "", **step(wishes)}
+
+    def _plan(self, wishes: Mapping[str, Any]) -> Result:
+        """Every check and no change. In check mode this is the whole run; otherwise it sorts the host for later."""
+        if self._task.check_mode:
+            return self._on_host(wishes)
+        self._task.check_mode = True
+        try:
+            result = self._on_host(wishes)
+        finally:
+            self._task.check_mode = False
+        if not result.get("changed"):
+            return result
+        group = "execute" if "STARTD" in result["daemons"] else "other"
+        return {"group": GROUP_PREFIX + group}
+
+    def _lookup(self, name: str) -> Any:
+        try:
+            return self._templar.template(self._variables[name])
+        except AnsibleError as error:
+            raise BadOptionError(f"{name} cannot be worked out: {error}") from error
+
+    def _on_host(self, wishes: Mapping[str, Any]) -> Result:
+        given = {name: value for name, value in wishes.items() if value is not None}
+        arguments = {name: str(value) if name in DURATIONS else value for name, value in given.items()}
+        try:
+            result: Result = self._execute_module(
+                "poolkeeper.htcondor.condor_setup", arguments, task_vars=self._variables
+            )
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        result.pop("invocation", None)
+        return result

@@ -1,0 +1,90 @@
+"""The variables of the role condor_configure, checked and turned into what is wanted of a host of any platform."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, Callable
+
+from ..module_utils._configure import knobs
+from ..module_utils._configure.knobs import Knobs
+from ..module_utils._configure.options import SETUP, whole_seconds
+from ..module_utils._errors import BadOptionError
+from ..module_utils._sweep import options, values
+from ..module_utils._sweep.options import Option, Options
+from . import _debug_knobs
+
+PREFIX = "condor_configure_"
+SIMILAR = 0.85  # how alike two names must be, after the prefix, for one to be a slip for the other
+
+
+def _profiles(name: str, value: object) -> list[str]:
+    chosen = values.choices(name, value, ("none", *_debug_knobs.PROFILES))
+    return [profile for profile in chosen if profile != "none"]
+
+
+def _batch_size(name: str, value: object) -> str:
+    if not re.fullmatch(r"[1-9]\d*|([1-9]\d?|100)%", str(value), re.ASCII):
+        raise values.refuse(name, value, "a number of hosts or a percentage, such as 50 or 10%")
+    return str(value)
+
+
+def _line(name: str, value: object) -> str:
+    return knobs.read(name, {"it": value})["it"]
+
+
+def _controller_text(name: str, value: object) -> str:
+    """A path of the host's platform, which its module checks."""
+    return str(value).strip()
+
+
+# These need no knowledge of the host, so they become knobs here.
+OWN: Options = {
+    "debug": Option({"default": "none"}, _profiles),
+    "debug_flags": Option({}, _debug_knobs.read_flags),
+    "debug_log_size": Option({"default": "20MB"}, _debug_knobs.read_log_size),
+    "preen_interval": Option({}, whole_seconds),
+    "preen_args": Option({}, _line),
+    "preen_admin": Option({}, _line),
+    "batch_size": Option({"default": "10%"}, _batch_size),
+}
+_PATHS = {name: SETUP[name]._replace(read=_controller_text) for name in ("config_file", "bin_dir")}
+VARIABLES = {
+    option.variable or PREFIX + ("file_name" if name == "name" else name): (name, option)
+    for name, option in {**SETUP, **_PATHS, **OWN}.items()
+}
+
+
+def read(defined: Iterable[str], lookup: Callable[[str], Any]) -> dict[str, Any]:
+    """Every option of SETUP, with durations in seconds, and with debug and preen knobs among the `settings`.
+
+    `lookup` gives the templated value of a variable that is defined. Raises BadOptionError, with the variable's name.
+    """
+    names = {name for name in defined if isinstance(name, str) and name.startswith("condor_")}
+    _refuse_slips(names)
+    given = {variable: lookup(variable) for variable in VARIABLES if variable in names}
+    # A survey sends an empty string for a question that was left open.
+    given = {variable: value for variable, value in given.items() if not isinstance(value, str) or value.strip()}
+    by_variable = options.read({variable: option for variable, (_, option) in VARIABLES.items()}, given)
+    wishes = {name: by_variable[variable] for variable, (name, _) in VARIABLES.items()}
+    return {**{name: wishes[name] for name in SETUP}, "settings": _knobs(wishes)}
+
+
+def _knobs(wishes: dict[str, Any]) -> Knobs:
+    wanted = _debug_knobs.debug_knobs(wishes["debug"], wishes["debug_flags"] or {}, wishes["debug_log_size"])
+    preen = {name.upper(): str(value) for name, value in wishes.items() if name.startswith("preen_") and value}
+    wanted.update(preen)
+    for name in wishes["settings"]:
+        if name.upper() in wanted:
+            family = "preen" if name.upper() in preen else "debug"
+            raise BadOptionError(f"{PREFIX}settings has {name}, which the {PREFIX}{family} variables set too; keep one")
+    return {**wanted, **wishes["settings"]}
+
+
+def _refuse_slips(names: set[str]) -> None:
+    """A misspelt variable would take its knobs out of the file. Names that resemble none of ours are the user's own."""
+    known = [variable.removeprefix(PREFIX) for variable in VARIABLES]
+    for name in sorted(name.removeprefix(PREFIX) for name in names if name.startswith(PREFIX)):
+        if name not in known and (close := get_close_matches(name, known, 1, SIMILAR)):
+            raise BadOptionError(f"There is no variable {PREFIX}{name}. Did you mean {PREFIX}{close[0]}?")

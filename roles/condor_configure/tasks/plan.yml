@@ -1,0 +1,11 @@
+---
+- name: Check the pending configuration
+  poolkeeper.htcondor.condor_configure_step:
+    step: plan
+  register: __condor_configure
+
+- name: Note the hosts that need a change
+  ansible.builtin.group_by:
+    key: "{{ __condor_configure.group }}"
+  when: __condor_configure.group is truthy
+  changed_when: false
