@@ -38,3 +38,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "suite" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}-{item.callspec.params['suite']}"))
+
+
+@pytest.fixture
+def undo():
+    """Takes a case and returns it. After the test, the cases are undone, the last first."""
+    cases = []
+    yield lambda case: cases.append(case) or case
+    for case in reversed(cases):
+        case.undo()
