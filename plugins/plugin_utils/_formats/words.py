@@ -1,0 +1,41 @@
+"""The phrases that the formats share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from ...module_utils._sweep.text import counted, size
+from .saved import time_of
+
+TITLES = {"audit": "audit", "check": "clean-up, in check mode", "remediate": "clean-up"}
+RESOURCES = {"cpus": "Cores", "memory_bytes": "Memory", "disk_bytes": "Disk"}
+STATUS_WORDS = {"unreachable": "not reached", "failed": "failed", "unsupported": "not supported"}
+OUTCOME_WORDS = {"would_clear": "would clear", "cleared": "cleared", "held_back": "held back", "failed": "failed"}
+
+
+def host_counts(hosts: Mapping[str, int]) -> str:
+    words = {**STATUS_WORDS, "no_htcondor": "without HTCondor"}
+    others = [f"{hosts[status]:,} {word}" for status, word in words.items() if hosts[status]]
+    return ", ".join([f"{counted(hosts['checked'], 'host')} checked", *others])
+
+
+def cost_words(cost: Mapping[str, float]) -> str:
+    parts = [
+        cost["cpus"] and counted(cost["cpus"], "core"),
+        cost["memory_bytes"] and f"{size(cost['memory_bytes'])} memory",
+        cost["disk_bytes"] and f"{size(cost['disk_bytes'])} disk",
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def amount(resource: str, value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".") if resource == "cpus" else size(value)
+
+
+def moment(text: str) -> str:
+    return time_of(text).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def some(names: Iterable[str], most: int = 10) -> str:
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
