@@ -1,0 +1,70 @@
+"""The one task of the role condor_report. It is delegated to the host that keeps the reports."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._errors import BadOptionError, PoolkeeperError
+from ..plugin_utils._delivery.settings import DeliverySettings
+from ..plugin_utils._delivery.steps import Delivery
+from ..plugin_utils._delivery.stores import OnController, OnHost
+from ..plugin_utils._formats.digest import Digest
+
+ARGUMENT_SPEC = {
+    "step": {"type": "str", "required": True, "choices": ["deliver", "rebuild"]},
+    "expected_hosts": {"type": "list", "elements": "str", "default": []},
+}
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        _, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
+        self._variables = task_vars or {}
+        result: dict[str, Any] = {"changed": False}
+        try:
+            settings = DeliverySettings(self._variables, self._lookup)
+            delivery = Delivery(settings, OnHost(settings.host, self._call) if settings.host else OnController())
+            if arguments["step"] == "deliver":
+                delivery.after_a_run()
+            else:
+                report = delivery.from_saved(arguments["expected_hosts"])
+                result.update(path=delivery.path, summary=report["summary"])
+                Display().display(f"{Digest(report).headline}.\nReport: {delivery.path}")
+        except PoolkeeperError as error:
+            return {**result, "failed": True, "msg": str(error)}
+        for place in delivery.done:
+            Display().display(f"Delivered: {place}")
+        if delivery.troubles:
+            result.update(failed=True, msg=" ".join(delivery.troubles))
+        return {**result, "delivered": delivery.done}
+
+    def _lookup(self, name: str) -> Any:
+        try:
+            return self._templar.template(self._variables[name])
+        except AnsibleError as error:
+            raise BadOptionError(f"{name} cannot be worked out: {error}") from error
+
+    def _call(self, module: str, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+        """As a task of its own would, so that copy's action moves the file."""
+        task = self._task.copy()
+        task.action, task.args, task.diff = f"ansible.legacy.{module}", dict(arguments), False
+        action = self._shared_loader_obj.action_loader.get(
+            "ansible.legacy.copy" if module == "copy" else "ansible.legacy.normal",
+            task=task,
+            connection=self._connection,
+            play_context=self._play_context,
+            loader=self._loader,
+            templar=self._templar,
+            shared_loader_obj=self._shared_loader_obj,
+        )
+        try:
+            result: Mapping[str, Any] = action.run(task_vars=self._variables)
+        except AnsibleError as error:  # in a run_once task, an unreachable host would end the playbook
+            return {"failed": True, "msg": str(error)}
+        return result
