@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from contextlib import suppress
 
@@ -22,5 +23,5 @@ def switched_off(path: str = MARKER_FILE) -> str | None:
     note = b""
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb", buffering=0) as file:
         note = file.read(8 * NOTE_LENGTH) or b""
-    text = note.decode("utf-16" if note[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    text = note.decode(json.detect_encoding(note), "replace")  # it knows the encodings that editors save in
     return printable(shortened(" ".join(text.split()), NOTE_LENGTH)) or "no reason given"

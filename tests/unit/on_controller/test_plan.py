@@ -1,0 +1,173 @@
+"""Reading plans, the gate, and the plan as an artifact."""
+
+import json
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import stable_id
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.policy import Budget
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _artifacts, _gate, _plan
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._host_record import SURVEY, HostRecord
+
+RECORDED = Path(__file__).parents[1] / "recorded"
+TEXT = (RECORDED / "plan.json").read_text()
+REPORT = json.loads((RECORDED / "report.json").read_text())
+PLAN = _plan.parse(TEXT.encode(), "recorded")
+TOMORROW = datetime.now(timezone.utc).replace(microsecond=0) + timedelta(days=1)
+SOME_ID = min(PLAN.ids("ep1", "ghost_slot"))
+
+quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
+ids = st.integers(0, 7).map(stable_id)
+by_kind = st.dictionaries(st.sampled_from(["spool", "orphan_proc"]), st.dictionaries(ids, st.text(), min_size=1))
+by_host = st.dictionaries(st.sampled_from(["a", "b", "123", "{{ c }}"]), by_kind)
+
+
+def entries(plan):
+    return {(host, kind, name) for host, kinds in plan.hosts.items() for kind in kinds for name in kinds[kind]}
+
+
+def record(name, leaks=None, pool="cm.pool.test", alive=0, clear=("spool", "orphan_proc")):
+    kinds = {
+        kind: {"leaks": "\n".join(f"{one} x" for one in own), "due": len(own), "leaked_jobs": len(own)}
+        | {"live_jobs": alive}
+        for kind, own in (leaks or {}).items()
+    }
+    return HostRecord(name, {SURVEY: {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear}})
+
+
+def published(plan, hosts=("a",), **variables):
+    return _artifacts.stats_of(REPORT, plan, {"ansible_play_hosts_all": hosts, **variables})["data"]
+
+
+def changed(**fields):
+    return json.dumps({**json.loads(TEXT), **fields})
+
+
+def test_plan_is_written_as_recorded():
+    assert PLAN.as_text() == TEXT
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+def test_plan_is_read_as_editors_save_it(encoding):
+    text = TEXT.replace("alice", "ålice").replace("\n", "\r\n").replace("+00:00", "Z") + "\x1a"
+    plan = _plan.parse(text.encode(encoding), "saved")
+    assert (entries(plan), plan.expires_at) == (entries(PLAN), PLAN.expires_at)
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("", "it is damaged"),
+        ("[" * 100_000, "it is damaged"),
+        (json.dumps(REPORT), "it is not a plan"),
+        (changed(format_version=2), "format version 2"),
+        (changed(pools="cm.pool.test"), "pools is not a list"),
+        (changed(expires_at="01/02/2099"), "expires_at is '01/02/2099', not a time"),
+        (changed(expires_at="2099-01-02T00:00:00"), "not a time with a zone"),
+        (changed(hosts=None), "no mapping of hosts"),
+        (changed(hosts={"ep1": {"spool": "*"}}), "the entry of ep1"),
+        (changed(hosts={"ep1": {"spool": {f"{SOME_ID},{SOME_ID}": ""}}}), "is not the id of a finding"),
+        (changed(hosts={"ep1": {"spool": {SOME_ID: False}}}), "To spare a leak, delete its line"),
+        (TEXT.replace(f'"{SOME_ID}"', f'# "{SOME_ID}"'), "it is damaged"),
+        (TEXT.replace('"ep2"', '"ep1"'), "'ep1' appears twice"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_damage_is_refused_with_its_cause(text, why):
+    with pytest.raises(_plan.PlanRefusedError, match="nothing was cleared") as refusal:
+        _plan.parse(text.encode(), "saved")
+    assert why in str(refusal.value)
+
+
+def test_missing_and_endless_files_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(_plan, "LARGEST_BYTES", 2**20)
+    for path, why in (tmp_path / "none", "No such file"), (tmp_path, "directory"), ("/dev/zero", "larger than 1 MiB"):
+        with pytest.raises(_plan.PlanRefusedError, match=why):
+            _plan.read(str(path))
+
+
+@quick
+@given(by_host, st.data())
+def test_deleting_lines_trims_exactly_those_leaks(hosts, data):
+    plan = replace(PLAN, hosts=hosts)
+    unwanted = data.draw(st.sets(ids))
+    lines = [line for line in plan.as_text().split("\n") if line.strip()[1:17] not in unwanted]
+    trimmed = _plan.parse("\n".join(lines).encode(), "trimmed")
+    assert entries(trimmed) == {entry for entry in entries(plan) if entry[2] not in unwanted}
+    assert all(trimmed.hosts[host][kind][name] == hosts[host][kind][name] for host, kind, name in entries(trimmed))
+
+
+def test_a_plan_that_is_cut_anywhere_is_refused():
+    for length in range(len(TEXT.rstrip())):
+        with pytest.raises(_plan.PlanRefusedError):
+            _plan.parse(TEXT[:length].encode(), "cut")
+
+
+def test_a_plan_belongs_to_its_pool():
+    plan = replace(PLAN, expires_at=TOMORROW)
+    plan.require_valid_for([record("ep1"), record("newcomer", pool="other")])
+    for records in [record("newcomer", pool="other")], [record("ep1"), record("ep2", pool="other")]:
+        with pytest.raises(_plan.PlanRefusedError, match="belongs to other"):
+            plan.require_valid_for(records)
+
+
+@quick
+@given(by_host, by_host)
+def test_gate_passes_exactly_what_is_both_listed_and_found(listed, found):
+    plan = replace(PLAN, hosts=listed)
+    decision = _gate.decide([record(name, leaks, clear=["spool"]) for name, leaks in found.items()], {}, plan)
+    passed = {(host, "spool", name) for host, names in decision["approved"].items() for name in names.split(",")}
+    assert passed == {entry for entry in entries(plan) & entries(replace(PLAN, hosts=found)) if entry[1] == "spool"}
+    assert decision["hosts"] == {host: ["spool"] for host, _, _ in passed}
+
+
+@pytest.mark.parametrize(("count", "alive", "trips"), [(3, 0, True), (4, 0, False), (3, 2, False), (3, 1, True)])
+def test_brake_needs_both_limits_passed_and_spares_other_pools_and_kinds(count, alive, trips):
+    two = {"spool": ["1", "2"], "orphan_proc": ["3"]}
+    records = [record("a", two, alive=alive), record("b", two, alive=alive), record("far", two, pool="other")]
+    hosts = _gate.decide(records, {"spool": Budget(count, 50)}, None)["hosts"]
+    assert {name for name, kinds in hosts.items() if "spool" in kinds} == ({"far"} if trips else {"a", "b", "far"})
+    assert all("orphan_proc" in kinds for kinds in hosts.values())
+
+
+@quick
+@given(by_host, by_host)
+def test_slices_add_up_and_end_with_the_first(one, other):
+    first, second = replace(PLAN, hosts=one), replace(PLAN, hosts=other, pools=("other",), expires_at=TOMORROW)
+    merged = _artifacts.plan_in({**published(first, ["a"]), **published(second, ["b"]), "condor_plan_of_mine": 1})
+    assert entries(merged) == entries(first) | entries(second)
+    assert (merged.expires_at, merged.pools) == (min(PLAN.expires_at, TOMORROW), ("cm.pool.test", "other"))
+
+
+def test_artifact_names_depend_on_the_hosts_and_the_inventory_alone():
+    assert published(PLAN, ["a", "b"]).keys() == published(PLAN, ["b", "a"]).keys()
+    assert not published(PLAN, awx_inventory_id=1).keys() & published(PLAN, awx_inventory_id=2).keys()
+
+
+@pytest.mark.parametrize(("flood", "fits"), [(50_000, True), (80_000, False)])
+def test_artifact_is_bounded_and_a_flood_crowds_out_no_other_host(flood, fits):
+    hosts = {"flooded": {"spool": {stable_id(number): "a path" for number in range(flood)}}, **PLAN.hosts}
+    plan = replace(PLAN, hosts=hosts)
+    data = published(plan)
+    carried = _artifacts.plan_in(data)
+    (summary,) = [value for name, value in data.items() if name.startswith("condor_summary_")]
+    assert len(str(data)) < 690_000
+    assert entries(PLAN) < entries(carried) <= entries(plan)
+    assert (summary["plan"]["listed"], summary["plan"]["omitted"]) == (carried.listed, plan.listed - carried.listed)
+    assert (carried.listed == plan.listed) == fits
+    assert carried.listed > 50_000
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda text: text[:-8], lambda text: text[:60] + text[64:], lambda text: text + "é", str.upper, lambda _: {}],
+)
+def test_one_damaged_artifact_refuses_all(spoil):
+    spoilt = {name: spoil(value) for name, value in published(PLAN).items() if name.startswith("condor_plan_")}
+    with pytest.raises(_plan.PlanRefusedError, match=f"in the artifact {next(iter(spoilt))}"):
+        _artifacts.plan_in({**published(PLAN, ["b"]), **spoilt})
