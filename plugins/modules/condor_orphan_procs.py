@@ -10,7 +10,7 @@ description:
     group or dedicated account. The environment and open files count only as support.
   - If that job's starter is gone, the process and all that descend from it get SIGTERM, then SIGKILL until none is
     left. A reused pid is never signalled.
-  - Unkillable processes, families with a terminal and stranded starters are reported as V(advice).
+  - Unkillable processes, and families with a terminal or a pid namespace of their own, are reported as V(advice).
 options:
   min_age:
     description:
@@ -41,7 +41,7 @@ requirements:
   - psutil, in any of the host's Pythons; the playbook C(poolkeeper.htcondor.prepare) installs it
 notes:
   - Without root or psutil the result is one V(unknown) finding.
-  - Alone, this module spares what a ghost slot's starter still holds. The role clears both in one run.
+  - Alone, this module spares all that a live starter holds, even a ghost slot's. The role clears both in one run.
 seealso:
   - module: poolkeeper.htcondor.condor_ghost_slots
 version_added: 0.1.0

@@ -69,10 +69,15 @@ def test_starter_that_survives_sigkill_becomes_advice(story):
 
 
 def test_every_lookalike_survives_unaccused(story):
-    assert len(story.lookalikes) == 19
+    assert len(story.lookalikes) == 20
     assert [name for name in story.lookalikes if not story.cases[name].present()] == []
     accused = {name: story.verdicts(name, story.audited) for name in story.lookalikes}
     assert {name: verdicts for name, verdicts in accused.items() if verdicts} == {}
+
+
+def test_a_data_slot_was_among_the_lookalikes(story, suite):
+    prefixes = sorted(slot[:4] for slot in story.cases["common_files"].subjects)
+    assert prefixes == {"trixie": ["slot", "slot"], "sid": ["data", "slot", "slot"]}[suite]
 
 
 def test_looking_changes_nothing(story):

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import signal
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from .._deadlines import within
+from .._errors import NoAnswerError
 from . import mounts
 from .mounts import Mount
-from .processes import Process
+from .processes import PROBE_SECONDS, Process
 
 MOST_DESCRIPTORS = 256
 
@@ -19,6 +22,18 @@ class Status(NamedTuple):
     uid: int
     groups: tuple[int, ...]
     kill_is_pending: bool
+
+
+def parse_status(text: str) -> Status:
+    fields = {name: value.split() for name, _, value in (line.partition(":") for line in text.split("\n"))}
+    pending = int(fields["SigPnd"][0], 16) | int(fields["ShdPnd"][0], 16)
+    killed = bool(pending >> (signal.SIGKILL - 1) & 1)
+    return Status(int(fields["Uid"][0]), tuple(map(int, fields["Groups"])), killed)
+
+
+def parse_cgroups(text: str) -> tuple[str, ...]:
+    """A process's path in each hierarchy, v1 and v2 alike."""
+    return tuple(dict.fromkeys(line.split(":", 2)[-1] for line in text.split("\n") if line))
 
 
 class Details:
@@ -31,24 +46,22 @@ class Details:
             self._folder = f"/proc/{threads[0]}" if threads else self._folder
 
     def status(self) -> Status:
-        fields = {name: value.split() for name, _, value in (line.partition(":") for line in self._lines("status"))}
-        pending = int(fields["SigPnd"][0], 16) | int(fields["ShdPnd"][0], 16)
-        killed = bool(pending >> (signal.SIGKILL - 1) & 1)
-        return Status(int(fields["Uid"][0]), tuple(map(int, fields["Groups"])), killed)
+        return parse_status(self._text("status"))
 
     def oom_score_adj(self) -> int:
-        return int(self._lines("oom_score_adj")[0])
+        return int(self._text("oom_score_adj"))
 
     def cgroups(self) -> tuple[str, ...]:
-        """Its path in each hierarchy, v1 and v2 alike."""
-        return tuple(dict.fromkeys(line.split(":", 2)[-1] for line in self._lines("cgroup") if line))
+        return parse_cgroups(self._text("cgroup"))
 
     def shares_our(self, namespace: str) -> bool:
         return os.readlink(f"{self._folder}/ns/{namespace}") == os.readlink(f"/proc/self/ns/{namespace}")
 
     def shares_our_root(self) -> bool:
-        """Whether a path means the same to it as to us."""
-        return os.path.samefile(f"{self._folder}/root", "/")
+        """Whether a path means the same to it as to us. Its root is not touched: that may be a dead FUSE mount."""
+        if os.readlink(f"{self._folder}/root") != "/":
+            return False
+        return self.shares_our("mnt") or mounts.holding(self.mounts(), "/") == mounts.holding(mounts.read(), "/")
 
     def mounts(self) -> list[Mount]:
         return mounts.read(self._folder)
@@ -67,11 +80,11 @@ class Details:
 
     def deleted_at(self, path: str) -> float | None:
         """When a folder that it still has mounted was deleted."""
-        with suppress(OSError):
-            status = os.lstat(f"{self._folder}/root{path}")
+        with suppress(OSError, NoAnswerError):
+            status = within(PROBE_SECONDS, "a probe", partial(os.lstat, f"{self._folder}/root{path}"))
             return None if status.st_nlink else status.st_ctime
         return None
 
-    def _lines(self, name: str) -> list[str]:
+    def _text(self, name: str) -> str:
         with open(f"{self._folder}/{name}", "rb") as file:
-            return os.fsdecode(file.read()).split("\n")
+            return os.fsdecode(file.read())

@@ -9,7 +9,7 @@ from .installation import Daemon, Installation
 SLOT_ATTRIBUTES = (
     *("Name", "MyAddress", "MyCurrentTime", "State", "Activity", "EnteredCurrentActivity", "Cpus", "Memory"),
     *("GlobalJobId", "JobId", "JobStart", "RemoteScheddName", "ClientMachine", "PublicClaimId", "StarterPid"),
-    *("RemoteUser", "AccountingGroup"),
+    *("RemoteUser", "AccountingGroup", "IsDataSlot"),
 )
 
 
@@ -44,4 +44,6 @@ class Startd:
 
     def vacate(self, slot: str) -> None:
         """Ends the claim on one slot. The startd stands in for the collector; `-addr` would evict the whole node."""
+        if "@" not in slot:
+            raise NoAnswerError(f"condor_vacate would take the name {slot} for the whole node")
         self._condor.run("condor_vacate", "-fast", "-pool", self.address, "-name", slot)

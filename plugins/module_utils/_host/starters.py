@@ -6,6 +6,7 @@ from . import processes
 from .processes import Process, ProcessTable
 
 STARTER = "condor_starter"
+JOB_OOM_SCORE = 800  # the starter gives it to jobs, and to nothing else
 
 
 def daemons_named(table: ProcessTable, name: str, uids: frozenset[int]) -> list[Process]:

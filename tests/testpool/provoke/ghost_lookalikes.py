@@ -274,6 +274,22 @@ def parallel(pool, ep=None):
     return _several("parallel", slots.placements(until(clean_start, "a parallel job to start at once"), ep, 2))
 
 
+def common_files(pool, ep=None):
+    """Two jobs that share an input file. 25.x keeps it in a third slot, under the id of one of them."""
+    ap, ep = pool.ap1, ep or pool.ep1
+    ap.run("echo shared >common", "alice")
+    job = submit(ap, on=ep, more=f'MY.CommonInputFiles = "/home/alice/common"\n{_own_submitter()}', queue="queue 2")
+    until(lambda: job.log().count("001 (") == 2, f"both jobs of cluster {job.cluster} to start")
+
+    def claims():
+        ads = slots.slots_where(ep, f'regexp("^{ap.fqdn}#{job.cluster}[.]", GlobalJobId) && State == "Claimed"')
+        return {ad["Name"]: ad["PublicClaimId"] for ad in ads}
+
+    first = claims()
+    undo = partial(ap.attempt, f"condor_rm {job.cluster}", job.user)
+    return Case("common_files", ep, list(first), lambda: claims() == first and job.undisturbed(), undo, {"job": job})
+
+
 def ssh_to_job(pool, ap=None, ep=None):
     """A login through condor_ssh_to_job that outlasts the job's own process."""
     placed = slots.start(ap or pool.ap1, ep or pool.ep1)
@@ -332,7 +348,7 @@ def local_universe(pool, ap=None):
 def mix(pool, with_churn=True):
     """Cases by name. Some run on ep2, so that the ghosts' mix fits beside them on ep1."""
     on_ep1 = [prepare_hook, exit_hook, between_jobs, suspended, still_vacating, ssh_to_job]
-    on_ep2 = [same_job_id, parallel, glidein, *([churn] if with_churn else [])]
+    on_ep2 = [same_job_id, parallel, common_files, glidein, *([churn] if with_churn else [])]
     outputs, inputs, *others = together(
         *(partial(piece, pool) for piece in [output_transfers, input_transfers, fetched_work, local_universe, *on_ep1]),
         *(partial(piece, pool, ep=pool.ep2) for piece in on_ep2),

@@ -10,7 +10,7 @@ from typing import Any
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
 from ..._host import processes
-from ..._host.classads import Ad, text
+from ..._host.classads import Ad, number, text
 from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.startd import Startd
@@ -22,13 +22,13 @@ from ..kind import Kind, PoolCheck
 from . import judge, pool_check
 from .ladder import Ghost, Ladder
 from .queues import about_these, ask_schedds
-from .records import KIND, Claim, Queue, claims_in
-from .starters import Starters, exit_hooks
+from .records import DAY, KIND, Claim, Queue, claims_in
+from .starters import Starters, exit_hook_seconds
 
 VACATE_MARGIN_SECONDS = 10
 LONGEST_VACATE_SECONDS = 600
 COLLECTOR_SECONDS = 15
-DAY = 86400  # stands in for a vacate time that depends on the job
+COLLECTOR_ADS = "slot ads in the collector"
 
 
 class StartdCleaner:
@@ -39,10 +39,10 @@ class StartdCleaner:
         self._daemon = daemon
         self._collectors = Collectors(condor)
         self._machine = daemon.config.text("FULL_HOSTNAME")
-        self._hooks = exit_hooks(daemon.config)
+        self._hook_seconds = exit_hook_seconds(daemon.config)
         self._killing_seconds = daemon.config.integer("KILLING_TIMEOUT") or 30
         vacate_seconds = (daemon.config.integer("MachineMaxVacateTime") or DAY) + self._killing_seconds
-        self._node = judge.Node(vacate_seconds, has_exit_hooks=bool(self._hooks))
+        self._node = judge.Node(vacate_seconds, has_exit_hooks=self._hook_seconds is not None)
 
     def look(self, doomed: Mapping[str, str]) -> Look:
         """The slots, then their schedds, then the slots again: a job may have ended while its schedd answered."""
@@ -54,8 +54,8 @@ class StartdCleaner:
             advertised = self._collectors.slots(self._machine)
         except NoAnswerError as error:
             advertised = []
-            look.findings.append(unchecked(KIND, self._machine, "slot ads in the collector", "no_answer", error))
-        starters = Starters(startd.pid(), self._hooks) if before and processes.HAS_PSUTIL else None
+            look.findings.append(unchecked(KIND, self._machine, COLLECTOR_ADS, "no_answer", error))
+        starters = Starters(startd.pid(), self._hook_seconds) if before and processes.HAS_PSUTIL else None
         slots = startd.slots()
         look.findings += judge.stale_ads(advertised, slots)
         asked = {claim.id for claim in before}
@@ -86,10 +86,13 @@ class StartdCleaner:
         except NoAnswerError as error:
             yield from (leak.unanswered(error) for leak in leaks)
             return
+        unasked = [finding for finding in now.values() if finding.subject == COLLECTOR_ADS]
         ghosts, ads = [], []
         for leak in leaks:
             again = now.get(leak.id)
-            if again is None or (again.verdict, again.before_queue) != ("leak", leak.before_queue):
+            if again is None and unasked and not isinstance(leak.thing, Ghost):
+                yield leak.judged("unknown", "no_answer", unasked[0].evidence)
+            elif again is None or (again.verdict, again.before_queue) != ("leak", leak.before_queue):
                 yield again if again and again.verdict != "leak" else leak.changed()
             elif isinstance(again.thing, Ghost):
                 ghosts.append(replace(again.thing, finding=leak))
@@ -123,8 +126,8 @@ class StartdCleaner:
         shown: dict[str, Ad] = {}
 
         def collector_agrees() -> bool:
-            ads = {(text(ad, "Name"), text(ad, "GlobalJobId")): ad for ad in self._collectors.slots(self._machine)}
-            keys = {one.id: (one.subject, one.details["global_job_id"] or "") for one in freed}
+            ads = {_run_in(ad): ad for ad in self._collectors.slots(self._machine)}
+            keys = {one.id: _run_of(one) for one in freed}
             shown.clear()
             shown.update({name: ads[key] for name, key in keys.items() if key in ads})
             return not shown
@@ -136,6 +139,17 @@ class StartdCleaner:
                 wait_for(collector_agrees, COLLECTOR_SECONDS)
         detail = "The startd no longer has it, but the collector still lists it."
         return [one.ended("failed", "still_advertised", detail) if one.id in shown else one for one in ended]
+
+
+def _run_in(ad: Ad) -> tuple[str, str, int]:
+    """With the start time: a job that is idle again may be back on a slot of the same name within seconds."""
+    return text(ad, "Name"), text(ad, "GlobalJobId"), number(ad, "JobStart") or 0
+
+
+def _run_of(leak: Finding) -> tuple[str, str, int]:
+    if isinstance(leak.thing, Ghost):
+        return leak.thing.claim.slot, leak.thing.claim.job, leak.thing.claim.started
+    return _run_in(leak.thing)
 
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:

@@ -13,7 +13,7 @@ from ..._sweep.findings import Cost, Finding, Traits, Verdict, stable_id
 from ..._sweep.text import counted, span
 from .records import KIND, MEBIBYTE, Claim, Queue, Starter
 
-REMOVED, HELD = 3, 5
+LEAVING = (3, 4, 5)  # removed, completed, held
 STATUS_NAMES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "sending output", 7: "suspended"}
 ON_A_SLOT = (2, 6, 7)
 
@@ -33,7 +33,7 @@ def is_backed(claim: Claim, queue: Queue) -> bool:
 
 
 def is_leaving(claim: Claim, queue: Queue) -> bool:
-    return number(queue.jobs.get(claim.job, {}), "JobStatus") in (REMOVED, HELD)
+    return number(queue.jobs.get(claim.job, {}), "JobStatus") in LEAVING
 
 
 def judge(claim: Claim, queue: Queue | NoAnswerError, starter: Starter | None, node: Node) -> Finding | None:
@@ -76,7 +76,7 @@ def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: N
     if job is None and not _is_the_claimant(claim, queue):
         doubt = f"But {claim.client} made the claim, and the schedd of that name is on {queue.identity.machine}."
         return _finding(claim, starter, "unknown", "other_schedd", f"{words} {doubt}")
-    if job is not None and job["JobStatus"] in ON_A_SLOT and not text(job, "RemoteHost"):
+    if job is not None and job["JobStatus"] in ON_A_SLOT and text(job, "RemoteHost").lower() in ("", _parent(claim)):
         return _finding(claim, starter, "unknown", "job_names_no_slot", words)
     if not (starter and starter.process.is_stopped):
         is_ending = claim.state == "Preempting" or claim.activity == "Cleaning"
@@ -89,7 +89,7 @@ def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: N
             doubt = "Its starter cannot be seen, and may be running an exit hook."
             return _finding(claim, starter, "unknown", "starter_not_seen", f"{words} {doubt}")
     leak = _finding(claim, starter, "leak", "job_gone" if job is None else "claim_disowned", words)
-    return replace(leak, before_queue=job is None and _submitted(claim) < queue.identity.birthdate)
+    return replace(leak, before_queue=_predates(claim, queue))
 
 
 def _whereabouts(claim: Claim, job: Ad | None) -> str:
@@ -110,10 +110,16 @@ def _is_the_claimant(claim: Claim, queue: Queue) -> bool:
     )
 
 
-def _submitted(claim: Claim) -> int:
-    """On the schedd's own clock where the GlobalJobId has the time."""
-    stamp = re.search(r"#\d+\.\d+#(\d+)$", claim.job, re.ASCII)
-    return int(stamp[1]) if stamp else claim.started
+def _parent(claim: Claim) -> str:
+    """The partitionable slot, which is what a job names if the schedd has not learnt of the dynamic one."""
+    return re.sub(r"_\d+@", "@", claim.slot.lower(), count=1)
+
+
+def _predates(claim: Claim, queue: Queue) -> bool:
+    """On the schedd's own clock where the GlobalJobId has the time. Without it, a new queue reuses the whole id."""
+    if stamp := re.search(r"#\d+\.\d+#(\d+)$", claim.job, re.ASCII):
+        return claim.job not in queue.jobs and int(stamp[1]) < queue.identity.birthdate
+    return claim.started < queue.identity.birthdate
 
 
 def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: str, words: str) -> Finding:

@@ -61,8 +61,9 @@ class Ladder:
             except NoAnswerError as error:
                 yield ghost.finding.unanswered(error)
         self._wait([ghost for ghost in present if not ghost.refusal], self._vacate_seconds)
-        for number in (signal.SIGQUIT, signal.SIGKILL):
-            self._wait([ghost for ghost in present if self._signal(ghost, number)], SIGNAL_SECONDS)
+        # SIGQUIT gets the time that the startd would give, since an exit hook may run in it.
+        for number, seconds in (signal.SIGQUIT, self._vacate_seconds), (signal.SIGKILL, SIGNAL_SECONDS):
+            self._wait([ghost for ghost in present if self._signal(ghost, number)], seconds)
         self._release_idle_claims(present)
         yield from self._outcomes(present)
 

@@ -14,6 +14,7 @@ from ..._sweep.findings import Cost, stable_id
 
 KIND = "ghost_slot"
 MEBIBYTE = 1024 * 1024
+DAY = 86400  # stands in for a time limit that is an expression
 JOB_ATTRIBUTES = (
     *("GlobalJobId", "JobStatus", "EnteredCurrentStatus"),
     *("PublicClaimId", "PublicClaimIds", "RemoteHost", "RemoteHosts", "AllRemoteHosts"),
@@ -55,7 +56,7 @@ def claims_in(slots: Iterable[Ad]) -> list[Claim]:
     claims = []
     for ad in slots:
         job_id = re.fullmatch(r"(\d+)\.\d+", text(ad, "JobId"), re.ASCII)
-        if job_id and text(ad, "GlobalJobId") and text(ad, "RemoteScheddName"):
+        if job_id and text(ad, "GlobalJobId") and text(ad, "RemoteScheddName") and not _holds_common_files(ad):
             now, started = number(ad, "MyCurrentTime") or 0, number(ad, "JobStart") or 0
             claims.append(
                 Claim(
@@ -80,6 +81,11 @@ def claims_in(slots: Iterable[Ad]) -> list[Claim]:
     return claims
 
 
+def _holds_common_files(ad: Ad) -> bool:
+    """Such a slot shows the id of the first job that wanted the files, but no job's ad ever has its claim."""
+    return ad.get("IsDataSlot") is True or number(ad, "Cpus") == 0
+
+
 class Starter(NamedTuple):
     process: Process
     runs_exit_hook: bool = False
@@ -100,7 +106,9 @@ class Queue:
         for job in jobs:
             self.jobs[text(job, "GlobalJobId")] = job
             self.claim_ids.update(_listed(job, "PublicClaimId", "PublicClaimIds"))
-            self.slots[job["ClusterId"]].update(name.lower() for name in _listed(job, "RemoteHosts", "AllRemoteHosts"))
+            if text(job, "PublicClaimIds"):  # the schedd never deletes the lists of slots of an earlier run
+                named = _listed(job, "RemoteHosts", "AllRemoteHosts")
+                self.slots[job["ClusterId"]].update(name.lower() for name in named)
 
 
 def _listed(job: Ad, *attributes: str) -> set[str]:

@@ -9,25 +9,33 @@ from ..._host import processes
 from ..._host.config import Config
 from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
-from ..._host.starters import STARTER, short_slot_name, slot_served
-from .records import Claim, Starter
+from ..._host.starters import JOB_OOM_SCORE, STARTER, short_slot_name, slot_served
+from ..._setup.hooks import DEFAULT_HOOK_TIMEOUT
+from .records import DAY, Claim, Starter
 
 SAME_START_SECONDS = 5
 
 
-def exit_hooks(config: Config) -> set[str]:
-    return {path for _, path in config.matching(r".*_HOOK_JOB_EXIT")}
+def exit_hook_seconds(config: Config) -> int | None:
+    """The longest that a starter waits for an exit hook; None where there is no hook."""
+    limits = [f"{match[0]}_TIMEOUT" for match, _ in config.matching(r".*_HOOK_JOB_EXIT")]
+    if not limits:
+        return None
+    limits += [match[0] for match, _ in config.matching(r".*_HOOK_JOB_EXIT_TIMEOUT")]
+    return max((config.integer(name) or DAY) if config.text(name) else DEFAULT_HOOK_TIMEOUT for name in limits)
 
 
 class Starters:
     """The direct children of one startd. A glidein's starter has the same command line, but another parent."""
 
-    def __init__(self, startd_pid: int, hooks: set[str]) -> None:
+    def __init__(self, startd_pid: int, hook_seconds: int | None) -> None:
         self._table = ProcessTable()
-        self._hooks = hooks
+        self._hook_seconds = hook_seconds
         startd = self._table.by_pid.get(startd_pid)
         children = self._table.children(startd) if startd and startd.name == "condor_startd" else []
-        self._slots = {child: slot_served(processes.arguments(child)) for child in children if child.name == STARTER}
+        # The startd gives its starter that name in the command line, whatever the program is called.
+        lines = {child: processes.arguments(child) for child in children}
+        self._slots = {child: slot_served(line) for child, line in lines.items() if STARTER in (child.name, *line[:1])}
 
     def process_of(self, claim: Claim) -> Process | None:
         if claim.starter_pid:
@@ -44,11 +52,18 @@ class Starters:
             sandbox = Details(process).cwd()
         return Starter(
             process,
-            # A script's path follows its interpreter and that one's option.
-            runs_exit_hook=any(self._hooks & set(processes.arguments(child)[:3]) for child in children),
+            runs_exit_hook=any(self._may_be_exit_hook(child, process) for child in children),
             commands=tuple(map(processes.command, self._table.families(children))),
             sandbox=sandbox,
         )
+
+    def _may_be_exit_hook(self, child: Process, starter: Process) -> bool:
+        """Not by its command line, which a hook loses when it ends in `exec`: it is neither the job nor a transfer."""
+        if self._hook_seconds is None or child.name == starter.name or processes.age(child) > self._hook_seconds:
+            return False
+        with suppress(OSError):
+            return not child.is_dead and Details(child).oom_score_adj() != JOB_OOM_SCORE
+        return False
 
 
 def _only(candidates: Sequence[Process]) -> Process | None:

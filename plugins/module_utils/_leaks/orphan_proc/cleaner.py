@@ -15,7 +15,7 @@ from ..._sweep.policy import Budget
 from ..._sweep.text import counted
 from ..kind import Kind
 from .ending import Ending
-from .families import families_in, finding_of, stranded_finding
+from .families import families_in, finding_of
 from .judge import UNKILLABLE
 from .observer import Observer, require_root
 from .records import KIND, Site
@@ -40,9 +40,6 @@ class OrphanProcesses:
         observer = Observer(self._site)
         snapshot = observer.snapshot()
         findings = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, doomed)]
-        for starter in (starter for starter in snapshot.starters if starter.is_stranded):
-            stranded = stranded_finding(starter, observer.table.families([starter.process]), snapshot)
-            findings += [stranded] if stranded else []
         for process in observer.unreadable.values():
             why = f"{process.name} hangs, or may not be inspected"
             findings.append(unchecked(KIND, self._host, f"pid {process.pid}", "no_answer", why))
@@ -85,5 +82,5 @@ ORPHAN_PROC = Kind(
     options={**options.limits(min_age="10m", budget_count=25, budget_percent=50), "grace": options.duration("10s")},
     pool_budget=Budget(200, 25),
     cleaner=OrphanProcesses,
-    held_by=("ghost_slot",),
+    held_by=("ghost_slot", "stranded_starter"),
 )

@@ -10,9 +10,8 @@ from ..._host import processes
 from ..._host.processes import Process
 from ..._sweep.findings import Cost, Finding, Traits, stable_id
 from ..._sweep.text import counted, shortened
-from . import traces
 from .judge import Ruling, judge
-from .records import KIND, Detached, LiveStarter, Snapshot
+from .records import KIND, Detached, Snapshot
 
 COMMAND_LENGTH = 200
 MOST_PIDS = 100
@@ -33,12 +32,18 @@ def families_in(snapshot: Snapshot, doomed: Mapping[str, str]) -> list[Family]:
     groups: dict[tuple[str, str, str], list[tuple[Ruling, Detached]]] = defaultdict(list)
     for suspect in snapshot.detached:
         if ruling := judge(suspect, snapshot, doomed):
-            groups[ruling.trail.job, ruling.verdict, ruling.reason].append((ruling, suspect))
+            # One job leaves one leak, whatever gave each part away: they are approved, excluded and ended together.
+            sort = "" if ruling.verdict == "leak" else ruling.reason
+            groups[ruling.trail.job, ruling.verdict, sort].append((ruling, suspect))
     return [
-        # If a ghost holds any part of a family, all of it waits for that ghost.
-        Family(max((ruling for ruling, _ in group), key=lambda one: bool(one.held_by)), [root for _, root in group])
+        Family(max((ruling for ruling, _ in group), key=_precedence), [root for _, root in group])
         for group in groups.values()
     ]
+
+
+def _precedence(ruling: Ruling) -> tuple[bool, bool]:
+    """If another leak holds any part of a family, all of it waits for that leak."""
+    return bool(ruling.held_by), not ruling.trail.is_weak
 
 
 def finding_of(family: Family, boot_id: str) -> Finding:
@@ -69,31 +74,8 @@ def finding_of(family: Family, boot_id: str) -> Finding:
         held_by=ruling.held_by,
         traits=Traits((slot,) if slot else (), tuple(commands), (trail.sandbox,) if trail.sandbox else ()),
         job=trail.job,
+        holds=(*(member.identity for member in members), *filter(None, [trail.sandbox])),
         thing=family,
-    )
-
-
-def stranded_finding(starter: LiveStarter, members: Sequence[Process], snapshot: Snapshot) -> Finding | None:
-    """None for the starter of another HTCondor."""
-    sandbox = traces.sandbox_at(starter.cwd, snapshot.site)
-    if sandbox is None:
-        return None
-    users = [child.user for child in starter.children if child.uid not in snapshot.site.daemon_uids]
-    pid = starter.process.pid
-    return Finding(
-        id=stable_id(KIND, snapshot.boot_id, starter.process.identity),
-        kind=KIND,
-        subject=f"pid {pid}",
-        verdict="advice",
-        reason="stranded_starter",
-        evidence=(
-            f"The starter in {sandbox.path} has lost its daemon, and its job runs on outside any slot. "
-            f"If the schedd no longer runs that job here, end the starter with `kill -QUIT {pid}`."
-        ),
-        owner=users[0] if users else None,
-        age_seconds=int(processes.age(starter.process)),
-        cost=_cost(members),
-        details={"pids": [member.pid for member in members[:MOST_PIDS]], "sandbox": sandbox.path, "slot": starter.slot},
     )
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..._host.starters import JOB_OOM_SCORE
 from ..._sweep.findings import Verdict
 from . import traces
-from .records import JOB_OOM_SCORE, Detached, LiveStarter, Snapshot
+from .records import Detached, LiveStarter, Snapshot
 from .traces import Sandbox, Tag
 
 TAG_WORDS = {
@@ -28,7 +29,7 @@ class Trail(NamedTuple):
     slot: str | None = None
     owners: Sequence[LiveStarter] = ()  # live starters that it belongs to
     possible_owners: Sequence[LiveStarter] = ()  # live starters that cannot be ruled out
-    is_weak: bool = False  # it rests on what the process could have chosen itself
+    is_weak: bool = False  # it rests on what the process could have chosen itself, or shares with hooks
 
 
 class Ruling(NamedTuple):
@@ -42,6 +43,8 @@ class Ruling(NamedTuple):
 def judge(suspect: Detached, snapshot: Snapshot, doomed: Mapping[str, str]) -> Ruling | None:
     """None for a process that shows no sign of a job."""
     trail = _trail(suspect, snapshot)
+    if suspect.marks.has_other_pids and not (trail and trail.reason == "mount_namespace"):
+        return None  # a container, whose names and numbers are its own
     if trail is None:
         return _judge_nameless(suspect, snapshot)
     if suspect.marks.uid in snapshot.site.daemon_uids:
@@ -52,6 +55,9 @@ def judge(suspect: Detached, snapshot: Snapshot, doomed: Mapping[str, str]) -> R
     ):
         words = "But HTCondor did not start it: it is outside HTCondor's cgroup, or lacks a job's oom_score_adj."
         return Ruling(trail, "kept", "not_started_by_htcondor", words)
+    # Its descendants would go with it, and so would the job of any starter among them.
+    below = [starter for starter in snapshot.starters if starter.process.pid in {one.pid for one in suspect.family}]
+    trail = trail._replace(possible_owners=(*trail.possible_owners, *below))
     return _judge_by_starters(trail, doomed) or _judge_left_behind(suspect, trail, doomed)
 
 
@@ -73,11 +79,16 @@ def _judge_left_behind(suspect: Detached, trail: Trail, doomed: Mapping[str, str
         return Ruling(trail, "unknown", "weak_evidence", words)
     if suspect.marks.kill_is_pending:
         return Ruling(trail, "advice", "unkillable", f"That job is over. {UNKILLABLE}")
+    if suspect.marks.has_other_pids:
+        words = (
+            f"That job is over, but this has a pid namespace of its own. `kill -KILL {suspect.process.pid}` ends it."
+        )
+        return Ruling(trail, "advice", "other_pid_namespace", words)
     if any(member.has_terminal for member in suspect.family):
         words = "That job is over, but someone may be working in its terminal. Ask the user, then end it by hand."
         return Ruling(trail, "advice", "has_terminal", words)
     for starter in (*trail.owners, *trail.possible_owners):
-        words = f"Only a ghost slot's starter, pid {starter.process.pid}, is left of that job."
+        words = f"Its starter, pid {starter.process.pid}, is itself part of a leak."
         return Ruling(trail, "leak", trail.reason, words, held_by=doomed[starter.process.identity])
     return Ruling(trail, "leak", trail.reason, "No starter that could have started it is left.")
 
@@ -128,7 +139,8 @@ def _trail_by_tag(
             possible.append(starter)
     sandbox = next(iter(named)).path if len(named) == 1 else None
     words = TAG_WORDS[tag.type].format(tag.value)
-    return Trail(f"{tag.type} {tag.value}", tag.type, words, sandbox, tag.slot, owners, possible)
+    is_weak = tag.type == "dedicated_account"  # the site's hooks run as that account too
+    return Trail(f"{tag.type} {tag.value}", tag.type, words, sandbox, tag.slot, owners, possible, is_weak)
 
 
 def _trail_by_name(
@@ -136,8 +148,9 @@ def _trail_by_name(
 ) -> Trail:
     sandbox = max(named, key=lambda one: len(named[one]))
     ways = named[sandbox]
-    # A running job can restore a saved environment or visit another sandbox. One pointer alone does not rule it out.
-    rivals = [starter for starter in elders if len(ways) < 2 and _could_have_started(starter, suspect, snapshot)]
+    # A running job can restore a saved environment, or visit another sandbox and open files there.
+    is_native = len(ways) > 1 and (traces.ENVIRONMENT in ways or traces.OUTPUT in ways)
+    rivals = [starter for starter in elders if not is_native and _could_have_started(starter, suspect, snapshot)]
     words = f"It points to {sandbox.path} by its {' and '.join(ways)}"
     owners = _starters_of(named, elders)
     return Trail(sandbox.path, "sandbox_named", words, sandbox.path, None, owners, rivals, is_weak=True)

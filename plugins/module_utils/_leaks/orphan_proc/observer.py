@@ -18,6 +18,7 @@ from .records import Detached, LiveStarter, Marks, Site, Snapshot
 
 INIT = 1
 CHASES = 20  # how often to look again at once for a family whose members live for milliseconds
+STARTING_SECONDS = 120  # by then a starter has entered its sandbox
 JOB_VARIABLES = ("_CONDOR_SCRATCH_DIR", "_CONDOR_SLOT")
 
 
@@ -31,7 +32,8 @@ class Observer:
         self._boot_id = processes.boot_id()
         self._host_mounts = set(mounts.read())
         self._marks: dict[str, Marks | None] = {}
-        masters = daemons_named(self.table, "condor_master", site.daemon_uids)
+        self._never_starters: set[str] = set()
+        masters = list(filter(_shares_our_pids, daemons_named(self.table, "condor_master", site.daemon_uids)))
         # A lost child goes to init, or to a supervisor above the daemons.
         self._adopters = {INIT, *(above.pid for master in masters for above in self.table.ancestors(master))}
         ours = [marks for master in masters if (marks := self._marks_of(master))]
@@ -51,9 +53,7 @@ class Observer:
             if not missed:
                 break
         self.table.refresh()  # the things first, their owners second
-        starters = [
-            one for one in map(self._starter, daemons_named(self.table, STARTER, self._site.daemon_uids)) if one
-        ]
+        starters = [self._starter(process) for process in self._starters()]
         pids = {starter.process.pid for starter in starters}
         detached = tuple(
             Detached(process, marks, processes.age(process), tuple(self.table.families([process])))
@@ -62,21 +62,27 @@ class Observer:
         )
         return Snapshot(self._site, self._boot_id, detached, tuple(starters), self._has_unit)
 
-    def _starter(self, process: Process) -> LiveStarter | None:
-        parent = self.table.by_pid.get(process.parent)
-        if parent and parent.name == STARTER and processes.real_uid(parent) in self._site.daemon_uids:
-            return None  # a starter forks to transfer files
+    def _starters(self) -> list[Process]:
+        """By name or by place. A starter that is missed would make orphans of its running job's daemons."""
+        named = daemons_named(self.table, STARTER, self._site.daemon_uids)
+        forkers = {process.pid for process in named}  # a starter forks to transfer files
+        placed = filter(self._sits_in_own_sandbox, self.table.by_pid.values())
+        found = {*placed, *(process for process in named if process.parent not in forkers)}
+        return sorted(filter(_shares_our_pids, found))
+
+    def _sits_in_own_sandbox(self, process: Process) -> bool:
+        if process.identity in self._never_starters:
+            return False
         with suppress(OSError):
-            if not Details(process).shares_our("pid"):
-                return None
-        own = self._marks_of(process)
-        return LiveStarter(
-            process,
-            slot_served(processes.arguments(process)),
-            tuple(marks for child in self.table.children(process) if (marks := self._marks_of(child))),
-            cwd=own.cwd if own else "",
-            is_stranded=process.parent in self._adopters,
-        )
+            if traces.sits_in_own_sandbox(process.pid, Details(process).cwd(), self._site):
+                return True
+        if processes.age(process) > STARTING_SECONDS:
+            self._never_starters.add(process.identity)
+        return False
+
+    def _starter(self, process: Process) -> LiveStarter:
+        children = tuple(marks for child in self.table.children(process) if (marks := self._marks_of(child)))
+        return LiveStarter(process, slot_served(processes.arguments(process)), children)
 
     def _marks_of(self, process: Process) -> Marks | None:
         if process.identity in self._marks:
@@ -94,8 +100,6 @@ class Observer:
 
     def _read_marks(self, process: Process) -> Marks | None:
         details = Details(process)
-        if not details.shares_our("pid"):
-            return None  # a container, whose pids and paths are its own
         status = details.status()
         tracked = [gid for gid in status.groups if gid in self._site.tracking_gids]
         marks = Marks(
@@ -105,6 +109,7 @@ class Observer:
             cgroups=details.cgroups(),
             extra_groups=tuple(gid for gid in tracked if gid not in accounts.groups_of(status.uid)),
             kill_is_pending=status.kill_is_pending,
+            has_other_pids=not details.shares_our("pid"),
         )
         if not details.shares_our("mnt"):
             own = tuple(mount for mount in details.mounts() if mount not in self._host_mounts)
@@ -118,6 +123,13 @@ class Observer:
                 variables = {name: environment[name] for name in JOB_VARIABLES if name in environment}
                 marks = marks._replace(open_paths=tuple(details.open_paths()), environment=variables)
         return marks
+
+
+def _shares_our_pids(process: Process) -> bool:
+    """One that cannot be asked counts, which spares more."""
+    with suppress(OSError):
+        return Details(process).shares_our("pid")
+    return True
 
 
 def require_root() -> None:

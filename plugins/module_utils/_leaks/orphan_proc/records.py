@@ -9,7 +9,6 @@ from ..._host.mounts import Mount
 from ..._host.processes import Process
 
 KIND = "orphan_proc"
-JOB_OOM_SCORE = 800  # the starter gives it to jobs, and to nothing else
 
 
 class ExecuteRoot(NamedTuple):
@@ -42,6 +41,7 @@ class Marks(NamedTuple):
     environment: Mapping[str, str] = {}
     job_ended_seconds_ago: float | None = None
     kill_is_pending: bool = False
+    has_other_pids: bool = False  # it is in a pid namespace of its own
 
 
 class Detached(NamedTuple):
@@ -57,8 +57,6 @@ class LiveStarter(NamedTuple):
     process: Process
     slot: str | None
     children: tuple[Marks, ...]  # its job and hooks, which show how it marks them
-    cwd: str = ""
-    is_stranded: bool = False
 
 
 class Snapshot(NamedTuple):

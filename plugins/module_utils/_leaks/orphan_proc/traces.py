@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from ..._host.starters import short_slot_name
-from .records import JOB_OOM_SCORE, Marks, Site
+from ..._host.starters import JOB_OOM_SCORE, short_slot_name
+from .records import Marks, Site
 
 _SANDBOX = re.compile(r"/(dir_([1-9]\d*))(?:/|$| \(deleted\)$)", re.ASCII)  # dir_3_0 is a job id, not a starter
+_JOB_OUTPUT = re.compile(r"/_condor_std(?:out|err)(?: \(deleted\))?$")
+OUTPUT, ENVIRONMENT = "output", "environment"  # pointers that a mere visit to a sandbox does not give
 _UNIT = re.compile(r"/[^/]*condor[^/]*\.service(?:/|$)")
 
 
@@ -47,12 +49,19 @@ def _sandbox_below(path: str, prefix: str, root: str) -> Sandbox | None:
     return Sandbox(f"{root}/{match[1]}", int(match[2])) if match else None
 
 
+def sits_in_own_sandbox(pid: int, cwd: str, site: Site) -> bool:
+    """Only a starter does, whatever its program is called and whoever it runs as."""
+    sandbox = sandbox_at(cwd, site)
+    return sandbox is not None and sandbox.starter_pid == pid
+
+
 def named_sandboxes(marks: Marks, site: Site) -> dict[Sandbox, list[str]]:
     """Sandboxes that it points to in ways that it could have chosen itself, with those ways."""
     pointers = {
         "working directory": [marks.cwd],
-        "open files": marks.open_paths,
-        "environment": [marks.environment.get("_CONDOR_SCRATCH_DIR", "")],
+        "open files": [path for path in marks.open_paths if not _JOB_OUTPUT.search(path)],
+        OUTPUT: [path for path in marks.open_paths if _JOB_OUTPUT.search(path)],
+        ENVIRONMENT: [marks.environment.get("_CONDOR_SCRATCH_DIR", "")],
     }
     named: dict[Sandbox, list[str]] = {}
     for way, paths in pointers.items():
@@ -77,7 +86,7 @@ def _job_cgroup(path: str, site: Site) -> Tag | None:
     for level in path.split("/"):
         for root in site.roots:
             prefix = re.escape(root.path.replace("/", "_"))
-            match = re.fullmatch(rf"(?:condor)?{prefix}_(slot[\d_]+@.+?)(?:\.slice|\.scope)?", level)
+            match = re.fullmatch(rf"(?:condor)?{prefix}_([A-Za-z]+\d+(?:_\d+)?@.+?)(?:\.slice|\.scope)?", level)
             if match:
                 return Tag("cgroup", match[1], short_slot_name(match[1]))
     return None

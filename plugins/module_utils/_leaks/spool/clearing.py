@@ -32,6 +32,7 @@ class Clearing:
         self._settled = settled
         self._keeps = keeps
         self._batch: tuple[int, str] | None = None
+        self._no_batch: str | None = None
 
     def run(self, leaks: Sequence[Finding], judged_by: Sequence[Queue]) -> Iterator[Finding]:
         # Purging first frees the space that a manifest needs.
@@ -50,12 +51,23 @@ class Clearing:
                     yield from (waiting.unanswered(error) for waiting in pending[index:])
                     return
                 try:
-                    if self._keeps and self._batch is None and _is_worth_keeping(leak):
-                        items = [_item(one) for one in pending if _is_worth_keeping(one)]
-                        self._batch = stack.enter_context(self._quarantine.new_batch(items))
-                    yield self._clear(leak, queues)
+                    if self._keeps and _is_worth_keeping(leak) and (problem := self._open_batch(stack, pending)):
+                        yield leak.ended("failed", "no_quarantine", problem)
+                    else:
+                        yield self._clear(leak, queues)
                 except (NoAnswerError, OSError) as error:
                     yield leak.ended("failed", "not_removed", f"{error}.")
+
+    def _open_batch(self, stack: ExitStack, leaks: Sequence[Finding]) -> str | None:
+        """Why there is no batch. It is tried once: on a full disk, each try would write the whole manifest again."""
+        if self._batch is None and self._no_batch is None:
+            items = [_item(leak) for leak in leaks if _is_worth_keeping(leak)]
+            try:
+                self._batch = stack.enter_context(self._quarantine.new_batch(items))
+            except OSError as error:
+                remedy = "Make room, or set the quarantine time to 0 to delete at once."
+                self._no_batch = f"The quarantine cannot be written: {error}. {remedy}"
+        return self._no_batch
 
     def _clear(self, leak: Finding, queues: Sequence[Queue]) -> Finding:
         if isinstance(leak.thing, Item):
