@@ -35,7 +35,8 @@ extends_documentation_fragment:
   - poolkeeper.htcondor._options.changes
 notes:
   - Clearing needs root, and ADMINISTRATOR access to the startd from its own host.
-  - Without psutil, starters are neither inspected nor signalled.
+  - Without psutil, starters are neither inspected nor signalled. A ghost is then V(unknown) on a host with exit
+    hooks, and where there is an exclusion by command or path.
 seealso:
   - module: poolkeeper.htcondor.condor_orphan_procs
 version_added: 0.1.0

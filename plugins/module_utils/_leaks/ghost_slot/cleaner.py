@@ -15,6 +15,7 @@ from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.startd import Startd
 from ..._sweep import options
+from ..._sweep.exclusions import Exclusions
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.parts import Parts
 from ..._sweep.policy import Budget
@@ -34,7 +35,7 @@ COLLECTOR_ADS = "slot ads in the collector"
 class StartdCleaner:
     """The ghosts of one startd."""
 
-    def __init__(self, condor: Installation, daemon: Daemon) -> None:
+    def __init__(self, condor: Installation, daemon: Daemon, exclusions: Exclusions) -> None:
         self._condor = condor
         self._daemon = daemon
         self._collectors = Collectors(condor)
@@ -42,7 +43,7 @@ class StartdCleaner:
         self._hook_seconds = exit_hook_seconds(daemon.config)
         self._killing_seconds = daemon.config.integer("KILLING_TIMEOUT") or 30
         vacate_seconds = (daemon.config.integer("MachineMaxVacateTime") or DAY) + self._killing_seconds
-        self._node = judge.Node(vacate_seconds, has_exit_hooks=self._hook_seconds is not None)
+        self._node = judge.Node(vacate_seconds, self._hook_seconds is not None, exclusions.looks_at("command", "path"))
 
     def look(self, doomed: Mapping[str, str]) -> Look:
         """The slots, then their schedds, then the slots again: a job may have ended while its schedd answered."""
@@ -153,7 +154,8 @@ def _run_of(leak: Finding) -> tuple[str, str, int]:
 
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
-    startds = {daemon.name.lower(): StartdCleaner(condor, daemon) for daemon in condor.daemons("STARTD")}
+    exclusions = settings["exclude"]
+    startds = {one.name.lower(): StartdCleaner(condor, one, exclusions) for one in condor.daemons("STARTD")}
     return Parts(KIND, condor.machine, startds, settings["deadline"])
 
 

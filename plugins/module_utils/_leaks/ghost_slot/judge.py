@@ -21,6 +21,7 @@ ON_A_SLOT = (2, 6, 7)
 class Node(NamedTuple):
     vacate_seconds: int  # how long HTCondor may take to end a job by itself
     has_exit_hooks: bool = False
+    has_starter_exclusions: bool = False  # by command or path, which only the starter tells
 
 
 def is_backed(claim: Claim, queue: Queue) -> bool:
@@ -88,6 +89,9 @@ def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: N
         if node.has_exit_hooks and starter is None:
             doubt = "Its starter cannot be seen, and may be running an exit hook."
             return _finding(claim, starter, "unknown", "starter_not_seen", f"{words} {doubt}")
+    if node.has_starter_exclusions and starter is None:
+        doubt = "Its starter cannot be seen, so exclusions by command or path cannot be checked."
+        return _finding(claim, starter, "unknown", "starter_not_seen", f"{words} {doubt}")
     leak = _finding(claim, starter, "leak", "job_gone" if job is None else "claim_disowned", words)
     return replace(leak, before_queue=_predates(claim, queue))
 
