@@ -11,9 +11,10 @@ from dataclasses import replace
 from typing import Callable
 
 from ..._errors import NoAnswerError
-from ..._host import schedd, trees
+from ..._host import trees
 from ..._sweep.findings import Finding
 from . import judge
+from .counter import Counters
 from .quarantine import Item, Quarantine
 from .records import EMPTY_HASH_DIRECTORY, Entry, Queue, hash_directory
 from .scan import is_unchanged
@@ -31,6 +32,7 @@ class Clearing:
         self._ask = ask
         self._settled = settled
         self._keeps = keeps
+        self._counters = Counters()
         self._batch: tuple[int, str] | None = None
         self._no_batch: str | None = None
 
@@ -93,7 +95,7 @@ class Clearing:
         is_hash = entry.type == EMPTY_HASH_DIRECTORY
         if is_hash and entry.proc is not None:
             return True  # the schedd makes such a directory again if it vanishes
-        coming = [judge.coming_ids(queue, schedd.next_cluster(queue.queue_log)) for queue in queues]
+        coming = [judge.coming_ids(queue, self._counters.next_cluster(queue.queue_log)) for queue in queues]
         return not any(judge.hash_is_coming(entry.cluster, ids) if is_hash else entry.cluster in ids for ids in coming)
 
     def _remove(self, leak: Finding, parent: int) -> Finding:

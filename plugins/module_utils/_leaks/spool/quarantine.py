@@ -24,6 +24,7 @@ from .records import recognise
 
 FORMAT_VERSION = 1
 INNER_NAME = "poolkeeper-quarantine"
+KEEPER_UID = 0
 MANIFEST = "manifest.json"
 PURGING = ".purging"
 _BATCH = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
@@ -149,7 +150,7 @@ class Quarantine:
 
 
 def _is_private(status: os.stat_result) -> bool:
-    return stat.S_ISDIR(status.st_mode) and status.st_uid == 0 and not status.st_mode & 0o077
+    return stat.S_ISDIR(status.st_mode) and status.st_uid == KEEPER_UID and not status.st_mode & 0o077
 
 
 @contextmanager
@@ -203,6 +204,9 @@ def _items_in(batch: str) -> list[Item]:
 def _checked(item: Item) -> Item:
     *folders, name = str(item.relative_path).split("/")
     is_sane = isinstance(item.disk_bytes, int) and isinstance(item.quarantined_at, (int, float))
-    if not is_sane or not re.fullmatch("[0-9a-f]+", item.id) or not recognise(tuple(folders), name, True, True):
-        raise ValueError(f"{item.relative_path!r} is not a spool leftover")
+    known = recognise(tuple(folders), name, True, True)
+    if not known or (known.cluster, known.proc) != (item.cluster, item.proc):
+        raise ValueError(f"{item.relative_path!r} is not a spool leftover of the job that it names")
+    if not is_sane or not isinstance(item.owner, str) or not re.fullmatch("[0-9a-f]+", item.id):
+        raise ValueError(f"the entry for {item.relative_path!r} has a value of the wrong form")
     return item
