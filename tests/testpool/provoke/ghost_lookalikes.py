@@ -167,7 +167,7 @@ def input_transfers(pool, ep=None):
     return [_case("input_transfer", slow), _case("waiting_for_input", waiting)]
 
 
-def _in_hook(placed):
+def in_hook(placed):
     return placed.host.succeeds(f"exec pgrep -P {placed.starter} -x -f 'sleep 3500'")
 
 
@@ -175,7 +175,7 @@ def prepare_hook(pool, ap=None, ep=None):
     """A starter with no job process yet, because its prepare hook is slow."""
     ep = ep or pool.ep1
     (placed,) = slots.placements(submit(ap or pool.ap1, on=ep, more='+HookKeyword = "SLOWPREPARE"'), ep)
-    until(partial(_in_hook, placed), f"the prepare hook of {placed.slot}")
+    until(partial(in_hook, placed), f"the prepare hook of {placed.slot}")
     return _case("prepare_hook", placed)
 
 
@@ -183,8 +183,17 @@ def exit_hook(pool, ap=None, ep=None):
     """A removed job whose exit hook still runs."""
     placed = slots.start(ap or pool.ap1, ep or pool.ep1, more=f'+HookKeyword = "SLOWEXIT"\n{slots.LONG_VACATE}')
     placed.job.tool("condor_rm")
-    until(partial(_in_hook, placed), f"the exit hook of {placed.slot}")
-    return _case("exit_hook", placed, lambda: placed.intact() and _in_hook(placed))
+    until(partial(in_hook, placed), f"the exit hook of {placed.slot}")
+    return _case("exit_hook", placed, lambda: placed.intact() and in_hook(placed))
+
+
+def exit_hook_after_forcex(pool):
+    """The same once the job has been forced out of the queue. The slot is Preempting, and nothing backs it."""
+    placed = exit_hook(pool).facts["placement"]
+    placed.job.tool("condor_rm -forcex")
+    placed.job.wait_until_gone()
+    until(lambda: placed.ad()["State"] == "Preempting", f"{placed.slot} to be Preempting")
+    return _case("exit_hook_after_forcex", placed, lambda: placed.listed() and in_hook(placed))
 
 
 def between_jobs(pool, ap=None, ep=None):

@@ -3,16 +3,17 @@
 Call `prepare` once. The pieces in `mix` can share a pool; each of the others says what it takes for itself.
 """
 
+import re
 import secrets
 import shlex
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ..jobs import submit
 from ..pool import together
 from ..waiting import until
-from . import Case, slots
+from . import Case, ghost_lookalikes, slots
 
 
 @dataclass(frozen=True)
@@ -138,9 +139,24 @@ def lost_release(pool, ap=None, ep=None, **variant):
     return lost_releases(pool, [Variant(**variant)], ap, ep)[0]
 
 
-def unreapable_starter(pool, ap=None, ep=None):
-    """A ghost whose starter is a zombie that the startd cannot reap until `undo`."""
-    return lost_releases(pool, [UNREAPABLE], ap, ep)[0]
+def parallel_idle_again(pool, ep):
+    """Both slots of a parallel job of ap1 that is idle again, and still lists them. Needs the look-alikes' settings."""
+    case = ghost_lookalikes.parallel(pool, ep)
+    placed = case.facts["placements"]
+    with _route_cut(pool.ap1, ep):
+        _disown(placed[0], "idle")
+        until(lambda: "PublicClaimIds" not in placed[0].job.ad(), "the schedd to forget the claims")
+    return replace(case, name="parallel_idle_again", present=lambda: any(one.listed() for one in placed))
+
+
+def exit_hook_after_lost_release(pool):
+    """No leak yet: a ghost whose job has ended, and whose exit hook is at work. Needs the look-alikes' settings."""
+    case = lost_release(pool, more='+HookKeyword = "SLOWEXIT"')
+    placed = case.facts["placement"]
+    placed.finish()
+    in_hook = partial(ghost_lookalikes.in_hook, placed)
+    until(in_hook, f"the exit hook of {placed.slot}")
+    return replace(case, name="exit_hook_after_lost_release", present=lambda: placed.intact() and in_hook())
 
 
 def hidden_by_twin(pool, ap=None, ep=None):
@@ -195,8 +211,8 @@ def _advertised(pool, slot, global_id):
     return bool(pool.cm.run(f"condor_status -constraint '{constraint}' -af Name"))
 
 
-def stale_ad(pool, ap=None, ep=None):
-    """A slot that only the collector has, although its startd lives."""
+def stale_ad(pool, ap=None, ep=None, age=0):
+    """A slot that only the collector has, although its startd lives. It was written `age` seconds ago."""
     ap, ep = ap or pool.ap2, ep or pool.ep1
     with slots.link(ap, ep):
         placed = slots.start(ap, ep)
@@ -205,6 +221,7 @@ def stale_ad(pool, ap=None, ep=None):
         placed.job.wait_until_gone()
     # The next job would get the same slot name, and its ad would replace the copy.
     slot = f"slot1_{1000 + secrets.randbelow(9000)}@{ep.fqdn}"
+    ad = re.sub(r"(?m)^MyCurrentTime = (\d+)", lambda now: f"MyCurrentTime = {int(now[1]) - age}", ad)
     ad = ad.replace(placed.slot, slot)
     ep.run("condor_advertise UPDATE_STARTD_AD -", stdin=f"{ad}\nClassAdLifetime = 3600\n")
     present = partial(_advertised, pool, slot, placed.global_id)

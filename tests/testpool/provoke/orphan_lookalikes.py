@@ -121,7 +121,7 @@ def daemon_of_running_job(pool, on=None, more=""):
 
 
 def daemon_beside(pool, leak):
-    """The same on the node of one of the `orphans.known_by_*` leaks, and tracked in the same way."""
+    """The same on the node of one of the leaks that need ep2, and tracked in the same way."""
     return daemon_of_running_job(pool, leak.host, leak.facts.get("beside", ""))
 
 
@@ -130,6 +130,15 @@ def daemon_naming_dead_sandbox(pool):
     marker, dead = new_marker(), start(pool, then="exit 0").wait_until_over()
     run = start(pool, hidden(f"/usr/bin/env {dead.variables()} /bin/sleep {marker}"))
     return _of_job("daemon_naming_dead_sandbox", run, await_marked(run.host, marker))
+
+
+def visitor_of_ended_job(pool, on):
+    """A running job's hidden child that went into another job's sandbox and opened a file there."""
+    marker, other = new_marker(), start(pool, on=on)
+    scratch = other.environment["_CONDOR_SCRATCH_DIR"]
+    run = start(pool, f"(cd {scratch}; exec env -i /bin/sleep {marker} </dev/null >visit 2>&1 &)", on=on)
+    other.remove()
+    return _of_job("visitor_of_ended_job", run, await_marked(on, marker))
 
 
 def users_own_work(pool):

@@ -1,9 +1,10 @@
-"""Processes that outlive their job. Those of MIX share ep1 and ap1; each of ALONE needs ep2 to itself."""
+"""Processes that outlive their job. Those of MIX share ep1 and ap1; those that call `set_up` need ep2 to themselves."""
 
 import shlex
 
 from ..waiting import until
 from . import Case
+from .slots import warm_up
 from .stage import (
     await_marked,
     end,
@@ -27,15 +28,14 @@ use Socket;
 socket(S, AF_UNIX, SOCK_DGRAM, 0); bind(S, pack_sockaddr_un("\\0$ARGV[0]"));
 while (time < $^T + 900) { select(undef, undef, undef, 0.02); exit if fork }
 """
-V1 = "/run/cgroup-v1"
-# Only a hierarchy's true root has release_agent: without it, the mount shows this container's own part.
-MOUNT_V1 = """
-mount_v1() {
-  mkdir -p $1
-  mountpoint -q $1 || mount -t cgroup -o $2 cgroup $1 || return
-  if [ -e $1/release_agent ]; then umount $1; echo "$2 is not this container's own" >&2; exit 1; fi
-}
+# A tracee that is killed stops once more on its way out, and stays there while its tracer never waits.
+HOLD_AT_EXIT = """
+import ctypes, sys, time
+SEIZE, TRACE_EXIT = 0x4206, 0x40
+ctypes.CDLL(None).ptrace(SEIZE, int(sys.argv[1]), None, ctypes.c_void_p(TRACE_EXIT))
+time.sleep(7200)
 """
+TERMINAL = "import pty, time; pty.fork(); time.sleep(3600)"
 DROP_IN = "/etc/systemd/system/condor.service.d/orphans.conf"
 NO_MOUNTS = "MOUNT_UNDER_SCRATCH ="
 GIDS = "USE_GID_PROCESS_TRACKING = True\nMIN_TRACKING_GID = 7500\nMAX_TRACKING_GID = 7599"
@@ -51,6 +51,7 @@ DEDICATED_EXECUTE_ACCOUNT_REGEXP = slot[12]
 
 
 def prepare(pool):
+    warm_up(pool)
     open_stage(pool.ap1, pool.ep1, pool.ep2)
 
 
@@ -180,16 +181,24 @@ def local_universe_hidden(pool):
 
 
 def unkillable(pool):
-    """An orphan on ep1, frozen so that SIGKILL stays pending. The pool cannot be destroyed before `undo`."""
+    """An orphan on ep1 that SIGKILL does not end, as with a dead mount, until `undo`."""
     case = _leak("unkillable", pool, f"(env -i {SLEEP} &)")
-    group = f"{V1}/freezer/stuck-{case.subjects[0]}"
-    case.host.run(f"""{MOUNT_V1}
-mount_v1 {V1}/freezer freezer
-mkdir {group}; echo {case.subjects[0]} >{group}/cgroup.procs; echo FROZEN >{group}/freezer.state""")
-    wait_for(case.host, f"grep -q FROZEN {group}/freezer.state")
+    host, pid = case.host, case.subjects[0]
+    tracer = host.detach(f"python3 -c {shlex.quote(HOLD_AT_EXIT)} {pid}")
+    wait_for(host, f"grep -q '^TracerPid:.{tracer}$' /proc/{pid}/status")
     end_orphan = case.undo
-    case.undo = lambda: (case.host.run(f"echo THAWED >{group}/freezer.state"), end_orphan())
+    case.undo = lambda: (host.attempt(f"kill {tracer}"), end_orphan())
     return case
+
+
+def with_terminal(pool):
+    """An orphan whose child has a terminal, like a multiplexer that was started through condor_ssh_to_job."""
+    return _leak("with_terminal", pool, f"(env -i /usr/bin/python3 -c '{TERMINAL}' MARKER &)", count=2)
+
+
+def in_pid_namespace(pool):
+    """An orphan that is the first process of a pid namespace of its own."""
+    return _leak("in_pid_namespace", pool, f"env -i /usr/bin/unshare -Up /bin/sh -c '{SLEEP} &'")
 
 
 def _wait_for_startd(host):
@@ -198,10 +207,10 @@ def _wait_for_startd(host):
     )
 
 
-def _set_up(host, settings="", service=""):
+def set_up(host, settings=""):
     """Restarts HTCondor. With its own KillMode, systemd would clear what a dead master leaves."""
     host.write("/etc/condor/config.d/60-orphans.conf", f"{settings}\n")
-    host.write(DROP_IN, f"[Service]\nKillMode=process\nRestart=no\n{service}\n")
+    host.write(DROP_IN, "[Service]\nKillMode=process\nRestart=no\n")
     host.run("systemctl daemon-reload; systemctl restart condor")
     _wait_for_startd(host)
 
@@ -240,14 +249,14 @@ def _revive(host):
     _wait_for_startd(host)
 
 
-def _known_only_by(name, pool, settings, service="", slots=("", "")):
+def _known_only_by(name, pool, settings, slots=("", "")):
     """A hidden process that tracking would have ended, had the daemons not died. Its job's first process is gone.
 
     A job that gets the same slot, gid or account adopts or kills it. So it has the second of each, and
     one more job may run beside it, with the submit commands in facts["beside"].
     """
     host, marker = pool.ep2, new_marker()
-    _set_up(host, f"{NO_MOUNTS}\n{settings}", service)
+    set_up(host, f"{NO_MOUNTS}\n{settings}")
     first = start(pool, on=host, more=slots[0])
     run = start(pool, hidden(f"/bin/sleep {marker}"), on=host, more=slots[1])
     _crash(host, first, run)
@@ -260,15 +269,13 @@ def _known_only_by(name, pool, settings, service="", slots=("", "")):
 
 def without_mounts(pool):
     """An orphan that keeps its environment and directory, on a node with no MOUNT_UNDER_SCRATCH."""
-    _set_up(pool.ep2, NO_MOUNTS)
+    set_up(pool.ep2, NO_MOUNTS)
     return _restoring(_leak("without_mounts", pool, UNSET_ANCESTORS, on=pool.ep2))
 
 
 def known_by_gid(pool):
-    """An orphan that only its tracking gid, facts["gid"], gives away."""
-    case = _known_only_by("known_by_gid", pool, GIDS)
-    case.facts["gid"] = int(case.host.run(rf"grep ^Groups /proc/{case.subjects[0]}/status | grep -ow '75[0-9][0-9]'"))
-    return case
+    """An orphan that only its tracking gid gives away."""
+    return _known_only_by("known_by_gid", pool, GIDS)
 
 
 def known_by_account(pool):
@@ -277,31 +284,15 @@ def known_by_account(pool):
     return _known_only_by("known_by_account", pool, ACCOUNTS, slots=slots)
 
 
-def _in_cgroup(case, line):
-    case.facts["cgroup"] = case.host.run(f"grep -m 1 '{line}.*htcondor/' /proc/{case.subjects[0]}/cgroup").split(":")[2]
-    return case
-
-
 def known_by_cgroup_v2(pool):
-    """An orphan that only the v2 cgroup made by its starter, facts["cgroup"], gives away."""
-    return _in_cgroup(_known_only_by("known_by_cgroup_v2", pool, "BASE_CGROUP = htcondor"), "^0::")
-
-
-def known_by_cgroup_v1(pool):
-    """The same with v1, where the machine has it. Only HTCondor sees v1 at /sys/fs/cgroup; systemd keeps v2."""
-    pool.ep2.run(f"""{MOUNT_V1}
-mount_v1 {V1}/memory memory
-mount_v1 {V1}/freezer freezer
-mount_v1 {V1}/devices devices
-mount_v1 {V1}/cpu,cpuacct cpu,cpuacct || mount_v1 {V1}/cpu,cpuacct cpuacct""")
-    case = _known_only_by("known_by_cgroup_v1", pool, "BASE_CGROUP = htcondor", f"BindPaths={V1}:/sys/fs/cgroup")
-    return _in_cgroup(case, ":freezer:")
+    """An orphan that only the v2 cgroup made by its starter gives away."""
+    return _known_only_by("known_by_cgroup_v2", pool, "BASE_CGROUP = htcondor")
 
 
 def daemons_killed(pool, restart=True):
     """A whole job, environment intact, whose daemons were all killed. Without `restart` its sandbox stays too."""
     host, marker = pool.ep2, new_marker()
-    _set_up(host)
+    set_up(host)
     run = start(pool, f"sleep {marker} &", f"exec sleep {marker}", on=host)
     _crash(host, run)
     if restart:
@@ -312,7 +303,7 @@ def daemons_killed(pool, restart=True):
 def stranded_starter(pool):
     """A starter and its job that lost their startd when the procd was killed. The job stays queued as removed."""
     host, marker = pool.ep2, new_marker()
-    _set_up(host)
+    set_up(host)
     run = start(pool, then=f"exec sleep {marker}", on=host)
     startd = host.daemon("startd")
     host.signal("KILL", host.daemon("procd"))
@@ -332,10 +323,6 @@ MIX = [
     *(after_exit, after_exit_setsid, after_rm, after_rm_setsid, ancestors_unset, fully_hidden, as_nobody, family),
     *(ignores_term, respawning, fork_chain, hostile_command_line, lying_environment, named_condor_starter),
     local_universe,
-]
-ALONE = [
-    *(without_mounts, known_by_gid, known_by_account, known_by_cgroup_v2, known_by_cgroup_v1),
-    *(daemons_killed, stranded_starter),
 ]
 
 

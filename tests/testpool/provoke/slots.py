@@ -3,9 +3,11 @@
 import fcntl
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from ..host import Host
 from ..jobs import Job, submit
+from ..pool import together
 from ..waiting import until
 
 STARTD = '"$(head -n 1 "$(condor_config_val STARTD_ADDRESS_FILE)")"'
@@ -150,10 +152,16 @@ def running(job, host):
 
 def warm_up(pool):
     """Opens the connections that a burst of submissions would otherwise race for."""
-    for access_point in pool.ap1, pool.ap2:
+
+    def first_job(access_point):
         # sshd drops logins when more than ten arrive at once. A schedd and the negotiator that first
         # authenticate to each other at the same moment both hang for 20 s, and submissions time out.
-        access_point.run("condor_reschedule; condor_q", "alice")
+        if not access_point.exists("/run/warm"):
+            job = submit(access_point, "exit 0", on=pool.ep1)
+            until(lambda: "005 (" in job.log(), f"the first job of {access_point}")
+            access_point.run("touch /run/warm")
+
+    together(partial(first_job, pool.ap1), partial(first_job, pool.ap2))
 
 
 @contextmanager

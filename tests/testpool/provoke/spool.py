@@ -1,4 +1,4 @@
-"""Leftovers in SPOOL. Those of MIX share ap1; each of ALONE needs ap2 to itself until it is undone.
+"""Leftovers in SPOOL. Those of MIX share ap1; each of the others needs ap2 to itself until it is undone.
 
 Where a piece also makes things that must survive, they are the look-alike cases in facts["spared"].
 """
@@ -10,6 +10,7 @@ from ..jobs import submit
 from ..pool import together
 from ..waiting import until
 from . import Case
+from .slots import warm_up
 from .spool_lookalikes import (
     FACTORY,
     HASH_DIRECTORY,
@@ -60,6 +61,7 @@ os.symlink(outside, "folder-link")
 
 
 def prepare(pool):
+    warm_up(pool)
     open_stage(pool.ap1, pool.ap2)
     # An hour after it starts, the master would have condor_preen clear most of these.
     together(*(lambda host=host: host.configure("no-preen", "PREEN =") for host in (pool.ap1, pool.ap2)))
@@ -217,14 +219,21 @@ def _while_stopped(host, script):
     _start_schedd(host)
 
 
+def use_up_ids(host, count):
+    """So that the next job's id is not among the first that a new queue issues."""
+    submit_one = "condor_submit -terse executable=/bin/true hold=true -queue 1 </dev/null | cut -d. -f1"
+    host.run(f"condor_rm $(for _ in $(seq {count}); do {submit_one}; done)", "alice")
+
+
 def lost_queue(pool, count=3):
-    """The sandboxes of a queue whose log was moved away. `undo` restores that queue."""
+    """The sandboxes of a queue whose log was moved away. facts["mend"] restores that queue."""
     host, jobs = pool.ap2, idle(pool, pool.ap2, count)
     log, saved = f"{SPOOL}/job_queue.log", f"{NOTES}/job_queue.log"
     # The new queue's birthdate has whole seconds, and must come after the files.
     _while_stopped(host, f"mv {log} {saved}; sleep 1")
-    case = _case("lost_queue", host, jobs.subjects, jobs.facts["job"])
-    case.undo = lambda: (_while_stopped(host, f"mv {saved} {log}"), jobs.undo())
+    case = _case("lost_queue", host, jobs.subjects, jobs.facts["job"], jobs=jobs)
+    case.facts["mend"] = lambda: host.exists(saved) and _while_stopped(host, f"mv {saved} {log}")
+    case.undo = lambda: (case.facts["mend"](), jobs.undo())
     return case
 
 
@@ -325,7 +334,6 @@ MIX = [
     *(left_sandboxes, once_immutable, finished_factory, rejected_factory, cluster_files, empty_hash_directories),
     *(shared_hash_directory, hostile_sandbox),
 ]
-ALONE = [lost_queue, second_schedd, alternate_spool, spool_as_symlink, schedd_host_elsewhere, cut_reply, schedd_down]
 
 
 def full_mix(pool):
