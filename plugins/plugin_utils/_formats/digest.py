@@ -153,7 +153,8 @@ class Digest:
         places = {(finding["host"], finding["kind"]) for finding in group}
         totals = (self._hosts.get(host, {}).get("kinds", {}).get(kind, {}) for host, kind in places)
         bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
-        return f"{bound}{len(group):,} on {counted(len({host for host, _ in places}), 'host')}"
+        hosts = len({host for host, _ in places})
+        return f"{bound}{counted(len(group), 'finding')}" + (f" on {hosts:,} hosts" if hosts > 1 else "")
 
     @property
     def gaps(self) -> list[Gap]:

@@ -14,10 +14,10 @@ function element(name, properties, ...children) {
 const tag = (state, words) => element("span", { className: `tag ${state}` }, words);
 const linkTo = (selection) => `#findings?${new URLSearchParams(selection)}`;
 
-// Evidence quotes commands in backticks.
-function prose(text) {
-  const parts = text.split("`");
-  return parts.length % 2 ? parts.map((part, at) => (at % 2 ? element("code", {}, part) : part)) : [text];
+// Evidence quotes commands in backticks. Where a job's own text has one, all are shown as they are.
+function prose(text, finding) {
+  const parts = text.split("`"), areOurs = !JSON.stringify([finding.subject, finding.details]).includes("`");
+  return areOurs && parts.length % 2 ? parts.map((part, at) => (at % 2 ? element("code", {}, part) : part)) : [text];
 }
 
 function size(bytes) {

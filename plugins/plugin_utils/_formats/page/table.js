@@ -70,7 +70,7 @@ function sorted(findings, name, direction) {
 }
 
 function evidenceOf(finding) {
-  const told = (heading, text) => text && element("p", {}, element("b", {}, `${heading} `), ...prose(text));
+  const told = (heading, text) => text && element("p", {}, element("b", {}, `${heading} `), ...prose(text, finding));
   const why = { leak: "Evidence.", advice: "What to look at.", unknown: "Why it cannot be told.", kept: "Why it was spared." };
   const earlier = { gone: "It was looked for, and is no longer there.", unverified: "This run could not look for it, so it may still be there." };
   const link = (name, value) => value && element("a", { href: linkTo({ [name]: value }) }, value);

@@ -1,0 +1,44 @@
+"""Makes docs/images/report.png: a real pool leaks, is audited and cleaned, and its page is photographed."""
+
+import shutil
+
+from . import scene
+from .browser import chromium, open_report
+from .controller import remediate
+from .podman import CHECKOUT
+from .pool import Pool, together
+from .provoke import ghosts, orphans
+
+FOLDER = CHECKOUT / "condor-report" / "screenshot"
+IMAGE = CHECKOUT / "docs" / "images" / "report.png"
+
+
+def make_report():
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    pool = Pool("screenshot")
+    try:
+        pool.create("sid")
+        scene.set_up(pool)
+        remediate(pool, "--check", condor_report_dir=str(FOLDER))
+        together(
+            lambda: ghosts.stopped_starter_job_exited(pool, ep=pool.ep2),
+            lambda: orphans.local_universe_hidden(pool),
+            lambda: orphans.after_exit(pool, on=pool.ep2),
+        )
+        remediate(pool, condor_report_dir=str(FOLDER), condor_cleanup_quarantine="0")
+    finally:
+        pool.destroy()
+
+
+def photograph():
+    with chromium() as browser:
+        page = open_report(browser, FOLDER / "report.html", width=1160)
+        row = page.locator(".row").nth(3).bounding_box()
+        IMAGE.parent.mkdir(exist_ok=True)
+        page.screenshot(path=IMAGE, full_page=True, clip={"x": 0, "y": 0, "width": 1160, "height": row["y"]})
+
+
+if __name__ == "__main__":
+    make_report()
+    photograph()
+    print(IMAGE)
