@@ -2,7 +2,18 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   condor:
+    - condor_execute_gc
     - condor_ghost_slots
+    - condor_log_info
     - condor_orphan_procs
     - condor_quarantine
     - condor_spool_gc
+plugin_routing:
+  modules:
+    condor_execute_gc: &explains_an_old_python
+      action_plugin: poolkeeper.htcondor.condor_module
+    condor_ghost_slots: *explains_an_old_python
+    condor_log_info: *explains_an_old_python
+    condor_orphan_procs: *explains_an_old_python
+    condor_quarantine: *explains_an_old_python
+    condor_spool_gc: *explains_an_old_python

@@ -8,7 +8,6 @@ from typing import Any
 
 from ansible import context
 from ansible.errors import AnsibleError
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._errors import BadOptionError, PoolkeeperError
@@ -18,6 +17,7 @@ from ..plugin_utils import _artifacts, _gate, _plan, _pool, _report
 from ..plugin_utils._command_line import remediate_command
 from ..plugin_utils._formats import folder
 from ..plugin_utils._host_record import HostRecord, trouble_in
+from ..plugin_utils._linux_action import LinuxAction
 from ..plugin_utils._settings import Settings
 from ..plugin_utils._terminal import summary_text
 
@@ -31,7 +31,7 @@ ARGUMENT_SPEC = {
 }
 
 
-class ActionModule(ActionBase):
+class ActionModule(LinuxAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         _, self._arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
@@ -77,7 +77,7 @@ class ActionModule(ActionBase):
         if self._arguments["settled_pool"] == pool:
             return {"settled_pool": pool}
         (asker,) = self._records([self._task.delegate_to])
-        questions = _pool.questions(self._records(self._variables["ansible_play_batch"]), pool)
+        questions = _pool.questions(self._records(self._variables["ansible_play_batch"]), asker)
         try:
             result = self._on_host("condor_pool_check", {**asker.survey["asking"], "questions": questions})
         except AnsibleError as error:  # in a run_once task, an unreachable host would end the playbook
@@ -163,11 +163,6 @@ class ActionModule(ActionBase):
         return [HostRecord(name, self._variables["hostvars"].raw_get(name)) for name in names]
 
     def _on_host(self, module: str, arguments: Mapping[str, Any]) -> Result:
-        try:
-            result: Result = self._execute_module(
-                f"poolkeeper.htcondor.{module}", dict(arguments), task_vars=self._variables
-            )
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        result = self.run_on_host(self._variables, f"poolkeeper.htcondor.{module}", arguments)
         result.pop("invocation", None)  # it would repeat every id and question
         return result

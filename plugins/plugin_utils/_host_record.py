@@ -56,18 +56,25 @@ class HostRecord:
         return self.survey.get("questions") or {}
 
     @property
+    def pool_kinds(self) -> list[str]:
+        """Those that it would deal with for its whole pool."""
+        return [name for name in self.survey.get("looked_for", ()) if KINDS[name].is_of_the_pool]
+
+    @property
     def kinds_to_prove(self) -> list[str]:
-        """Those that the pool could not settle, and those whose leaks theirs can hold."""
-        unsettled = {name for name in self.questions if name in self._answers and self._answers[name] is None}
-        held = {name for name in self.survey.get("kinds", ()) if unsettled & set(KINDS[name].held_by)}
-        return [name for name in KINDS if name in unsettled | held]
+        """Those that the pool could not settle, those whose leaks theirs can hold, and the other holders of those."""
+        unsettled = {name for name, answer in self._answers.items() if answer is None}
+        surveyed = set(self.survey.get("kinds", ()))
+        held = {name for name in surveyed if unsettled & set(KINDS[name].held_by)}
+        holders = surveyed & {holder for name in held for holder in KINDS[name].held_by}
+        return [name for name in KINDS if name in unsettled | held | holders]
 
     @cached_property
     def found(self) -> dict[str, KindResult]:
         """By kind, before anything was cleared."""
         found = dict(self.survey.get("kinds") or {})
         proof = self._variables.get(PROOF) or {}
-        for name in self.questions:
+        for name in (*self.questions, *(self.pool_kinds if self._is_last_asker else ())):
             why = self._asking_trouble if name not in self._answers else trouble_in(proof)
             found[name] = self._answers.get(name) or self._unchecked(name, why)
         if self.kinds_to_prove:
@@ -113,6 +120,11 @@ class HostRecord:
     @cached_property
     def _answers(self) -> Mapping[str, KindResult | None]:
         return next((attempt["answers"].get(self.name, {}) for attempt in self._attempts if "answers" in attempt), {})
+
+    @property
+    def _is_last_asker(self) -> bool:
+        tried = [attempt for attempt in self._attempts if "answers" in attempt or "trouble" in attempt]
+        return bool(tried) and tried[-1]["item"]["host"] == self.name
 
     @property
     def _asking_trouble(self) -> str:

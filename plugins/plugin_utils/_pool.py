@@ -28,10 +28,10 @@ def _distance_from_the_centre(record: HostRecord) -> tuple[bool, bool]:
     return "COLLECTOR" not in record.htcondor["daemons"], "SCHEDD" not in record.htcondor["daemons"]
 
 
-def questions(records: Sequence[HostRecord], pool: str) -> str:
-    by_kind: dict[str, dict[str, object]] = defaultdict(dict)
+def questions(records: Sequence[HostRecord], asker: HostRecord) -> str:
+    by_kind: dict[str, dict[str, object]] = defaultdict(dict, {kind: {asker.name: None} for kind in asker.pool_kinds})
     for record in records:
-        if record.pool == pool:
+        if record.pool == asker.pool:
             for kind, question in record.questions.items():
                 by_kind[kind][record.name] = json.loads(question)
     return json.dumps(by_kind)

@@ -39,9 +39,7 @@ def demo(pool, suite):
             print(f"\n{summary_in(played.output)}\n", flush=True)
         gone = sum(not case.present() for case in leaks)
         unharmed = sum(case.present() for case in healthy)
-        say(
-            f"The hosts themselves say: {gone} of {len(leaks)} leaks gone, {unharmed} of {len(healthy)} look-alikes unharmed"
-        )
+        say(f"The hosts say: {gone} of {len(leaks)} leaks gone, {unharmed} of {len(healthy)} look-alikes unharmed")
         return 0 if (gone, unharmed) == (len(leaks), len(healthy)) else 1
     finally:
         say("Removing the pool")

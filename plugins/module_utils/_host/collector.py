@@ -12,10 +12,14 @@ from .installation import Installation
 
 SLOT_ATTRIBUTES = (
     *("Name", "MyAddress", "MyCurrentTime", "State", "Cpus", "Memory", "GlobalJobId", "JobStart"),
-    *("RemoteUser", "AccountingGroup"),
+    *("RemoteUser", "AccountingGroup", "JobId", "RemoteScheddName", "PublicClaimId"),
 )
 # Offline and absent ads are meant to outlive their slots.
 _MEANT_TO_BE_LIVE = "Offline =!= true && Absent =!= true"
+
+
+def _heard(ad: Ad) -> int:
+    return classads.number(ad, "LastHeardFrom") or 0
 
 
 class Collectors:
@@ -28,7 +32,17 @@ class Collectors:
         return self._ask(SLOT_ATTRIBUTES, "-constraint", _MEANT_TO_BE_LIVE + narrowing)
 
     def schedds(self) -> list[Ad]:
-        return self._ask(("Name", "MyAddress"), "-schedd")
+        return self._ask(("Name", "Machine", "MyAddress"), "-schedd")
+
+    def jobs_on_slots(self, schedd: str) -> set[str]:
+        """The ids of one schedd's jobs."""
+        ads = self._ask(("Name", "JobId"), "-constraint", f"RemoteScheddName == {classads.quote(schedd)}")
+        return {classads.text(ad, "JobId") for ad in ads}
+
+    def latest_update(self, slots: Sequence[Ad]) -> int:
+        """The nearest thing to the collector's own clock, and never ahead of it."""
+        ads = [*slots, *self.schedds(), *self._ask(("Name",), "-negotiator")]
+        return max(map(_heard, ads), default=0)
 
     def machines(self) -> list[str]:
         """By their masters, which every installed host has and most glideins do not advertise."""
@@ -45,18 +59,19 @@ class Collectors:
             self._condor.run("condor_advertise", "INVALIDATE_STARTD_ADS", path)
 
     def _ask(self, attributes: Sequence[str], *arguments: str) -> list[Ad]:
-        """What any collector has. One that fails is not asked again, since each try can cost a whole timeout."""
+        """The newest that any collector has. One that fails is not asked again: each try can cost a timeout."""
         ads: dict[tuple[str, str], Ad] = {}
         problem = "COLLECTOR_HOST is not set, or its collectors have failed before"
         for host in self._hosts:
             try:
-                answer = self._condor.status(attributes, "-pool", host, *arguments)
+                answer = self._condor.status([*attributes, "LastHeardFrom"], "-pool", host, *arguments)
             except NoAnswerError as error:
                 problem = f"the collector {host} did not answer: {error}"
                 self._hosts = [other for other in self._hosts if other != host]
                 continue
             for ad in answer:
-                ads.setdefault((classads.text(ad, "Name"), classads.text(ad, "MyAddress")), ad)
+                key = (classads.text(ad, "Name"), classads.text(ad, "MyAddress"))
+                ads[key] = max(ads.get(key, ad), ad, key=_heard)
         if not self._hosts:
             raise NoAnswerError(problem)
         return list(ads.values())

@@ -26,6 +26,7 @@ class Identity:
     machine: str
     birthdate: int  # of the queue, on the schedd's clock
     now: int
+    job_count: int = 0  # as of its last count
 
 
 class Schedd:
@@ -35,15 +36,14 @@ class Schedd:
 
     def identity(self) -> Identity:
         """Asked of the schedd itself: its ad in the collector may predate a new queue."""
-        ads = self._condor.status(
-            ["Name", "Machine", "JobQueueBirthdate", "MyCurrentTime"], "-schedd", "-direct", self.address
-        )
+        attributes = ["Name", "Machine", "JobQueueBirthdate", "MyCurrentTime", "TotalJobAds"]
+        ads = self._condor.status(attributes, "-schedd", "-direct", self.address)
         birthdate = classads.number(ads[0], "JobQueueBirthdate") if len(ads) == 1 else None
         if not birthdate:
             raise NoAnswerError(f"the schedd at {self.address} does not say when its queue was created")
         (ad,) = ads
-        now = classads.number(ad, "MyCurrentTime") or 0
-        return Identity(classads.text(ad, "Name"), classads.text(ad, "Machine"), birthdate, now)
+        now, job_count = (classads.number(ad, name) or 0 for name in ("MyCurrentTime", "TotalJobAds"))
+        return Identity(classads.text(ad, "Name"), classads.text(ad, "Machine"), birthdate, now, job_count)
 
     def jobs(self, attributes: Sequence[str], constraint: str | None = None) -> list[Ad]:
         """Everyone's jobs, in every state."""

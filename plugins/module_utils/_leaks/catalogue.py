@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
+from .dead_node.cleaner import DEAD_NODE
+from .execute_dir.cleaner import EXECUTE_DIR
 from .ghost_slot.cleaner import GHOST_SLOT
 from .orphan_proc.cleaner import ORPHAN_PROC
+from .queued.phantom import PHANTOM_JOB
+from .queued.removed import REMOVED_JOB
+from .queued.unfetched import UNFETCHED_OUTPUT
 from .spool.cleaner import SPOOL
+from .stranded_starter.cleaner import STRANDED_STARTER
 
-KINDS = {kind.name: kind for kind in (GHOST_SLOT, ORPHAN_PROC, SPOOL)}
+_ON_NODES = (GHOST_SLOT, STRANDED_STARTER, ORPHAN_PROC, EXECUTE_DIR, DEAD_NODE)
+_IN_QUEUES = (SPOOL, REMOVED_JOB, PHANTOM_JOB, UNFETCHED_OUTPUT)
+KINDS = {kind.name: kind for kind in (*_ON_NODES, *_IN_QUEUES)}

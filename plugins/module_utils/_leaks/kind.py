@@ -19,8 +19,8 @@ class PoolCheck(NamedTuple):
     It only narrows the work. A host that it cannot settle proves its own leaks.
     """
 
-    # On each host: what to ask the pool about, as plain data.
-    describe: Callable[[Installation], Any]
+    # On each host: what to ask the pool about, as plain data. None for a kind of the pool itself.
+    describe: Callable[[Installation], Any] | None
     # On one host for all: each host's result, or None where that host must look for itself.
     settle: Callable[[Installation, Mapping[str, Any]], Mapping[str, Look | None]]
 
@@ -28,7 +28,7 @@ class PoolCheck(NamedTuple):
 @dataclass(frozen=True)
 class Kind:
     name: str
-    daemons: tuple[str, ...]  # the subsystems on whose hosts it occurs
+    daemons: tuple[str, ...]  # the subsystems on whose hosts it occurs; none for a kind of the pool itself
     options: Options
     cleaner: Callable[[Installation, Mapping[str, Any]], Cleaner]
     clearing: Literal["by_default", "when_named", "never"] = "by_default"
@@ -37,3 +37,8 @@ class Kind:
     pool_budget: Budget | None = None  # the default brake for a whole pool
     held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
     pool_check: PoolCheck | None = None
+
+    @property
+    def is_of_the_pool(self) -> bool:
+        """It lies on no host, so the one that asks the pool's daemons deals with it."""
+        return self.pool_check is not None and self.pool_check.describe is None

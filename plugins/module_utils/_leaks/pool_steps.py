@@ -49,9 +49,9 @@ def survey(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
     checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and settings["ask_pool"]}
     looks = run.find(leave_out=list(checks))
     questions = {}
-    for name, check in checks.items():
+    for name, describe in ((name, check.describe) for name, check in checks.items() if check.describe):
         try:
-            questions[name] = json.dumps(within(settings["deadline"], "looking", partial(check.describe, condor)))
+            questions[name] = json.dumps(within(settings["deadline"], "looking", partial(describe, condor)))
         except (NoAnswerError, OSError) as error:
             looks[name] = Look([unchecked(name, run.host, run.host, reason_for(error), error)])
     return {

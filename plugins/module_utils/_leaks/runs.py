@@ -27,7 +27,7 @@ def installation(settings: Mapping[str, Any]) -> Installation:
 
 def occurs_on(condor: Installation, kind: Kind) -> bool:
     with suppress(NoAnswerError):
-        return condor.exists and any(condor.daemons(subsystem) for subsystem in kind.daemons)
+        return condor.exists and (kind.is_of_the_pool or any(map(condor.daemons, kind.daemons)))
     return True  # the look will say that the configuration cannot be read
 
 

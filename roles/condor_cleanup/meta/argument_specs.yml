@@ -153,6 +153,92 @@ argument_specs:
         description: That share, in percent of the pool's jobs.
         type: raw
         default: 25
+      condor_cleanup_execute_dir_min_age:
+        description: How long ago a leftover sandbox must have last changed.
+        type: str
+        default: 1h
+      condor_cleanup_execute_dir_budget_count:
+        description: A host clears no execute directory if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 100
+      condor_cleanup_execute_dir_budget_percent:
+        description: That share, in percent of the host's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_execute_dir_pool_budget_count:
+        description: >-
+          No host of a pool clears any execute directory if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 1000
+      condor_cleanup_execute_dir_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 25
+      condor_cleanup_execute_dir_roots_are_private:
+        description: Vouches that only this host's starters use its execute roots, even on a network file system.
+        type: raw
+        default: false
+      condor_cleanup_stranded_starter_min_age:
+        description: How long a stranded starter must have been running.
+        type: str
+        default: 10m
+      condor_cleanup_stranded_starter_budget_count:
+        description: A host clears no stranded starter if there are more than this, and the share is passed too.
+        type: raw
+        default: 256
+      condor_cleanup_stranded_starter_budget_percent:
+        description: That share, in percent of the host's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_stranded_starter_pool_budget_count:
+        description: >-
+          No host of a pool clears any stranded starter if there are more than this, and the share is passed too.
+        type: raw
+        default: 500
+      condor_cleanup_stranded_starter_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 10
+      condor_cleanup_stranded_starter_grace:
+        description: The time between SIGTERM and SIGKILL for a stranded starter's job.
+        type: str
+        default: 10s
+      condor_cleanup_dead_node_min_age:
+        description: How long the collector must not have heard from a node.
+        type: str
+        default: 20m
+      condor_cleanup_dead_node_budget_count:
+        description: A run removes no ad of a dead node if more nodes than this are dead, and the share is passed too.
+        type: raw
+        default: 10
+      condor_cleanup_dead_node_budget_percent:
+        description: That share, in percent of the pool's nodes.
+        type: raw
+        default: 10
+      condor_cleanup_removed_job_min_age:
+        description: How long ago a job that is still queued must have been removed.
+        type: str
+        default: 1d
+      condor_cleanup_removed_job_budget_count:
+        description: A host clears no removed job if more than this are stuck, and the share is passed too.
+        type: raw
+        default: 1000
+      condor_cleanup_removed_job_budget_percent:
+        description: That share, in percent of the schedd's jobs.
+        type: raw
+        default: 25
+      condor_cleanup_removed_job_pool_budget_count:
+        description: No host of a pool clears any removed job if more than this are stuck, and the share is passed too.
+        type: raw
+        default: 5000
+      condor_cleanup_removed_job_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 25
+      condor_cleanup_unfetched_output_min_age:
+        description: How long a completed or held job with spooled files must have waited to be reported.
+        type: str
+        default: 7d
       condor_config_file:
         description: HTCondor's main configuration file, for a tarball install or HTCondor-CE.
         type: str

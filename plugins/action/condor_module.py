@@ -1,0 +1,15 @@
+"""Runs a module as Ansible would, and explains a Python that is too old. meta/runtime.yml routes modules here."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils._linux_action import LinuxAction
+
+
+class ActionModule(LinuxAction):
+    _supports_async = True
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        return self.run_on_host(task_vars or {})

@@ -1,0 +1,87 @@
+"""What keeps a removed job in the queue? Pure."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..._host.classads import Ad, number, text
+from ..._host.schedd import Identity
+from ..._sweep.findings import Verdict
+from ..._sweep.text import shortened
+from .schedds import Peers, has_job, job_id, peer_of
+
+PINNED = "ifThenElse(LeaveJobInQueue,1,0)"
+PIN = "unparse(LeaveJobInQueue)"
+ATTRIBUTES = (
+    *("Owner", "QDate", "JobStatus", "EnteredCurrentStatus", "RemoteHost", "RemotePool", PINNED, PIN),
+    *("Managed", "ManagedManager", "GridResource", "GridJobId", "GridResourceUnavailableTime"),
+    *("JobStatusOnRelease", "NumHolds", "RemoveReason", "HoldReason", "LastHoldReason"),
+)
+REMOVED = 3
+LOCAL_UNIVERSES = (7, 12)
+BOUNCES = 2  # once is a removal that failed; twice, something keeps repeating it
+TEXT_LENGTH = 300
+
+
+class Ruling(NamedTuple):
+    verdict: Verdict
+    reason: str
+    words: str
+
+
+def judge(job: Ad, schedd: Identity, peers: Peers) -> Ruling | None:
+    """For a job that is removed, or was and has been held since. None for one that is simply held."""
+    if is_bouncing(job):
+        words = (
+            f"It has gone from removed to held {job['NumHolds']} times. Its removal fails with "
+            f"`{_said(job, 'HoldReason') or _said(job, 'LastHoldReason')}`, and is repeated by "
+            f"`{_said(job, 'RemoveReason')}`. Add `JobStatusOnRelease =!= 3` to that expression, or make sure that "
+            f"the remote job is gone and run `condor_rm -forcex {job_id(job)}`."
+        )
+        return Ruling("advice", "bouncing", words)
+    if number(job, "JobStatus") != REMOVED:
+        return None
+    if text(job, "GridJobId") and text(job, "Managed") != "ScheddDone":
+        return _judge_grid_job(job)
+    if text(job, "Managed") == "External":
+        words = f"It is managed by `{_said(job, 'ManagedManager') or 'another daemon'}`, which has not let go of it."
+        return Ruling("advice", "managed", f"{words} Check that daemon.")
+    if peer_of(job):
+        return _judge_on_slot(job, schedd, peers)
+    if job[PINNED] == 1:
+        return Ruling("leak", "leave_in_queue", f"It is pinned by `LeaveJobInQueue = {_said(job, PIN)}`.")
+    if job["JobUniverse"] in LOCAL_UNIVERSES:
+        return Ruling(
+            "advice", "still_exiting", "Its own process here has not ended, as when DAGMan runs a FINAL node."
+        )
+    return Ruling("unknown", "no_pin_found", "Nothing pins it. Check PERIODIC_EXPR_INTERVAL, and the schedd's log.")
+
+
+def is_bouncing(job: Ad) -> bool:
+    is_automatic = "expression" in text(job, "RemoveReason")
+    return number(job, "JobStatusOnRelease") == REMOVED and is_automatic and (number(job, "NumHolds") or 0) >= BOUNCES
+
+
+def _judge_grid_job(job: Ad) -> Ruling:
+    waits = f"It waits for `{_said(job, 'GridResource')}` to remove the remote job"
+    if number(job, "GridResourceUnavailableTime"):
+        return Ruling("leak", "dead_grid_peer", f"{waits}, and the grid manager has found that resource down.")
+    return Ruling("advice", "grid_peer", f"{waits}. Read the GridmanagerLog of its owner.")
+
+
+def _judge_on_slot(job: Ad, schedd: Identity, peers: Peers) -> Ruling:
+    peer = peer_of(job)
+    waits = f"It waits for {_said(job, 'RemoteHost')} to end it"
+    slots = peers.get(peer)
+    if slots is not None:
+        if has_job(slots, job, schedd):
+            return Ruling("kept", "vacating", f"{waits}, and that slot is still at it.")
+        return Ruling("leak", "slot_gone", f"{waits}, but that startd does not have the job.")
+    if peer not in peers and text(job, "RemotePool"):
+        return Ruling("unknown", "other_pool", f"{waits}. That is in the pool {_said(job, 'RemotePool')}.")
+    why = "does not answer" if peer in peers else "has left the collector"
+    return Ruling("leak", "dead_peer", f"{waits}, but that startd {why}.")
+
+
+def _said(job: Ad, attribute: str) -> str:
+    return shortened(text(job, attribute), TEXT_LENGTH)

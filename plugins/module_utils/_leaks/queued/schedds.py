@@ -1,0 +1,81 @@
+"""What the kinds that live in a queue share: this host's schedds, and the startds that their jobs name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Callable
+
+from ..._errors import NoAnswerError
+from ..._host.classads import Ad, text
+from ..._host.collector import Collectors
+from ..._host.installation import Daemon, Installation
+from ..._host.remote_startds import answering_slots
+from ..._host.schedd import Identity, Schedd, address_in
+from ..._sweep.findings import Finding
+from ..._sweep.parts import Parts
+from ..._sweep.steps import Cleaner
+from ..ghost_slot.judge import startd_of
+
+PARALLEL_UNIVERSE = 11
+Peers = Mapping[str, "list[Ad] | None"]  # by startd: its slots, None if it is silent; missing if it is not advertised
+
+
+class OwnSchedd:
+    """One schedd of this host. A kind adds `look`, and `clear` if it does more than advise."""
+
+    def __init__(self, condor: Installation, daemon: Daemon, settings: Mapping[str, Any]) -> None:
+        self.condor = condor
+        self.daemon = daemon
+        self.settings = settings
+
+    @property
+    def schedd(self) -> Schedd:
+        return Schedd(self.condor, address_in(self.daemon.config.text("SCHEDD_DAEMON_AD_FILE")))
+
+    def jobs(self, attributes: Sequence[str], constraint: str) -> tuple[list[Ad], Identity]:
+        schedd = self.schedd
+        jobs, identity = schedd.jobs(attributes, constraint), schedd.identity()
+        if identity.machine.lower() != self.daemon.config.text("FULL_HOSTNAME").lower():
+            raise NoAnswerError(f"the schedd that this host's SPOOL names runs on {identity.machine}")
+        return jobs, identity
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        return iter(leaks)
+
+
+def for_each_schedd(
+    kind: str, part: Callable[[Installation, Daemon, Mapping[str, Any]], Cleaner]
+) -> Callable[[Installation, Mapping[str, Any]], Cleaner]:
+    def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
+        parts = {daemon.name.lower(): part(condor, daemon, settings) for daemon in condor.daemons("SCHEDD")}
+        return Parts(kind, condor.machine, parts, settings["deadline"])
+
+    return cleaner
+
+
+def job_id(job: Ad) -> str:
+    return f"{job['ClusterId']}.{job['ProcId']}"
+
+
+def peer_of(job: Ad) -> str:
+    """The startd's name, or nothing for a job that is on no slot."""
+    return startd_of({"Name": text(job, "RemoteHost")})[0]
+
+
+def ask_peers(condor: Installation, jobs: Iterable[Ad]) -> Peers:
+    """Addresses come from the collector: an owner can put any address into a job."""
+    names = {peer_of(job) for job in jobs} - {""}
+    ads = Collectors(condor).slots() if names else []
+    listed = {(name, text(ad, "MyAddress")) for ad in ads if (name := startd_of(ad)[0]) in names}
+    answers = answering_slots(condor, (address for _, address in listed))
+    peers: dict[str, list[Ad] | None] = dict.fromkeys(name for name, _ in listed)
+    for name, address in listed:
+        if address in answers:
+            peers[name] = [*(peers[name] or ()), *answers[address]]
+    return peers
+
+
+def has_job(slots: Iterable[Ad], job: Ad, schedd: Identity) -> bool:
+    """By id, which an owner cannot edit. Every node of a parallel job shows the id of its first."""
+    ids = (job_id(job), f"{job['ClusterId']}.0") if job["JobUniverse"] == PARALLEL_UNIVERSE else (job_id(job),)
+    return any(text(ad, "JobId") in ids and text(ad, "RemoteScheddName").lower() == schedd.name.lower() for ad in slots)

@@ -1,0 +1,100 @@
+"""Spooled files of completed and held jobs that nobody fetches. They are users' data, so this only reports."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..._host import trees
+from ..._host.classads import Ad, number, quote, text
+from ..._host.schedd import Identity
+from ..._sweep import options
+from ..._sweep.findings import Cost, Finding, Look, stable_id
+from ..._sweep.text import counted, size, span
+from ..kind import Kind
+from ..orphan_proc.observer import require_root
+from ..spool.records import BUCKETS
+from .schedds import OwnSchedd, for_each_schedd, job_id
+
+KIND = "unfetched_output"
+COMPLETED, HELD = 4, 5
+NOT_FETCHED = f"(JobStatus == {COMPLETED} && (StageOutFinish ?: 0) == 0) || JobStatus == {HELD}"
+MOST_IDS = 20
+
+
+class Waiting(NamedTuple):
+    job: Ad
+    age: int
+    disk_bytes: int
+
+
+class UnfetchedOutput(OwnSchedd):
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        old = f"({NOT_FETCHED}) && time() - EnteredCurrentStatus >= {int(self.settings['min_age'])}"
+        jobs, schedd = self.jobs(("Owner", "JobStatus", "EnteredCurrentStatus"), old)
+        names = (self.daemon.config.text("SPOOL"), *self.settings["alternate_roots"])
+        roots = {os.path.realpath(name) for name in names}
+        groups: dict[tuple[str, int], list[Waiting]] = defaultdict(list)
+        for job in jobs:
+            if spooled := sum(_spooled_bytes(root, job) for root in roots):
+                age = max(0, schedd.now - (number(job, "EnteredCurrentStatus") or schedd.now))
+                groups[text(job, "Owner"), job["JobStatus"]].append(Waiting(job, age, spooled))
+        if groups:
+            require_root()  # a sandbox is closed to all but its owner
+        findings = [finding_of(schedd, owner, status, waiting) for (owner, status), waiting in groups.items()]
+        return Look(findings, len(jobs) - sum(map(len, groups.values())))
+
+
+def _spooled_bytes(root: str, job: Ad) -> int:
+    cluster, proc = job["ClusterId"], job["ProcId"]
+    with suppress(OSError), trees.opened(root, str(cluster % BUCKETS), str(proc % BUCKETS)) as folder:
+        return trees.measure(folder, f"cluster{cluster}.proc{proc}.subproc0")
+    return 0
+
+
+def finding_of(schedd: Identity, owner: str, status: int, waiting: Sequence[Waiting]) -> Finding:
+    total, ages = sum(one.disk_bytes for one in waiting), [one.age for one in waiting]
+    theirs = shlex.quote(f"Owner == {quote(owner)} && JobStatus == {status}")
+    state, remedy = (
+        ("completed", f"The owner fetches it with `condor_transfer_data -constraint {theirs}`")
+        if status == COMPLETED
+        else ("held", f"The owner sees why with `condor_q -hold -constraint {theirs}`, and releases or removes them")
+    )
+    largest = sorted(waiting, key=lambda one: -one.disk_bytes)[:MOST_IDS]
+    return Finding(
+        id=stable_id(KIND, schedd.name, owner, status),
+        kind=KIND,
+        subject=f"{state} jobs of {owner}",
+        verdict="advice",
+        reason=f"{state}_with_files",
+        evidence=(
+            f"{size(total)} in the spool of {schedd.name} belongs to {counted(len(waiting), f'{state} job')}, "
+            f"the oldest waiting for {span(max(ages))}. {remedy}. SYSTEM_PERIODIC_REMOVE can set a limit for all."
+        ),
+        owner=owner or None,
+        age_seconds=max(ages),
+        cost=Cost(disk_bytes=total),
+        details={
+            "schedd": schedd.name,
+            "jobs": len(waiting),
+            "youngest_seconds": min(ages),
+            "largest_job_ids": [job_id(one.job) for one in largest],
+        },
+        is_settled=True,
+    )
+
+
+UNFETCHED_OUTPUT = Kind(
+    name=KIND,
+    daemons=("SCHEDD",),
+    options={
+        "min_age": options.duration("7d"),
+        "alternate_roots": options.paths()._replace(variable="condor_cleanup_spool_alternate_roots"),
+    },
+    cleaner=for_each_schedd(KIND, UnfetchedOutput),
+    clearing="never",
+)
