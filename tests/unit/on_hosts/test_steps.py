@@ -1,0 +1,206 @@
+"""The five steps, with a cleaner that plays back what it is given."""
+
+import json
+import threading
+
+import pytest
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import lock, results
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.exclusions import Exclusions
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Cost, Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.journal import Journal
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.parts import Parts
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.policy import Budget, Policy
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.steps import Chore, Sweep
+
+
+def leak(name, **fields):
+    return Finding(**{"id": name, "kind": "k", "subject": name, "job": name, **fields}, **SAID)
+
+
+SAID = {"verdict": "leak", "reason": "job_gone", "evidence": "Its job is gone."}
+
+
+class Playback:
+    """Each look gives the next list of findings, or raises it; the last one repeats."""
+
+    def __init__(self, *looks, alive=100, breaks_after=None):
+        self.looks, self.alive, self.breaks_after, self.acted_on = list(looks), alive, breaks_after, []
+
+    def look(self, doomed):
+        self.doomed = dict(doomed)
+        found = self.looks.pop(0) if len(self.looks) > 1 else self.looks[0]
+        if isinstance(found, Exception):
+            raise found
+        return Look(list(found), self.alive, {"": self.alive})
+
+    def clear(self, leaks):
+        for one in leaks:
+            if len(self.acted_on) == self.breaks_after:
+                raise OSError("disk on fire")
+            self.acted_on.append(one.id)
+            yield one.ended("cleared", "deleted")
+
+
+def sweep_of(*cleaners, deadline=30, rules=(), budget=(10, 50), min_age=0, **policy):
+    chosen = Policy(min_age, Exclusions("exclude", rules), Budget(*budget), **policy)
+    return Sweep([Chore(f"k{n}", lambda one=one: one, chosen) for n, one in enumerate(cleaners)], "host", deadline)
+
+
+@pytest.fixture
+def journal(tmp_path):
+    return Journal(str(tmp_path / "log" / "journal.jsonl"))
+
+
+@pytest.fixture
+def run(journal):
+    def run(*cleaners, clear=None, **settings):
+        sweep = sweep_of(*cleaners, **settings)
+        looks = sweep.prove(0)
+        sweep.clear(looks, clear or list(looks), journal)
+        return {one.subject: one for look in looks.values() for one in look.findings}
+
+    return run
+
+
+def entries(journal):
+    with open(journal.path) as file:
+        return [json.loads(line) for line in file]
+
+
+def test_only_what_both_looks_show_is_cleared(run):
+    cleaner = Playback([leak("ended"), leak("stays")], [leak("stays"), leak("new")])
+    found = run(cleaner)
+    assert cleaner.acted_on == ["stays"]
+    assert (found["new"].verdict, found["new"].reason) == ("kept", "seen_once")
+
+
+def test_a_family_with_new_members_is_the_same_leak(run):
+    cleaner = Playback([leak("pid 1", lasting_id="job")], [leak("pid 2", lasting_id="job")])
+    run(cleaner)
+    assert cleaner.acted_on == ["job"]
+
+
+def test_a_clean_host_is_looked_at_once_and_keeps_no_journal(run, journal):
+    cleaner = Playback([], NoAnswerError("a second look"))
+    assert run(cleaner) == {}
+    with pytest.raises(FileNotFoundError):
+        entries(journal)
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [(NoAnswerError("cut"), "no_answer"), (PermissionError("no"), "needs_root"), (KeyError("x"), "internal_error")],
+)
+def test_a_failed_second_look_is_unknown_and_stops_no_other_kind(run, error, reason):
+    failing, other = Playback([leak("a")], error), Playback([leak("b")])
+    found = run(failing, other)
+    assert (found["host"].verdict, found["host"].reason) == ("unknown", reason)
+    assert (failing.acted_on, other.acted_on) == ([], ["b"])
+
+
+def test_a_part_that_hangs_is_unknown_and_stops_no_other():
+    release, hanging = threading.Event(), Playback([])
+    hanging.look = lambda doomed: release.wait()
+    look = Parts("k", "host", {"nfs": hanging, "local": Playback([leak("a")])}, deadline=2).look({})
+    release.set()
+    assert [(one.subject, one.verdict) for one in look.findings] == [("nfs", "unknown"), ("a", "leak")]
+
+
+@pytest.mark.parametrize(("leaks", "alive", "cleared"), [(10, 0, 10), (11, 11, 11), (11, 10, 0), (500, 500, 500)])
+def test_a_budget_trips_only_when_count_and_share_are_both_passed(run, leaks, alive, cleared):
+    cleaner = Playback([leak(str(n)) for n in range(leaks)], alive=alive)
+    found = run(cleaner)
+    assert len(cleaner.acted_on) == cleared
+    assert {(one.verdict, one.outcome_reason) for one in found.values()} == {
+        ("leak", "deleted" if cleared else "budget")
+    }
+
+
+def test_a_budget_counts_jobs_not_things(run):
+    cleaner = Playback([leak(str(n), job="1.0") for n in range(50)], alive=0)
+    run(cleaner)
+    assert len(cleaner.acted_on) == 50
+
+
+def test_a_leak_from_before_the_queue_waits_until_budgets_are_lifted(run):
+    assert run(Playback([leak("a", before_queue=True)]))["a"].outcome_reason == "earlier_queue"
+    assert run(Playback([leak("a", before_queue=True)]), ignore_budgets=True)["a"].outcome == "cleared"
+
+
+def test_young_excluded_and_unlisted_leaks_stay(run):
+    leaks = [leak("young", age_seconds=59), leak("old", age_seconds=60), leak("bob's", owner="bob"), leak("unlisted")]
+    cleaner = Playback(leaks)
+    found = run(cleaner, min_age=60, rules=[{"owner": "bob"}], only=frozenset({"young", "old", "bob's"}))
+    assert cleaner.acted_on == ["old"]
+    assert [found[name].reason for name in ("young", "bob's")] == ["too_young", "excluded"]
+    assert found["unlisted"].outcome_reason == "not_listed"
+
+
+def test_what_a_leak_holds_waits_for_it(run):
+    holder, held = Playback([leak("ghost", holds=("starter",))]), Playback([leak("child", held_by="ghost")])
+    assert run(holder, held, clear=["k1"])["child"].outcome_reason == "holder_remains"
+    assert held.doomed == {"starter": "ghost"}
+    assert run(holder, held)["child"].outcome == "cleared"
+
+
+def test_an_excluded_leak_dooms_nothing(run):
+    later = Playback([])
+    run(Playback([leak("ghost", owner="bob", holds=("starter",))]), later, rules=[{"owner": "bob"}])
+    assert later.doomed == {}
+
+
+def test_a_rehearsal_names_the_same_leaks_and_acts_on_none():
+    cleaners = Playback([leak("ghost")]), Playback([leak("child", held_by="ghost"), leak("b", held_by="other")])
+    sweep = sweep_of(*cleaners)
+    looks = sweep.prove(0)
+    sweep.rehearse(looks, list(looks))
+    assert (
+        results.effects_of(looks, 10)["diff"]["before"]
+        == "k ghost (no owner, job_gone)\nk child (no owner, job_gone)\n"
+    )
+    assert [cleaner.acted_on for cleaner in cleaners] == [[], []]
+
+
+def test_an_interrupted_clearing_is_journalled_and_fails(run, journal):
+    found = run(Playback([leak("a"), leak("b")], breaks_after=1))
+    assert "disk on fire" in found["b"].outcome_detail
+    assert [(entry["event"], entry["id"], entry["outcome"]) for entry in entries(journal)] == [
+        *(("intent", "a", "none"), ("intent", "b", "none")),
+        *(("outcome", "a", "cleared"), ("outcome", "b", "failed")),
+    ]
+
+
+def test_nothing_is_cleared_that_cannot_be_journalled(run, tmp_path):
+    (tmp_path / "log").write_text("a file where the folder should be")
+    cleaner = Playback([leak("a")])
+    assert run(cleaner)["a"].outcome == "failed"
+    assert cleaner.acted_on == []
+
+
+def test_a_line_cut_by_a_killed_run_spoils_no_later_entry(journal):
+    journal.write("intent", [{"id": "a"}])
+    with open(journal.path, "a") as file:
+        file.write('{"format_ver')
+    journal.write("intent", [{"id": "b"}])
+    with open(journal.path) as file:
+        assert json.loads(file.readlines()[-1])["id"] == "b"
+
+
+def test_one_cleaner_holds_the_lock_at_a_time(tmp_path):
+    path = str(tmp_path / "run" / "lock")
+    with lock.host_lock(0, path), pytest.raises(lock.LockedError, match="Another cleaner"), lock.host_lock(0, path):
+        pytest.fail("both hold it")
+    with lock.host_lock(0, path):
+        pass
+
+
+def test_a_capped_list_keeps_totals_exact_and_hides_no_failure():
+    flood = [leak(f"{n:04}", cost=Cost(disk_bytes=10)).ended("cleared", "quarantined") for n in range(1000)]
+    rare = [leak("x").ended("failed", "not_removed"), leak("y").judged("unknown", "no_answer", "")]
+    result = results.result_of(Look([*flood, *rare]), "host", 5)
+    assert {"x", "y"} <= {one["id"] for one in result["findings"]}
+    summary = result["summary"]
+    assert (summary["leak"], summary["findings_omitted"], summary["quarantined_bytes"]) == (1001, 997, 10_000)
+    assert summary["regained"]["disk_bytes"] == 0
