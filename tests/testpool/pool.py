@@ -18,6 +18,7 @@ from .waiting import until
 ROLES = {"cm": "CentralManager", "ap1": "Submit", "ap2": "Submit", "ep1": "Execute", "ep2": "Execute"}
 CONFIG = Path(__file__).with_name("pool.conf")
 CHECKOUT_TAG = hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:4]  # two checkouts must not take each other's pools
+OLDEST_CORE = {"PATH": f"{CACHE}/venv-oldest/bin:{os.environ['PATH']}"}
 CONTAINER_OPTIONS = [
     *("--detach", "--tty", "--pull=never", "--systemd=always", "--cgroupns=private", "--no-hosts"),
     *("--ulimit=nofile=16384:16384", "--ulimit=nproc=16384:16384", "--security-opt=apparmor=unconfined"),
@@ -144,6 +145,7 @@ class Pool:
         """What Ansible and molecule need to find this checkout and this pool."""
         return {
             **os.environ,
+            **(OLDEST_CORE if os.environ.get("TESTPOOL_ANSIBLE") == "oldest" else {}),
             "ANSIBLE_COLLECTIONS_PATH": str(CACHE / "collections"),
             "ANSIBLE_NOCOLOR": "1",
             "TESTPOOL_NAME": self.short_name,
