@@ -1,0 +1,167 @@
+"""Landing a change, seeing that the daemons take it well, and undoing it if they do not."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import time
+from contextlib import suppress
+from typing import Callable
+
+from .._deadlines import wait_for
+from .._errors import NoAnswerError, PoolkeeperError
+from .._host import commands, processes
+from .._host.installation import Installation
+from .._host.processes import Process
+from .._setup import master
+from .._setup.daemons import Running
+from .._sweep.text import counted, span
+from . import dropin
+from .change import Change, Host
+
+SETTLING_SECONDS = 2  # a daemon may take a value and end on its first use
+
+
+def require_drainable(host: Host) -> None:
+    """Shadows and DAGs are jobs too, and a schedd's queue does not run dry by waiting."""
+    for schedd in host.running_as("condor_schedd"):
+        if busy := master.children_named(schedd.process):
+            raise PoolkeeperError(
+                f"A restart is needed, but {schedd.name} has {counted(len(busy), 'running job')}. "
+                "Only a startd is drained."
+            )
+
+
+def drain(host: Host, patience: float) -> None:
+    """The startd itself is told, so a refusal cannot turn into an eviction. The master then starts it again."""
+    startds = host.running_as("condor_startd")
+    for startd in startds:
+        host.before.run("condor_restart", "-peaceful", "-daemon", "startd", "-addr", startd.address)
+    if not wait_for(lambda: not any(processes.is_running(startd.process) for startd in startds), patience, 0.2):
+        jobs = sum(len(master.children_named(startd.process, "condor_starter")) for startd in startds)
+        raise PoolkeeperError(
+            f"The startd has not ended after {span(patience)}, with {counted(jobs, 'job')} running. It starts no new "
+            "job until those have ended, and then comes back by itself with the old configuration."
+        )
+    require_drainable(host)
+
+
+def land(change: Change, timeout: float) -> None:
+    """Raises PoolkeeperError, with the old file back in place, if anything goes wrong."""
+    host = change.host
+    unit = _unit_of(host.running["MASTER"].process) if host.running else None
+    is_sent = False
+    try:
+        dropin.write(host.path, change.text)
+        real = change.require_as_tried()
+        if host.running:
+            is_sent = True
+            (_restart if change.restart_for else _reconfigure)(change, real, timeout)
+    except (PoolkeeperError, OSError) as error:
+        dropin.write(host.path, host.text)
+        outcome = _recover(change, unit, timeout) if is_sent else "No daemon was told."
+        raise PoolkeeperError(f"{str(error).rstrip('.')}. {host.path} is rolled back. {outcome}") from error
+
+
+def _reconfigure(change: Change, real: Installation, timeout: float) -> None:
+    running = change.host.running
+    real.run("condor_reconfig", "-addr", running["MASTER"].address)
+
+    def trouble() -> list[str]:
+        _require_alive(running)
+        return _not_taken_up(change, running)
+
+    _wait_until_none(trouble, timeout, "May root send the master commands (ALLOW_ADMINISTRATOR, ALLOW_WRITE)?")
+    time.sleep(SETTLING_SECONDS)
+    _wait_until_none(trouble, timeout)
+
+
+def _restart(change: Change, real: Installation, timeout: float) -> None:
+    old = change.host.running
+    change.host.before.run("condor_restart", "-peaceful")
+    new: dict[str, Running] = {}
+    witnesses = _children_now(old["MASTER"].process)
+
+    def trouble() -> list[str]:
+        if any(map(processes.is_running, witnesses)):
+            return ["the old daemons have not ended"]
+        new.update(master.running_daemons(real))
+        if missing := [name for name in change.views if name in old and not (name in new and new[name].address)]:
+            return [f"{name} has not come back" for name in missing]
+        startd = next((one.process for one in new.values() if one.process.name == "condor_startd"), None)
+        return ["the procd has no tracking gids"] if change.lacks_gids(startd) else _not_taken_up(change, new)
+
+    _wait_until_none(trouble, timeout)
+    time.sleep(SETTLING_SECONDS)
+    _require_alive(new)
+
+
+def _children_now(parent: Process) -> list[Process]:
+    return master.children_named(parent) + master.children_named(parent, "condor_procd")
+
+
+def _not_taken_up(change: Change, running: dict[str, Running]) -> list[str]:
+    asked = change.askable(running)
+    return change.not_taken_up({name: change.after.live(one.address, change.names) for name, one in asked.items()})
+
+
+def _require_alive(running: dict[str, Running]) -> None:
+    if dead := [
+        f"{name} (pid {one.process.pid})" for name, one in running.items() if not processes.is_running(one.process)
+    ]:
+        raise PoolkeeperError(f"{' and '.join(dead)} ended on the new configuration; its log says why")
+
+
+def _wait_until_none(trouble: Callable[[], list[str]], timeout: float, hint: str = "") -> None:
+    last: list[str] = []
+
+    def is_over() -> bool:
+        try:
+            last[:] = trouble()
+        except NoAnswerError as error:
+            last[:] = [str(error)]
+        return not last
+
+    if not wait_for(is_over, timeout):
+        raise PoolkeeperError(f"After {span(timeout)}, {last[0]}. {hint}".rstrip())
+
+
+def _recover(change: Change, unit: str | None, timeout: float) -> str:
+    """Brings the daemons back to the old file, and says how far that went."""
+    host = change.host
+    old_names = dropin.knobs_of(host.text).keys() | change.knobs.keys()
+
+    def trouble() -> list[str]:
+        now = master.running_daemons(host.before)
+        if missing := [name for name in host.running if name not in now]:
+            return [f"{name} is not running" for name in missing]
+        for name, daemon in change.askable(now).items():
+            held, view = host.before.live(daemon.address, old_names), host.before.view(name)
+            if stale := [knob for knob in old_names if held.knob(knob).raw != view.knob(knob).raw]:
+                return [f"{name} does not hold the old value of {stale[0]}"]
+        return []
+
+    with suppress(NoAnswerError):  # what comes of it is found out below
+        real = host.trials.as_it_is()
+        if not master.master_of(host.before.config):
+            if unit and (systemctl := shutil.which("systemctl")):
+                commands.run([systemctl, "start", unit], timeout, {})
+        elif change.restart_for:
+            witnesses = _children_now(host.running["MASTER"].process)
+            real.run("condor_restart", "-peaceful")
+            wait_for(lambda: not any(map(processes.is_running, witnesses)), timeout)
+        else:
+            real.run("condor_reconfig", "-addr", host.running["MASTER"].address)
+    try:
+        _wait_until_none(trouble, timeout)
+    except PoolkeeperError as error:
+        return f"The host needs attention. {error}"
+    return "All daemons run with the old values."
+
+
+def _unit_of(process: Process) -> str | None:
+    """The systemd service that runs the master."""
+    with suppress(OSError), open(f"/proc/{process.pid}/cgroup", errors="replace") as file:
+        if found := re.search(r"/system\.slice/([\w@.-]*condor[\w@.-]*\.service)", file.read()):
+            return found[1]
+    return None

@@ -1,0 +1,187 @@
+"""One change to our file, examined before anything is touched."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from .._errors import NoAnswerError, PoolkeeperError
+from .._host.processes import Process
+from .._setup import master, tracking
+from .._setup.daemons import Running
+from .._setup.origins import ENVIRONMENT, TracedConfig, TracedInstallation
+from . import dropin, restarts
+from .faults import Fault, Views, faults_in, views_of
+from .trial import Trials
+
+MARK = "poolkeeper_was_here"
+MOST_SHOWN = 10
+
+
+class Host:
+    """HTCondor on this host before the change."""
+
+    def __init__(self, trials: Trials) -> None:
+        self.trials = trials
+        self.path = trials.path
+        self.text = dropin.read(self.path)
+        self.site = trials.with_text("")  # all but our file
+        self.site_names = self.site.daemon_names  # fails here, with the file and line, if that cannot be read
+        self.before = trials.with_text(self.text) if self.text else self.site
+        try:
+            self.before.daemon_names  # noqa: B018
+        except NoAnswerError:  # somebody has broken our file
+            self.before = self.site
+
+    @cached_property
+    def running(self) -> dict[str, Running]:
+        return master.running_daemons(self.before)
+
+    def running_as(self, program: str) -> list[Running]:
+        return [daemon for daemon in self.running.values() if daemon.process.name == program]
+
+    @property
+    def startd(self) -> Process | None:
+        return next((daemon.process for daemon in self.running_as("condor_startd")), None)
+
+
+class Change:
+    def __init__(self, host: Host, text: str, coming: Collection[str] = ()) -> None:
+        """`coming` has the accounts and the programs that are made before the file lands."""
+        self.host = host
+        self.text = text
+        self.is_unfinished = False  # a run was killed in the middle
+        self.knobs = dropin.knobs_of(text)
+        self.names = sorted({*self.knobs, *dropin.knobs_of(host.text)})  # those that the daemons must take up
+        self._earlier = views_of(host.before)
+        self.after = host.before if text == host.text and host.before is not host.site else host.trials.with_text(text)
+        self.views = self._earlier if self.after is host.before else views_of(self.after)
+        self._faults = faults_in(self.after, self.views, host.startd, coming)
+        self._moved = {name for view in self.views for name in self._differences(view)}
+        asked = {*self.names, *self._moved, *restarts.FRAGILE, *restarts.GIDS, "DAEMON_LIST"}
+        asked |= {fault.knob.name for fault in self._faults}
+        self._live = {name: self.after.live(one.address, asked) for name, one in self.askable(host.running).items()}
+
+    def askable(self, running: dict[str, Running]) -> dict[str, Running]:
+        return {name: daemon for name, daemon in running.items() if daemon.address and name in self.views}
+
+    def _differences(self, view: str) -> Iterator[str]:
+        """The knobs that our file changes, and those that need a restart and take one of them in."""
+        old, new = self._earlier.get(view, self._earlier["MASTER"]), self.views[view]
+        for name in old.knobs.keys() | new.knobs.keys():
+            was, now = old.knob(name), new.knob(name)
+            if was.value != now.value and (name in self.names or self._takes_in_ours(now.raw + " " + was.raw, new)):
+                yield name
+
+    def _takes_in_ours(self, raw: str, view: TracedConfig, seen: frozenset[str] = frozenset()) -> bool:
+        used = {name.upper() for name in re.findall(r"\$\w*\(([\w.]+)", raw)} - seen
+        return any(name in self.names or self._takes_in_ours(view.knob(name).raw, view, seen | used) for name in used)
+
+    @property
+    def is_needed(self) -> bool:
+        """Also where the file is right and a daemon has not read it."""
+        return bool(
+            self.text != self.host.text or self.is_unfinished or self.not_taken_up(self._live) or self.restart_for
+        )
+
+    def not_taken_up(self, live: Views) -> list[str]:
+        # Raw values, since `$(PID)` or `$RANDOM_INTEGER()` comes out differently each time.
+        return [
+            f"{daemon} does not hold the new value of {name}"
+            for daemon, held in live.items()
+            for name in self.names
+            if held.knob(name).raw != self.views[daemon].knob(name).raw
+            and held.knob(name).value != self.views[daemon].knob(name).value
+        ]
+
+    @cached_property
+    def restart_for(self) -> list[str]:
+        """Those of our knobs that only a restart puts into force."""
+        ours = {*self.knobs, *self._moved}
+        names = {
+            name
+            for daemon, held in self._live.items()
+            for name in ours
+            if held.knob(name).value != (knob := self.views[daemon].knob(name)).value
+            and restarts.needs_restart(knob, daemon, self.host.running[daemon].process.name)
+        }
+        if "DAEMON_LIST" in ours and self._dropped_daemons:
+            names.add("DAEMON_LIST")
+        if ours & set(restarts.GIDS) and self.lacks_gids(self.host.startd):
+            names.add(restarts.GIDS[0])
+        return sorted(names)
+
+    def lacks_gids(self, startd: Process | None) -> bool:
+        wanted = tracking.tracking_gids(self.views["STARTER"]) if startd and "STARTER" in self.views else None
+        return bool(startd and wanted and tracking.procd_gids(startd) != wanted)
+
+    @property
+    def _dropped_daemons(self) -> list[str]:
+        listed = self._live["MASTER"].words("DAEMON_LIST") if self._live else []
+        return [name for name in map(str.upper, listed) if name in self.host.running and name not in self.views]
+
+    @cached_property
+    def tolerated(self) -> list[Fault]:
+        """Other people's faults that this run does not put into force."""
+        earlier = faults_in(self.host.before, self._earlier, self.host.startd, ()) if self._faults else []
+        theirs = [fault for fault in self._faults if fault in earlier and fault.knob.file != self.host.path]
+        return [fault for fault in theirs if not self.is_needed or self._is_in_force(fault)]
+
+    def _is_in_force(self, fault: Fault) -> bool:
+        holders = [daemon for daemon in self._live if self.views[daemon].knob(fault.knob.name) == fault.knob]
+        return bool(holders) and all(self._live[one].text(fault.knob.name) == fault.knob.value for one in holders)
+
+    def require_safe(self) -> None:
+        refuse([*self._bad(self._faults), *self._overrides(self.views), *self._dangerous_edits()])
+
+    def require_as_tried(self) -> TracedInstallation:
+        """The real files, once ours has landed. Somebody may have edited one since the trial."""
+        real = self.host.trials.as_it_is()
+        views = views_of(real)
+        if views.keys() != self.views.keys():
+            refuse(["DAEMON_LIST changed while the file was being checked"])
+        refuse([*self._bad(faults_in(real, views, self.host.startd, ())), *self._overrides(views)])
+        return real
+
+    def _bad(self, faults: list[Fault]) -> list[str]:
+        return [str(fault) for fault in faults if fault not in self.tolerated]
+
+    def _overrides(self, views: Views) -> Iterator[str]:
+        for daemon, view in views.items():
+            for name, value in self.knobs.items():
+                knob, held = view.knob(name), self._live.get(daemon, view).knob(name)
+                if held.at == ENVIRONMENT and held.value != value:
+                    yield f"{name} is overridden by _CONDOR_{name} in the environment of the daemons"
+                elif knob.is_built_in and knob.raw != value:
+                    yield f"{name} cannot be set from {self.host.path}: HTCondor skips the file, or fixes the knob"
+                elif knob.file != self.host.path and knob.raw != value and MARK not in self._marked(name, daemon):
+                    yield f"{name} is overridden at {knob.at}"
+
+    def _marked(self, name: str, daemon: str) -> str:
+        """The knob's value if ours were a mark. A later file that only adds to our value carries the mark on."""
+        try:
+            return self.host.trials.with_text(f"{self.text}\n{name} = {MARK}\n").view(daemon).text(name)
+        except NoAnswerError:
+            return ""
+
+    def _dangerous_edits(self) -> Iterator[str]:
+        """Other people's pending edits that a reconfig would put into force, to the harm of jobs."""
+        if not self.is_needed:
+            return
+        if "DAEMON_LIST" not in self.restart_for and self._dropped_daemons:
+            at = self.views["MASTER"].knob("DAEMON_LIST").at
+            yield f"a reconfig would stop {' and '.join(self._dropped_daemons)}, which DAEMON_LIST ({at}) no longer has"
+        for daemon, held in self._live.items():
+            for knob in map(self.views[daemon].knob, restarts.FRAGILE):
+                is_pending = held.text(knob.name) != knob.value and held.knob(knob.name).at != ENVIRONMENT
+                is_set = not (knob.is_built_in and held.knob(knob.name).is_built_in and not os.path.isabs(knob.value))
+                if is_pending and is_set and knob.name.upper() not in self.restart_for:
+                    yield str(Fault(knob, "is a pending edit that needs a restart, and a reconfig could harm jobs"))
+
+
+def refuse(reasons: list[str]) -> None:
+    if distinct := list(dict.fromkeys(reasons)):
+        more = f"; and {len(distinct) - MOST_SHOWN} more" if len(distinct) > MOST_SHOWN else ""
+        raise PoolkeeperError(f"{'; '.join(distinct[:MOST_SHOWN])}{more}.")

@@ -1,0 +1,87 @@
+"""The one file that the collection owns in LOCAL_CONFIG_DIR."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from .._errors import PoolkeeperError
+from .knobs import Knobs
+
+FORMAT_VERSION = 1
+_HEADER = "# Managed by poolkeeper.htcondor, format {}. The next run undoes any edit.\n"
+_OURS = re.compile(r"# Managed by poolkeeper\.htcondor, format (\d+)\.")
+
+
+class Section(NamedTuple):
+    title: str
+    knobs: Knobs
+    condition: str = ""  # of HTCondor's `if`
+
+
+def render(sections: Sequence[Section]) -> str:
+    """Empty if there is no knob: then there is no file."""
+    lines = []
+    for title, knobs, condition in (section for section in sections if section.knobs):
+        body = [f"{name} = {value}".rstrip() for name, value in knobs.items()]
+        lines += ["", f"# [{title}]", *([f"if {condition}", *body, "endif"] if condition else body)]
+    return _HEADER.format(FORMAT_VERSION) + "".join(f"{line}\n" for line in lines) if lines else ""
+
+
+def sections_of(text: str) -> dict[str, Knobs]:
+    """What `render` wrote, by title, also after an editor has saved it."""
+    sections: dict[str, Knobs] = {"": {}}
+    title = ""
+    for line in map(str.strip, text.split("\n")):
+        if heading := re.fullmatch(r"# \[(\w+)\]", line):
+            title = heading[1]
+        elif assignment := re.fullmatch(r"([\w.]+)\s*=\s*(.*)", line):
+            sections.setdefault(title, {})[assignment[1]] = assignment[2]
+    return {title: knobs for title, knobs in sections.items() if knobs}
+
+
+def knobs_of(text: str) -> Knobs:
+    return {name.upper(): value for knobs in sections_of(text).values() for name, value in knobs.items()}
+
+
+def read(path: str) -> str:
+    """Empty if there is no file. Somebody else's file of that name is an error."""
+    if not os.path.lexists(path):
+        return ""
+    text = ""
+    if os.path.isfile(path) and not os.path.islink(path):
+        with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+            text = file.read()
+    ours = _OURS.search(text)
+    if not ours:
+        raise PoolkeeperError(f"{path} was not written by this collection. Move it away, or choose another file name.")
+    if int(ours[1]) != FORMAT_VERSION:
+        raise PoolkeeperError(f"{path} has format {ours[1]}, and this release reads {FORMAT_VERSION}.")
+    return text
+
+
+def write(path: str, text: str, mode: int = 0o644) -> None:
+    """Replaces the file in one step, or for no text removes it. HTCondor skips names that begin with a dot."""
+    folder, name = os.path.split(path)
+    temporary = os.path.join(folder, f".{name}.new")
+    _remove(temporary)
+    if not text:
+        _remove(path)
+        return
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(text.encode(errors="surrogateescape"))
+            file.flush()
+            os.fchmod(file.fileno(), mode)
+            os.fsync(file.fileno())
+        os.rename(temporary, path)
+    finally:
+        _remove(temporary)
+
+
+def _remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)

@@ -1,0 +1,67 @@
+"""What is wrong with a pending configuration, as each daemon of the host would see it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from .._host import accounts
+from .._host.processes import Process
+from .._leaks.advice import hook_files
+from .._setup import dedication, tracking
+from .._setup.origins import Knob, TracedConfig, TracedInstallation
+from .._setup.secrecy import HIDDEN, is_secret
+from .._sweep.text import shortened
+from .value_checks import bad_values
+
+Views = Mapping[str, TracedConfig]  # by the daemon's name
+PLACEHOLDER = "YOU_MUST_CHANGE_THIS_INVALID_CONDOR_CONFIGURATION_VALUE"
+SHOWN_LENGTH = 120
+
+
+class Fault(NamedTuple):
+    knob: Knob
+    complaint: str
+
+    def __str__(self) -> str:
+        value = HIDDEN if is_secret(self.knob) else shortened(" ".join(self.knob.value.split()), SHOWN_LENGTH)
+        return f"{self.knob.name} = {value} ({self.knob.at}) {self.complaint}"
+
+
+def views_of(condor: TracedInstallation) -> Views:
+    startds, schedds = condor.daemons("STARTD"), condor.daemons("SCHEDD")
+    spawned = [*(["STARTER"] if startds or schedds else []), *(["SHADOW"] if schedds else [])]
+    return {name: condor.view(name) for name in dict.fromkeys(["MASTER", *condor.daemon_names, *spawned])}
+
+
+def faults_in(condor: TracedInstallation, views: Views, startd: Process | None, coming: Collection[str]) -> list[Fault]:
+    """`coming` has the accounts and the programs that this run makes before the file lands."""
+    found = []
+    for name, view in views.items():
+        found += [Fault(*bad) for bad in bad_values(condor, view)]
+        found += [Fault(knob, "is a placeholder") for knob in view.knobs.values() if PLACEHOLDER in knob.raw]
+        found += _log_faults(view.knob(f"{name}_LOG"))
+    if condor.daemons("STARTD"):
+        found += _job_start_faults(views["STARTER"], startd.pid if startd else os.getpid(), coming)
+    return list(dict.fromkeys(found))
+
+
+def _log_faults(log: Knob) -> Iterator[Fault]:
+    if os.path.isabs(log.value) and (os.path.isdir(log.value) or not os.path.isdir(os.path.dirname(log.value))):
+        yield Fault(log, "is not a file in a folder that exists")
+
+
+def _job_start_faults(starter: TracedConfig, startd_pid: int, coming: Collection[str]) -> Iterator[Fault]:
+    if unsafe := dedication.unsafe_dedication(starter):
+        yield Fault(starter.knob(str(dedication.declaring_knob(starter))), f"is not safe: {unsafe}")
+    for match, user in starter.matching(r"SLOT\d+(_\d+)?_USER|NOBODY_SLOT_USER"):
+        if user not in coming and accounts.uid_of(user) is None:
+            yield Fault(starter.knob(match[0]), "names no account of this host, so jobs could not start")
+    for match, path in starter.matching(r"\w+_HOOK_(JOB_EXIT|PREPARE_JOB|UPDATE_JOB_INFO)"):
+        if path not in coming and (refusal := hook_files.refusal(path)):
+            yield Fault(starter.knob(match[0]), f"{refusal}, so jobs could not start")
+    if starter.flag("USE_PID_NAMESPACES") and (obstacle := tracking.namespace_obstacle(startd_pid)):
+        yield Fault(starter.knob("USE_PID_NAMESPACES"), f"cannot work: {obstacle}")
+    if starter.flag("USE_GID_PROCESS_TRACKING") and not tracking.tracking_gids(starter):
+        yield Fault(starter.knob("USE_GID_PROCESS_TRACKING"), "lacks a range in MIN_TRACKING_GID and MAX_TRACKING_GID")

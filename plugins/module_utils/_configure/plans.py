@@ -1,0 +1,74 @@
+"""What a module wants of a host: the text of our file, and the accounts and wrappers that it names."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .._errors import BadOptionError, PoolkeeperError
+from .._host.installation import Installation
+from .._leaks.spool.quarantine import Quarantine
+from .._leaks.spool.roots import roots_of
+from .._setup import dedication
+from . import dropin, hook_plan, knobs
+from .change import Host
+from .dropin import Section
+from .knobs import Knobs
+from .tracking_plan import Planner
+
+
+class Plan(NamedTuple):
+    sections: Sequence[Section] = ()
+    new_accounts: Sequence[str] = ()
+    wrappers: Mapping[str, str] = {}  # path to text
+    warnings: Sequence[str] = ()
+    tidies: bool = False  # whether wrappers that nothing names any more are this module's to remove
+
+
+def of_settings(host: Host, wishes: Mapping[str, Any]) -> Plan:
+    return Plan([Section("settings", wishes["settings"])] if wishes["state"] == "present" else [])
+
+
+def of_role(host: Host, wishes: Mapping[str, Any]) -> Plan:
+    if wishes["state"] == "absent":
+        return Plan(tidies=bool(host.site.daemons("STARTD")))
+    settings = Section("settings", wishes["settings"])
+    # The further settings count as the site's own: they may shape the slots or name a hook.
+    site = host.trials.with_text(dropin.render([settings])) if settings.knobs else host.site
+    plan = _of_execute_point(host, site, wishes) if site.daemons("STARTD") else Plan()
+    preen = Section("quarantine", _quarantine_knobs(site) if wishes["protect_quarantine"] else {})
+    uses = Counter(name.upper() for section in (settings, *plan.sections) for name in section.knobs)
+    if twice := [name for name, count in uses.items() if count > 1]:
+        raise BadOptionError(f"condor_configure_settings has {twice[0]}, which another variable sets too; keep one")
+    if preen.knobs:  # one line for each knob
+        own = {name.upper(): name for name in settings.knobs}.get("VALID_SPOOL_FILES")
+        start = settings.knobs[own] if own else "$(VALID_SPOOL_FILES)"
+        settings = settings._replace(knobs={name: value for name, value in settings.knobs.items() if name != own})
+        preen.knobs["VALID_SPOOL_FILES"] = f"{start} {preen.knobs['VALID_SPOOL_FILES']}"
+    return plan._replace(sections=[*plan.sections, preen, settings])
+
+
+def _of_execute_point(host: Host, site: Installation, wishes: Mapping[str, Any]) -> Plan:
+    startds, starter = site.daemons("STARTD"), site.config_of("STARTER")
+    login = wishes["execute_login_is_dedicated"]
+    if len(startds) > 1 and (login or wishes["tracking"] == "dedicated_accounts"):
+        raise PoolkeeperError("This host has several startds, whose slots of the same name would share an account.")
+    earlier = knobs.read(host.path, dropin.sections_of(host.text).get("tracking", {}))
+    choice = Planner(wishes, starter, earlier, host.startd).choose()
+    is_set = bool(starter.text(dedication.OLD_KNOB)) and starter.flag(dedication.OLD_KNOB) is not False
+    dedicated = {dedication.OLD_KNOB: str(login)} if login or (login is False and is_set) else {}
+    hooks = hook_plan.plan(starter, startds[0].config, wishes["hook_timeout"], wishes["hook_wrapper"])
+    sections = [Section("tracking", choice.knobs), Section("dedication", dedicated), *hooks.sections]
+    return Plan(sections, choice.new_accounts, hooks.wrappers, hooks.warnings, tidies=True)
+
+
+def _quarantine_knobs(site: Installation) -> Knobs:
+    """The entries of SPOOL that hold a quarantine which condor_preen would delete."""
+    names = set()
+    for root in (root for root in roots_of(site) if os.path.isdir(root.path)):
+        quarantine = Quarantine(root.path)
+        if "VALID_SPOOL_FILES" in (quarantine.obstacle(site.config) or ""):
+            names.add(os.path.relpath(quarantine.location, os.path.realpath(site.config.text("SPOOL"))).split("/")[0])
+    return {"VALID_SPOOL_FILES": " ".join(sorted(names))} if names else {}

@@ -1,0 +1,31 @@
+"""The knobs that a reconfig does not put into force."""
+
+from __future__ import annotations
+
+import re
+
+from .._setup.origins import Knob
+from .knobs import base_name
+
+# A reconfig with a new value in one of these can end a daemon, or part it from its jobs.
+FRAGILE = (
+    *("NETWORK_INTERFACE", "NETWORK_HOSTNAME", "ENABLE_IPV4", "ENABLE_IPV6", "BIND_ALL_INTERFACES", "USE_SHARED_PORT"),
+    *("SHARED_PORT_PORT", "DAEMON_SOCKET_DIR", "USE_PROCD", "PROCD_ADDRESS", "CONDOR_IDS", "LOCK", "LOG", "SPOOL"),
+    *("EXECUTE", "JOB_QUEUE_LOG", "MASTER", "STARTD", "SCHEDD"),
+)
+GIDS = ("USE_GID_PROCESS_TRACKING", "MIN_TRACKING_GID", "MAX_TRACKING_GID")  # judged by the procd, not by their values
+_OF_THE_STARTD = re.compile(
+    r"NUM_CPUS|MEMORY|RESERVED_MEMORY|COUNT_HYPERTHREAD_CPUS|NUM_SLOTS(_TYPE_\d+)?|SLOT_TYPE_\d+(_PARTITIONABLE)?"
+    r"|SLOT\d+_EXECUTE|MACHINE_RESOURCE_\w+|STARTD_NAME|STARTD_ENFORCE_DISK_LIMITS|SLOTS_CONNECTED_TO_\w+"
+)
+
+
+def needs_restart(knob: Knob, daemon: str, program: str) -> bool:
+    """Whether that daemon, whose program is such as condor_startd, keeps the knob as it was when it started."""
+    name = base_name(knob.name)
+    if _OF_THE_STARTD.fullmatch(name):
+        return program == "condor_startd"
+    if name.startswith(("SCHEDD_", "COLLECTOR_", "SHARED_PORT_")) and knob.needs_restart:
+        return name.startswith(program.removeprefix("condor_").upper())
+    of_its_start = (f"{daemon}_ARGS", f"{daemon}_ENVIRONMENT", f"{daemon}_NAME", f"MAX_NUM_{daemon}_LOG")
+    return knob.needs_restart or name in FRAGILE or name in of_its_start

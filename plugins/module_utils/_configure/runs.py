@@ -1,0 +1,163 @@
+"""One run on one host: plan, examine, make what the file names, land it, and tidy up."""
+
+from __future__ import annotations
+
+import os
+import signal
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import Any, Callable
+
+from .._errors import PoolkeeperError
+from .._host.installation import Installation
+from .._setup import tracking
+from .._setup.secrecy import Censor
+from .._sweep.journal import Journal
+from .._sweep.lock import host_lock
+from . import activation, dropin, hook_plan, leftovers, plans, slot_accounts
+from .change import Change, Host
+from .leftovers import Leftovers
+from .plans import Plan
+from .trial import Trials
+
+RUN_FOLDER = "/run/poolkeeper"
+Result = dict[str, Any]
+
+
+def configure(settings: Mapping[str, Any], check_mode: bool) -> Result:
+    """The module condor_config."""
+    if not _has_htcondor(settings):
+        raise PoolkeeperError("HTCondor is not installed: condor_config_val was not found. If it is, set bin_dir.")
+    return _run(settings, check_mode, plans.of_settings)
+
+
+def set_up(settings: Mapping[str, Any], check_mode: bool) -> Result:
+    """The role, which passes over a host without HTCondor."""
+    if not _has_htcondor(settings):
+        return {"htcondor": False, "msg": "HTCondor is not installed."}
+    return {"htcondor": True, **_run(settings, check_mode, plans.of_role)}
+
+
+def _has_htcondor(settings: Mapping[str, Any]) -> bool:
+    return Installation(settings["timeout"], settings["config_file"], settings["bin_dir"]).exists
+
+
+def _run(settings: Mapping[str, Any], check_mode: bool, planner: Callable[[Host, Mapping[str, Any]], Plan]) -> Result:
+    if os.geteuid():
+        raise PoolkeeperError("Configuring HTCondor needs root. Use --become.")
+    run = _Run(settings, check_mode)
+    # Its own lock: a drain may take hours, and cleaners need not wait for it.
+    lock = nullcontext() if check_mode else host_lock(settings["timeout"], f"{RUN_FOLDER}/configure.lock")
+    with lock, tempfile.TemporaryDirectory(prefix="poolkeeper-") as scratch:
+        try:
+            host = Host(Trials(settings, scratch))
+            run.carry_out(host, planner(host, settings))
+        except (PoolkeeperError, OSError) as error:
+            prefix = "" if run.has_begun else "Nothing was changed. "
+            run.result.update(failed=True, changed=run.has_begun, msg=f"{prefix}{error}")
+    censored: Result = run.censor.all(run.result)
+    return censored
+
+
+class _Run:
+    def __init__(self, settings: Mapping[str, Any], check_mode: bool) -> None:
+        self._settings = settings
+        self._check_mode = check_mode
+        self._journal = Journal()
+        self.censor = Censor()
+        self.has_begun = False
+        self.result: Result = {"changed": False, "action": "none", "created": [], "removed": [], "warnings": []}
+
+    def carry_out(self, host: Host, plan: Plan) -> None:
+        text = dropin.render(plan.sections)
+        change = Change(host, text, [*plan.new_accounts, *plan.wrappers])
+        for view in change.views.values():
+            self.censor.learn(view)
+        wrappers = {path: body for path, body in plan.wrappers.items() if not hook_plan.is_installed(path, body)}
+        self.result.update(path=host.path, settings=change.knobs, daemons=host.site_names)
+        self.result["warnings"] += plan.warnings
+        if text != host.text:
+            headers = {"before_header": host.path, "after_header": host.path}
+            self.result["diff"] = {"before": host.text, "after": text, **headers}
+        # A run that was killed after it removed a knob has left no other sign that the daemons still hold it.
+        unfinished = f"{RUN_FOLDER}/unfinished{host.path.replace('/', '-')}"
+        change.is_unfinished = bool(host.running) and os.path.exists(unfinished)
+        self._examine(change)
+        self.result.update(changed=bool(change.is_needed or wrappers or plan.new_accounts))
+        self.result.update(created=[*plan.new_accounts, *wrappers])
+        if self.result["changed"] and not self._check_mode:
+            with self._journalled(host), _marked(unfinished):
+                self._act(change, plan, wrappers)
+        if plan.tidies and "STARTER" in change.views:
+            self._tidy(change)
+            in_force = tracking.tracking_under(change.views["STARTER"], tracking.startd_process(change.after)).in_force
+            self.result.update({} if self._check_mode else {"tracking": in_force})
+
+    def _examine(self, change: Change) -> None:
+        change.require_safe()
+        self.result["warnings"] += [f"Not from this file, and left as it is: {fault}." for fault in change.tolerated]
+        self.result["restart_for"] = change.restart_for
+        if change.restart_for and self._settings["restart"] != "drain":
+            raise PoolkeeperError(
+                f"Only a restart puts {', '.join(change.restart_for)} into force. To let the running jobs finish and "
+                "then restart, set restart=drain (in the role, condor_configure_restart=drain)."
+            )
+        if change.restart_for:
+            activation.require_drainable(change.host)
+        if change.is_needed:
+            self.result["action"] = "restart" if change.restart_for else "reconfig" if change.host.running else "write"
+
+    def _act(self, change: Change, plan: Plan, wrappers: Mapping[str, str]) -> None:
+        timeout = self._settings["timeout"]
+        for name in plan.new_accounts:
+            slot_accounts.create(name, timeout)
+        for path, text in wrappers.items():
+            hook_plan.install(path, text)
+        if change.restart_for:
+            activation.drain(change.host, self._settings["drain_timeout"])
+        if change.is_needed:
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a lost connection must not stop a rollback
+            activation.land(change, timeout)
+
+    def _tidy(self, change: Change) -> None:
+        found = leftovers.unused(change.views["STARTER"], self._settings["state"] == "absent")
+        if not found.names:
+            return
+        if leftovers.may_be_in_use(os.path.dirname(change.host.path), change.text != change.host.text):
+            what = found.names[0] + (f" and {len(found.names) - 1} more" if found.names[1:] else "")
+            self.result["warnings"].append(f"Running jobs may still need {what}. A later run removes what is unused.")
+        elif self._check_mode:
+            self.result.update(changed=True, removed=found.names)
+        else:
+            self._remove(found, change.host)
+
+    def _remove(self, found: Leftovers, host: Host) -> None:
+        removed, troubles = leftovers.remove(found, self._settings["timeout"])
+        self.result.update(changed=self.result["changed"] or bool(removed), removed=removed)
+        self.result["warnings"] += troubles
+        if removed:
+            self._journal.write("configure_tidied", [{"path": host.path, "removed": removed}])
+
+    @contextmanager
+    def _journalled(self, host: Host) -> Iterator[None]:
+        entry = {name: self.result[name] for name in ("path", "action", "settings", "created")}
+        self._journal.write("configuring", [self.censor.all({**entry, "before": dropin.knobs_of(host.text)})])
+        self.has_begun = True
+        try:
+            yield
+        except (PoolkeeperError, OSError) as error:
+            self._journal.write("configure_failed", [{"path": host.path, "why": self.censor.text(str(error))}])
+            raise
+        self._journal.write("configured", [{"path": host.path}])
+
+
+@contextmanager
+def _marked(path: str) -> Iterator[None]:
+    """The mark stays only if this process is killed."""
+    with open(path, "w"):
+        pass
+    try:
+        yield
+    finally:
+        os.unlink(path)

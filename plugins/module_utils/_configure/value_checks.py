@@ -1,0 +1,116 @@
+"""Values that HTCondor's reader accepts, and that end a daemon or stop every job once they are used."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .._errors import NoAnswerError
+from .._host import classads
+from .._host.installation import Installation
+from .._setup.origins import Knob, TracedConfig
+from . import knob_types
+from .knobs import base_name
+
+LARGEST_INT = 2**31 - 1
+_RANGE = re.compile(r"(INT|LONG|DOUBLE)(?: from (\S+) to (\S+))?")
+_LOG_SIZE = re.compile(r"\d+\s*([bkgtshdw][a-z]*|m([bi][a-z]*)?)?", re.IGNORECASE)
+_SECURITY_LEVEL = re.compile(r"SEC_\w+_(AUTHENTICATION|ENCRYPTION|INTEGRITY|NEGOTIATION)")
+
+
+class Rule(NamedTuple):
+    kind: str  # number, flag, expression, pattern, log_size or security_level
+    low: float = -LARGEST_INT
+    high: float = LARGEST_INT
+
+
+def rule_for(knob: Knob, advertised: frozenset[str] = frozenset()) -> Rule | None:
+    name = base_name(knob.name)
+    if re.sub(r"^SLOT(_TYPE_)?\d+(_\d+)?_", "", name) in knob_types.EXPRESSIONS | advertised:
+        return Rule("expression")
+    if re.fullmatch(r"MAX_(?!NUM_|EVENT_|\w*HISTORY_)\w+_LOG", name):
+        return Rule("log_size")
+    if knob.expected == "BOOL" or name in knob_types.FLAGS or re.fullmatch(r"SLOT_TYPE_\d+_PARTITIONABLE", name):
+        return Rule("flag")
+    if name.endswith(("_REGEXP", "_REGEX")):
+        return Rule("pattern")
+    return Rule("security_level") if _SECURITY_LEVEL.fullmatch(name) else _number_rule(name, knob.expected)
+
+
+def _number_rule(name: str, expected: str) -> Rule | None:
+    table = _RANGE.fullmatch(expected)
+    low = 1 if name in knob_types.FROM_ONE else 0 if name in knob_types.FROM_ZERO else -LARGEST_INT
+    if table and table[2]:
+        return Rule("number", float(table[2]), float(table[3]))
+    if (table and table[1] != "INT") or name in knob_types.NUMBERS:
+        return Rule("number", -math.inf, math.inf)
+    if table or low >= 0 or re.fullmatch(r"\w+_HOOK_\w+_TIMEOUT|NUM_SLOTS_TYPE_\d+|MAX_NUM_\w+_LOG", name):
+        return Rule("number", low)
+    return None
+
+
+def bad_values(condor: Installation, config: TracedConfig) -> Iterator[tuple[Knob, str]]:
+    """Each knob that the site has set, or whose default takes in one such, with what is wrong with its value."""
+    lists = ("STARTD_ATTRS", "STARTD_EXPRS", "SCHEDD_ATTRS", "MASTER_ATTRS")
+    advertised = frozenset(word.upper() for name in lists for word in config.words(name))
+    chosen = (knob for knob in config.knobs.values() if knob.value and _is_the_sites(knob, config))
+    ruled = [(knob, rule) for knob in chosen if (rule := rule_for(knob, advertised))]
+    results = evaluate(condor, [_question(knob.value, rule) for knob, rule in ruled])
+    for (knob, rule), result in zip(ruled, results):
+        if complaint := complaint_about(knob.value, rule, result):
+            yield knob, complaint
+
+
+def _is_the_sites(knob: Knob, config: TracedConfig) -> bool:
+    sources = [knob, *map(config.knob, re.findall(r"\$\((\w+)", knob.raw))]
+    return not all(source.is_built_in for source in sources)
+
+
+def _question(value: str, rule: Rule) -> str:
+    if rule.kind == "pattern":
+        return f'regexp({classads.quote(value)}, "")'.replace("\\134", "\\")  # the reader takes a backslash as it is
+    if re.fullmatch(r"[-+]?\d+", value):  # read before any expression, so 010 is ten
+        return str(int(value))
+    return value if rule.kind in ("number", "flag", "expression") else "0"
+
+
+def complaint_about(value: str, rule: Rule, result: str | None) -> str | None:
+    """`result` is what `evaluate` made of the knob's question."""
+    if rule.kind == "log_size":
+        return None if _LOG_SIZE.fullmatch(value) else "is not a log size such as 10 Mb"
+    if rule.kind == "security_level":
+        return None if value[0].upper() in "RPONYTF" else "is not REQUIRED, PREFERRED, OPTIONAL or NEVER"
+    if rule.kind == "pattern":
+        return None if result in ("true", "false") else "is not a valid regular expression"
+    if rule.kind == "expression":
+        return None if result else "is not a valid ClassAd expression"
+    try:
+        number = float({"true": "1", "false": "0"}.get(result or "", result or ""))
+    except ValueError:
+        return "is neither True nor False" if rule.kind == "flag" else "is not a number"
+    if rule.kind == "number" and not rule.low <= number <= rule.high:
+        return f"is not in the range {rule.low:.10g} to {rule.high:.10g}"
+    return None
+
+
+def evaluate(condor: Installation, expressions: Sequence[str]) -> list[str | None]:
+    """By HTCondor's own parser, in one call: a number, `true`, `false` or `other`; None for bad syntax."""
+    questions = ["1", *expressions]  # the first shows that the program understood us
+    environment = {f"_CONDOR_POOLKEEPER_{number}": _probe(text) for number, text in enumerate(questions)}
+    macros = [f"@{number} $EVAL(POOLKEEPER_{number})" for number in range(len(questions))]
+    output = condor.run(
+        "condor_config_val", "-macro", *macros, environment={**environment, "CONDOR_CONFIG": "ONLY_ENV"}
+    )
+    answers = dict(re.findall(r"^@(\d+) is:(\S+)$", output, re.MULTILINE))
+    if answers.get("0") != "1":
+        raise NoAnswerError("condor_config_val cannot evaluate expressions, so no value can be checked")
+    return [answers.get(str(number)) for number in range(1, len(questions))]
+
+
+def _probe(text: str) -> str:
+    """Between both kinds of bracket, a text that closes one and opens it again does not parse."""
+    is_plain = "isInteger(pk_value) || isReal(pk_value) || isBoolean(pk_value)"
+    answer = f'strcat("is:", ifThenElse({is_plain}, pk_value, "other"))'
+    return f"[pk_value = ({text}); pk_list = {{{text}}}; pk_answer = {answer}].pk_answer"

@@ -1,0 +1,61 @@
+"""The running master and the daemons under it. No collector and no psutil is needed."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from .._errors import NoAnswerError
+from .._host import processes
+from .._host.config import Config
+from .._host.installation import Installation
+from .._host.processes import Process
+from . import daemons
+from .daemons import Running
+
+
+def master_of(config: Config) -> Process | None:
+    """Known by its lock: an address file outlives a crash, and another HTCondor's master has the same name."""
+    lock = os.path.realpath(config.text("MASTER_INSTANCE_LOCK") or os.path.join(config.text("LOCK"), "InstanceLock"))
+    masters = [process for process in daemons.all_processes() if process.name == "condor_master"]
+    return next((one for one in sorted(masters, key=lambda one: one.start) if _holds(one, lock)), None)
+
+
+def _holds(process: Process, lock: str) -> bool:
+    folder = f"/proc/{process.pid}"
+    try:
+        # A job can take the name and open the file, but it cannot have the uid. A container has its own file.
+        if int(daemons.status_of(process.pid)["Uid"][0]) not in (0, os.stat(os.path.dirname(lock)).st_uid):
+            return False
+        if os.readlink(f"{folder}/ns/pid") != os.readlink("/proc/self/ns/pid"):
+            return False
+        descriptors = os.listdir(f"{folder}/fd")
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    except PermissionError:
+        raise NoAnswerError("only root can see whether the daemons run") from None
+    for descriptor in descriptors:
+        with suppress(OSError):
+            if os.readlink(f"{folder}/fd/{descriptor}").removesuffix(" (deleted)") == lock:
+                return True
+    return False
+
+
+def running_daemons(condor: Installation) -> dict[str, Running]:
+    """By name, the master too; empty if HTCondor is stopped. A daemon that takes no commands has no address."""
+    master = master_of(condor.config)
+    if master is None:
+        return {}
+    ad = dict(re.findall(r'^(\w+) = "?(.*?)"?$', condor.run("condor_who", "-quick"), re.MULTILINE))
+    if ad.get("MASTER_PID") != str(master.pid) or "NumDaemons" not in ad:
+        raise NoAnswerError(f"the master (pid {master.pid}) runs, but does not tell condor_who about its daemons")
+    pids = {key.removesuffix("_PID"): int(pid) for key, pid in ad.items() if key.endswith("_PID") and pid.isdigit()}
+    found = {name: processes.read(pid) for name, pid in pids.items() if pid}
+    return {name.upper(): Running(name.upper(), ad.get(f"{name}_Addr", ""), one) for name, one in found.items() if one}
+
+
+def children_named(parent: Process, *names: str) -> list[Process]:
+    """Without names, all but a procd of its own."""
+    children = [process for process in daemons.all_processes() if process.parent == parent.pid]
+    return [child for child in children if (child.name in names if names else child.name != "condor_procd")]
