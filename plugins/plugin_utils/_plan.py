@@ -118,10 +118,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _from_document(document: object, source: str) -> Plan:
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise PlanRefusedError(source, f"it is not a plan. The audit writes one as {FILE_NAME}.")
-    if document.get("format_version") != FORMAT_VERSION:
-        version = document.get("format_version")
+    if not isinstance(document, dict) or str(document.get("format")).split() != FORMAT.split():
+        why = f'it is not a plan, since its "format" is not "{FORMAT}". The audit writes one as {FILE_NAME}.'
+        raise PlanRefusedError(source, why)
+    if (version := shortened(str(document.get("format_version")).strip(), 60)) != str(FORMAT_VERSION):
         raise PlanRefusedError(source, f"it has format version {version}, and this release reads {FORMAT_VERSION}.")
     try:
         pools = document.get("pools")

@@ -59,6 +59,10 @@ def test_plan_is_read_as_editors_save_it(encoding):
     assert (entries(plan), plan.expires_at) == (entries(PLAN), PLAN.expires_at)
 
 
+def test_spaces_and_quotes_around_the_heading_do_not_matter():
+    assert _plan.parse(changed(format=f" {_plan.FORMAT} ", format_version="1").encode(), "recorded") == PLAN
+
+
 @pytest.mark.parametrize(
     ("text", "why"),
     [
