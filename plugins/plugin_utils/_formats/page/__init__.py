@@ -7,11 +7,12 @@ import gzip
 import hashlib
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from ....module_utils._sweep.text import counted, printable, shortened, size
 from ..._report import NOT_CHECKED, Report
@@ -36,18 +37,7 @@ HOST_STATES = {
 def render(report: Report) -> str:
     script = _source("format.js") + _source("table.js") + _source("map.js") + _source("start.js")
     digest = Digest(report)
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(
-        cost=words.cost_words,
-        counted=counted,
-        link=_link,
-        moment=words.moment,
-        number="{:,}".format,
-        plain=lambda text, most=600: shortened(printable(text), most),
-        size=size,
-        some=words.some,
-    )
-    return environment.from_string(_source("page.html")).render(
+    return _template().render(
         report=report,
         made=time_of(report["generated_at"]).isoformat(),
         digest=digest,
@@ -62,6 +52,22 @@ def render(report: Report) -> str:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=_packed(report),
     )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(
+        cost=words.cost_words,
+        counted=counted,
+        link=_link,
+        moment=words.moment,
+        number="{:,}".format,
+        plain=lambda text, most=600: shortened(printable(text), most),
+        size=size,
+        some=words.some,
+    )
+    return environment.from_string(_source("page.html"))
 
 
 def _source(name: str) -> str:
