@@ -1,0 +1,139 @@
+// Raw facts for the controller, which judges them with the same code as a Linux host's.
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.IO;
+using System.Linq;
+using System.Text.RegularExpressions;
+
+namespace Poolkeeper
+{
+    public class Observations
+    {
+        const int MostLines = 2000, LineLength = 1000, MostSources = 50;
+        const double SampleSeconds = 2;
+        readonly IMachine machine;
+        readonly Installation condor;
+
+        public Observations(IMachine machine, Installation condor)
+        {
+            this.machine = machine;
+            this.condor = condor;
+        }
+
+        /// For each recent log, its last lines that hold a needle, each after the last line before it that holds a mark.
+        public Map LogLines(Options asked)
+        {
+            var config = condor.ConfigOf("STARTD");
+            double window = asked.Duration("since");
+            var since = window > 0 ? DateTime.UtcNow.AddSeconds(-window) : DateTime.MinValue;
+            var logs = new List<Map>();
+            foreach (string daemon in new[] { "MASTER", "STARTD", "STARTER" })
+            {
+                string log = Paths.Normal(config[daemon + "." + daemon + "_LOG"] != "" ? config[daemon + "." + daemon + "_LOG"] : config[daemon + "_LOG"]);
+                string folder = machine.Files.Resolve(Paths.Parent(log));
+                if (folder == null) logs.Add(new Map { { "path", daemon + "_LOG" }, { "trouble", "there is no folder for the log '" + log + "'" } });
+                else logs.AddRange(Trees.Children(machine.Files, folder).Where(file => IsCopyOf(Paths.Name(log), file))
+                    .Select(file => Paths.Join(folder, file.Name)).Where(path => Written(path) >= since).Select(path => Read(path, asked)));
+            }
+            return new Map { { "now", Text.Format("{0:yyyyMMddHHmmss}", DateTime.Now) }, { "logs", logs } };
+        }
+
+        /// The slot ads, where the policy is more than constants; and, where a job is or was suspended, who uses the CPUs.
+        public Map Load(Options asked)
+        {
+            var config = condor.ConfigOf("STARTD");
+            var knobs = asked.Words("knobs");
+            var policy = new Map();
+            foreach (string knob in config.Matching(@"(SLOT_TYPE_[0-9]+_)?(" + string.Join("|", knobs) + ")")) policy[knob.ToUpperInvariant()] = config[knob];
+            foreach (string knob in knobs.Where(one => !policy.ContainsKey(one))) // each has a default, so it spans several lines
+                Attempt(new Map(), () => policy[knob] = Text.OneLine(condor.Run("condor_config_val", "-subsystem", "STARTD", knob)));
+            var load = new Map { { "policy", policy } };
+            if (policy.Values.All(value => Regex.IsMatch((string)value, @"^(true|false)\z", RegexOptions.IgnoreCase))) return load;
+            Attempt(load, () =>
+            {
+                string slots = condor.Run("condor_status", "-direct", condor.AddressOf("STARTD"), "-json");
+                load["slots"] = slots;
+                if (Regex.IsMatch(slots, @"""Activity"":\s*""Suspended""|""TotalJobSuspendTime"":\s*[1-9]")) load["sources"] = Sources();
+            });
+            return load;
+        }
+
+        /// What HTCondor tracks as a job's is left out: a starter's descendants, and all of a dedicated account that is in use.
+        List<Map> Sources()
+        {
+            var before = machine.Processes.List().ToDictionary(process => process.Pid);
+            var elapsed = Stopwatch.StartNew();
+            Sweep.Pause(SampleSeconds);
+            var judge = new OrphanJudge(machine, condor);
+            double seconds = elapsed.Elapsed.TotalSeconds;
+            var lost = judge.Findings().Where(finding => finding.IsLeak).ToDictionary(finding => finding.Holds);
+            var dedicated = new HashSet<string>(judge.Accounts.Local.Where(judge.IsDedicated).Select(account => account.Sid));
+            var sources = new List<Map>();
+            foreach (var process in judge.Table.All.Where(one => before.ContainsKey(one.Pid) && before[one.Pid].Started == one.Started))
+            {
+                var finding = process.Sid != null && lost.ContainsKey(process.Sid) ? lost[process.Sid] : null;
+                bool isTracked = dedicated.Contains(process.Sid) || judge.Table.Ancestors(process).Any(judge.Table.Starters.Contains);
+                double load = (process.CpuSeconds - before[process.Pid].CpuSeconds) / seconds;
+                if (load < 0.01 || (isTracked && finding == null) || process.Pid == Process.GetCurrentProcess().Id) continue;
+                sources.Add(new Map
+                {
+                    { "load", load }, { "pid", process.Pid }, { "owner", judge.Accounts.NameOf(process.Sid) ?? process.Sid ?? "" },
+                    { "command", process.Name }, // an unrelated command line may hold a password
+                    { "finding", finding == null ? null : finding.Id },
+                });
+            }
+            return sources.OrderByDescending(source => (double)source["load"]).Take(MostSources).ToList();
+        }
+
+        static bool IsCopyOf(string log, FileFacts file)
+        {
+            return !file.IsFolder && Regex.IsMatch(file.Name, "^" + Regex.Escape(log) + @"([.-].*)?(?<!\.lock)\z", RegexOptions.IgnoreCase);
+        }
+
+        /// From the file itself: a folder's listing lags behind a file that is open.
+        DateTime Written(string path)
+        {
+            try { using (var entry = machine.Files.Open(path, Purpose.Inspect)) return entry.Facts.Changed; }
+            catch (HostError error) { return error.IsMissing ? DateTime.MinValue : DateTime.MaxValue; }
+        }
+
+        Map Read(string path, Options asked)
+        {
+            var needles = asked.Items("needles").Select(one => one.ToString()).ToList();
+            var marks = asked.Items("marks").Select(one => one.ToString()).ToList();
+            var lines = new Queue<string>();
+            var log = new Map { { "path", path } };
+            Attempt(log, () =>
+            {
+                using (var reader = new StreamReader(machine.Files.Read(path)))
+                {
+                    string mark = null;
+                    for (string line; (line = reader.ReadLine()) != null; )
+                    {
+                        string text = Text.Shortened(line.Substring(line.TrimEnd('\0').LastIndexOf('\0') + 1), LineLength); // a crash leaves zeros
+                        if (marks.Any(text.Contains)) mark = text;
+                        if (!needles.Any(text.Contains)) continue;
+                        if (mark != null) lines.Enqueue(mark);
+                        mark = null;
+                        lines.Enqueue(text);
+                        while (lines.Count > MostLines) lines.Dequeue();
+                    }
+                }
+                log["lines"] = string.Join("\n", lines);
+            });
+            return log;
+        }
+
+        public static Map Attempt(Map result, Action work)
+        {
+            try { work(); }
+            catch (Exception error)
+            {
+                if (!Sweep.IsTrouble(error)) throw;
+                result["trouble"] = error.Message;
+            }
+            return result;
+        }
+    }
+}

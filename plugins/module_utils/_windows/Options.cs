@@ -1,0 +1,93 @@
+// Option values as people type them, read as _sweep/values.py reads them.
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Globalization;
+using System.Linq;
+using System.Text.RegularExpressions;
+
+namespace Poolkeeper
+{
+    public class Options
+    {
+        const double Longest = 100 * 365 * 86400.0;
+        readonly IDictionary given;
+
+        public Options(object given)
+        {
+            this.given = (IDictionary)given ?? new Hashtable();
+        }
+
+        public static PoolkeeperError Refuse(string name, object value, string accepted)
+        {
+            return new PoolkeeperError(Text.Format("{0} accepts {1}; got '{2}'", name, accepted, value));
+        }
+
+        public bool Has(string name) { return given.Contains(name) && given[name] != null; }
+        public Options Section(string name) { return new Options(Has(name) ? given[name] : null); }
+        public bool Flag(string name) { return Has(name) && (bool)given[name]; }
+        public string Word(string name) { return Has(name) ? Text.Format("{0}", given[name]).Trim() : null; }
+        public string Verbatim(string name) { return Has(name) ? given[name].ToString() : null; }
+
+        public List<object> Items(string name)
+        {
+            return Has(name) ? ((IEnumerable)given[name]).Cast<object>().ToList() : new List<object>();
+        }
+
+        public List<string> Words(string name)
+        {
+            return Items(name).Select(item => Text.Format("{0}", item).Trim(' ', '\t', '\r', '\n', '\uFEFF')).Where(word => word != "").ToList();
+        }
+
+        public double Duration(string name)
+        {
+            var match = Regex.Match((Word(name) ?? "").ToLowerInvariant(), @"^([0-9]{1,15}(?:\.[0-9]+)?)\s*([smhdw]?)\z");
+            var units = new[] { 1, 60, 3600, 86400, 604800 };
+            double seconds = !match.Success ? double.NaN
+                : double.Parse(match.Groups[1].Value, CultureInfo.InvariantCulture) * units["smhdw".IndexOf(match.Groups[2].Value, StringComparison.Ordinal)];
+            if (!(seconds <= Longest)) throw Refuse(name, Word(name), "a duration such as 0, 90s, 30m, 12h or 7d");
+            return seconds;
+        }
+
+        public double TimeLimit(string name)
+        {
+            double seconds = Duration(name);
+            if (seconds <= 0 || seconds > 86400) throw Refuse(name, Word(name), "a duration above 0 and up to a day, such as 90s or 15m");
+            return seconds;
+        }
+
+        public int Count(string name)
+        {
+            if (!Regex.IsMatch(Word(name) ?? "", @"^[0-9]{1,18}\z")) throw Refuse(name, Word(name), "a whole number, 0 or more");
+            return (int)Math.Min(long.Parse(Word(name), CultureInfo.InvariantCulture), int.MaxValue);
+        }
+
+        public double Percent(string name)
+        {
+            double number;
+            bool isNumber = double.TryParse((Word(name) ?? "").TrimEnd('%'), NumberStyles.Float, CultureInfo.InvariantCulture, out number);
+            if (!isNumber || !(number >= 0 && number <= 100)) throw Refuse(name, Word(name), "a percentage from 0 to 100");
+            return number;
+        }
+
+        /// Only with the year first: 01/02/2027 is two different days.
+        public DateTime? Day(string name)
+        {
+            if (string.IsNullOrEmpty(Word(name))) return null;
+            var match = Regex.Match(Word(name), @"^([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ][0-9]{1,2}:.*)?\z");
+            DateTime day;
+            if (match.Success && DateTime.TryParseExact(match.Result("$1-$2-$3"), "yyyy-M-d", CultureInfo.InvariantCulture, DateTimeStyles.None, out day))
+                return day;
+            throw Refuse(name, Word(name), "a date with the year first, such as 2027-01-31");
+        }
+
+        public string AbsolutePath(string name)
+        {
+            if (!Has(name)) return null;
+            string path = Paths.Normal(Word(name));
+            if (!Paths.IsOnDrive(path) && !path.StartsWith(@"\\", StringComparison.Ordinal))
+                throw Refuse(name, Word(name), @"an absolute Windows path, such as C:\condor\bin");
+            return path;
+        }
+    }
+}

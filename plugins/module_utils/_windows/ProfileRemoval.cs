@@ -1,0 +1,136 @@
+// One attempt at removing one proved profile. The keys go first: a key without its folder would breed TEMP folders.
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Poolkeeper
+{
+    public class ProfileRemoval
+    {
+        const int NotEmpty = 145;
+        readonly ProfileScene scene;
+        readonly Finding leak;
+        Profile profile;
+        string note = "";
+
+        public ProfileRemoval(ProfileScene scene, Finding leak)
+        {
+            this.scene = scene;
+            this.leak = leak;
+            profile = (Profile)leak.Thing;
+        }
+
+        public bool HasBegun { get; private set; }
+
+        public bool IsGone
+        {
+            get { return KeysLeft().Count == 0 && profile.Folders.All(folder => scene.Inspect(folder.Path) == null); }
+        }
+
+        /// `current` is the profile as the last look saw it.
+        public Finding Run(Profile current)
+        {
+            profile = current;
+            if (profile.Sid == null) return Finish();
+            try
+            {
+                foreach (var folder in profile.Folders)
+                {
+                    using (var top = Trees.Hold(scene.Machine.Files, folder.Path, folder.Identity))
+                    {
+                        if (top == null) return leak.Changed();
+                        Trees.RequireUnlocked(scene.Machine.Files, top, folder.Path);
+                    }
+                }
+            }
+            catch (HostError error) { return Failed(error); }
+            scene.ForgetAll(); // walking a large profile takes time, in which a job may have come
+            if (profile.Folders.Count > 0 && scene.Processes.Starters.Count > 0) return leak.Changed();
+            if (scene.IsLoaded(profile.Sid) || scene.Processes.Of(profile.Sid).Count > 0) return leak.Changed();
+            if (!Describe(scene.List.Of(profile.Sid)).SequenceEqual(Describe(profile.Keys))) return leak.Changed();
+            return RemoveKeys() ?? Finish();
+        }
+
+        /// Removes the folders that no key names any more, and confirms.
+        public Finding Finish()
+        {
+            try
+            {
+                foreach (var folder in profile.Folders.Where(one => scene.Inspect(one.Path) != null))
+                {
+                    if (!RemoveFolder(folder) && profile.Sid == null) return leak.Changed();
+                }
+            }
+            catch (HostError error) { return Failed(error); }
+            return leak.Ended("cleared", "removed", note.Trim());
+        }
+
+        /// Null once they are gone, whatever Windows said.
+        Finding RemoveKeys()
+        {
+            HasBegun = true;
+            int code = 0;
+            foreach (var key in profile.Keys.OrderByDescending(ProfileList.IsBackup))
+            {
+                if (IsForWindows(key)) code = scene.Machine.DeleteProfile(profile.Sid);
+                else scene.Machine.DeleteProfileKey(key.Name);
+            }
+            if (code != 0) note = "DeleteProfile gave Win32 error " + code + ".";
+            var left = KeysLeft();
+            if (left.Count == 0) return null;
+            leak.Details["win32_error"] = code;
+            return leak.Ended("failed", "key_remains", (note + " The key " + left[0].Name + " is still there, so its folder was left alone.").Trim());
+        }
+
+        /// DeleteProfile takes the whole folder along, unseen. So it is not for one that another key names, or that
+        /// may go only while it is empty.
+        bool IsForWindows(ProfileKey key)
+        {
+            var folder = profile.Folders.FirstOrDefault(one => Paths.Same(one.Path, scene.PlaceOf(key)));
+            return !ProfileList.IsBackup(key) && folder != null && !folder.MustBeEmpty && scene.List.Naming(folder.Path).All(one => ProfileList.SidOf(one) == profile.Sid);
+        }
+
+        /// False if it is not the folder that was judged, or if a key names it.
+        bool RemoveFolder(Folder folder)
+        {
+            var files = scene.Machine.Files;
+            if (profile.Sid != null && IsNamed(folder)) return false; // another slot's, which a handle of ours could disturb
+            using (var top = Trees.Hold(files, folder.Path, folder.Identity))
+            {
+                if (top == null) return false;
+                Trees.RequireUnlocked(files, top, folder.Path);
+                if (IsNamed(folder)) return false;
+                HasBegun = true;
+                Trees.Remove(files, top, folder.Path, folder.MustBeEmpty);
+            }
+            var left = scene.Inspect(folder.Path);
+            if (left != null && left.Identity == folder.Identity) throw new HostError(NotEmpty, folder.Path, "It is still there");
+            return true;
+        }
+
+        bool IsNamed(Folder folder)
+        {
+            scene.ForgetKeys();
+            return scene.List.Naming(folder.Path).Count > 0;
+        }
+
+        List<ProfileKey> KeysLeft()
+        {
+            scene.ForgetKeys();
+            return profile.Sid == null ? new List<ProfileKey>() : scene.List.Of(profile.Sid);
+        }
+
+        static IEnumerable<string> Describe(List<ProfileKey> keys)
+        {
+            return keys.Select(key => key.Name + " " + key.Folder);
+        }
+
+        Finding Failed(HostError error)
+        {
+            var holders = scene.HoldersOf(error.Path);
+            var failed = leak.Ended("failed", error.IsLock ? "locked" : "not_removed", (note + " " + ProfileJudge.Refusal(error, holders)).Trim());
+            failed.Details = new Map { { "win32_error", error.Code }, { "left", error.Path }, { "holders", holders } };
+            foreach (var detail in leak.Details.Where(one => !failed.Details.ContainsKey(one.Key))) failed.Details.Add(detail.Key, detail.Value);
+            return failed;
+        }
+    }
+}

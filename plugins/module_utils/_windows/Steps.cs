@@ -1,0 +1,98 @@
+// What each module does. Nothing here or below knows Ansible.
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Poolkeeper
+{
+    public class Steps
+    {
+        // Lost processes are often what holds a profile, so they go first.
+        static readonly string[] Kinds = { OrphanJudge.Kind, ProfileJudge.Kind, ExecuteDirs.Kind };
+        readonly IMachine machine;
+        readonly Options options;
+        readonly Installation condor;
+        readonly bool checkMode;
+
+        public Steps(IMachine machine, IDictionary parameters, bool checkMode)
+        {
+            this.machine = machine;
+            this.checkMode = checkMode;
+            options = new Options(parameters);
+            condor = new Installation(machine, options);
+        }
+
+        public Map CleanProfiles() { return Clean(ProfileJudge.Kind); }
+        public Map CleanOrphans() { return Clean(OrphanJudge.Kind); }
+
+        /// The step `survey` of a run over the pool. It changes nothing.
+        public Map Survey()
+        {
+            var kinds = options.Section("kinds");
+            var result = new Map { { "host", machine.Name }, { "switched_off", new HostState(machine).SwitchedOff() }, { "installed", condor.Exists } };
+            bool executes = condor.Exists; // if the configuration cannot be read, each look says so
+            Observations.Attempt(result, () =>
+            {
+                if (condor.Exists) result["config"] = condor.ConfigOf("STARTD").Dump;
+                executes = condor.Executes;
+            });
+            var sweep = SweepOf(Kinds.Where(kind => kinds.Has(kind) && (kind != ExecuteDirs.Kind || executes)), kinds.Section);
+            sweep.Find();
+            result["kinds"] = ByKind(sweep);
+            var observations = new Observations(machine, condor);
+            if (executes && kinds.Has("log_fault")) result["log_fault"] = Observed(() => observations.LogLines(kinds.Section("log_fault")));
+            if (executes && kinds.Has("false_suspension")) result["false_suspension"] = Observed(() => observations.Load(kinds.Section("false_suspension")));
+            return result;
+        }
+
+        /// The step `clear` of a run over the pool.
+        public Map Clear()
+        {
+            var kinds = options.Section("kinds");
+            var sweep = SweepOf(Kinds.Where(kinds.Has), kinds.Section);
+            sweep.Clean(options.Words("clear"), checkMode, new HashSet<string>(options.Word("seen_before").Split(' ')));
+            var result = new Map { { "kinds", ByKind(sweep) } };
+            Results.AddEffects(result, sweep.Chores.Select(chore => chore.Look), options.Count("max_findings"));
+            return result;
+        }
+
+        Map Clean(string kind)
+        {
+            int most = options.Count("max_findings");
+            var sweep = SweepOf(new[] { kind }, name => options);
+            sweep.Clean(new[] { kind }, checkMode, null);
+            var result = Results.Of(sweep.Chores[0].Look, machine.Name, most);
+            Results.AddEffects(result, new[] { sweep.Chores[0].Look }, most);
+            return result;
+        }
+
+        Sweep SweepOf(IEnumerable<string> kinds, Func<string, Options> optionsOf)
+        {
+            return new Sweep(machine, options, kinds.Select(kind => ChoreOf(kind, optionsOf(kind))));
+        }
+
+        Chore ChoreOf(string kind, Options own)
+        {
+            var chore = new Chore { Kind = kind, Policy = new Policy(options, own) };
+            if (kind == OrphanJudge.Kind) chore.Cleaner = new OrphanCleaner(machine, condor, chore.Policy);
+            else if (kind == ProfileJudge.Kind) chore.Cleaner = new ProfileCleaner(machine, condor, chore.Policy, own);
+            else chore.Cleaner = new ExecuteDirs(machine, condor);
+            return chore;
+        }
+
+        Map ByKind(Sweep sweep)
+        {
+            var byKind = new Map();
+            foreach (var chore in sweep.Chores) byKind[chore.Kind] = Results.ForController(chore.Look, machine.Name, options.Count("max_findings"));
+            return byKind;
+        }
+
+        Map Observed(Func<Map> observe)
+        {
+            var result = new Map();
+            var failure = Observations.Attempt(new Map(), () => result = Sweep.Within(options.TimeLimit("deadline"), "looking", observe));
+            return failure.Count > 0 ? failure : result;
+        }
+    }
+}
