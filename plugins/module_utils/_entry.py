@@ -32,6 +32,8 @@ def run_module(accepted: Options, work: Work, wants_psutil: bool = False) -> Non
         result = dict(work(settings, bool(module.check_mode)))
     except (PoolkeeperError, OSError) as error:
         module.fail_json(msg=printable(str(error)))
+    for warning in result.pop("warnings", ()):
+        module.warn(warning)
     if not module._diff:
         result.pop("diff", None)
     if result.pop("failed", False):

@@ -15,6 +15,11 @@ class Config:
 
     def __init__(self, values: Mapping[str, str]) -> None:
         self._values = {name.upper(): value.strip() for name, value in values.items()}
+        # A dump has no line for a knob that is set only as STARTD.KNOB, although the startd sees it.
+        for scope in (self.text("LOCALNAME"), self.text("SUBSYSTEM")):
+            for name, value in list(self._values.items()):
+                if name.startswith(f"{scope.upper()}."):
+                    self._values.setdefault(name.partition(".")[2], value)
 
     @classmethod
     def from_dump(cls, dump: str) -> Config:
