@@ -9,10 +9,13 @@ STARTER = "condor_starter"
 JOB_OOM_SCORE = 800  # the starter gives it to jobs, and to nothing else
 
 
-def daemons_named(table: ProcessTable, name: str, uids: frozenset[int]) -> list[Process]:
+def is_daemon(process: Process, name: str, uids: frozenset[int]) -> bool:
     """Any job can take a daemon's name, but not its real uid. One that cannot be asked counts, which spares more."""
-    named = (process for process in table.by_pid.values() if process.name == name)
-    return [process for process in named if processes.real_uid(process) in (*uids, None)]
+    return process.name == name and processes.real_uid(process) in (*uids, None)
+
+
+def daemons_named(table: ProcessTable, name: str, uids: frozenset[int]) -> list[Process]:
+    return [process for process in table.by_pid.values() if is_daemon(process, name, uids)]
 
 
 def slot_served(arguments: list[str]) -> str | None:

@@ -12,7 +12,7 @@ from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, processes
 from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
-from ..._host.starters import STARTER, daemons_named, slot_served
+from ..._host.starters import STARTER, daemons_named, is_daemon, slot_served
 from . import traces
 from .records import Detached, LiveStarter, Marks, Site, Snapshot
 
@@ -33,6 +33,7 @@ class Observer:
         self._host_mounts = set(mounts.read())
         self._marks: dict[str, Marks | None] = {}
         self._never_starters: set[str] = set()
+        self._slots_served: dict[str, str | None] = {}
         masters = list(filter(_shares_our_pids, daemons_named(self.table, "condor_master", site.daemon_uids)))
         # A lost child goes to init, or to a supervisor above the daemons.
         self._adopters = {INIT, *(above.pid for master in masters for above in self.table.ancestors(master))}
@@ -53,7 +54,7 @@ class Observer:
             if not missed:
                 break
         self.table.refresh()  # the things first, their owners second
-        starters = [self._starter(process) for process in self._starters()]
+        starters = list(filter(None, map(self._starter, self.table.by_pid.values())))
         pids = {starter.process.pid for starter in starters}
         detached = tuple(
             Detached(process, marks, processes.age(process), tuple(self.table.families([process])))
@@ -62,27 +63,32 @@ class Observer:
         )
         return Snapshot(self._site, self._boot_id, detached, tuple(starters), self._has_unit)
 
-    def _starters(self) -> list[Process]:
-        """By name or by place. A starter that is missed would make orphans of its running job's daemons."""
-        named = daemons_named(self.table, STARTER, self._site.daemon_uids)
-        forkers = {process.pid for process in named}  # a starter forks to transfer files
-        placed = filter(self._sits_in_own_sandbox, self.table.by_pid.values())
-        found = {*placed, *(process for process in named if process.parent not in forkers)}
-        return sorted(filter(_shares_our_pids, found))
-
-    def _sits_in_own_sandbox(self, process: Process) -> bool:
+    def _starter(self, process: Process) -> LiveStarter | None:
+        """Each process is examined once: with a hundred starters, a forking family would outrun the snapshots."""
         if process.identity in self._never_starters:
-            return False
+            return None
+        if process.identity in self._slots_served:
+            slot = self._slots_served[process.identity]
+        elif self._is_starter(process):
+            slot = slot_served(processes.arguments(process))
+            if processes.age(process) > processes.SETTLED_SECONDS:
+                self._slots_served[process.identity] = slot
+        else:
+            if processes.age(process) > STARTING_SECONDS:
+                self._never_starters.add(process.identity)
+            return None
+        children = tuple(marks for child in self.table.children(process) if (marks := self._marks_of(child)))
+        return LiveStarter(process, slot, children)
+
+    def _is_starter(self, process: Process) -> bool:
+        """By place or by name. A starter that is missed would make orphans of its running job's daemons."""
         with suppress(OSError):
             if traces.sits_in_own_sandbox(process.pid, Details(process).cwd(), self._site):
-                return True
-        if processes.age(process) > STARTING_SECONDS:
-            self._never_starters.add(process.identity)
-        return False
-
-    def _starter(self, process: Process) -> LiveStarter:
-        children = tuple(marks for child in self.table.children(process) if (marks := self._marks_of(child)))
-        return LiveStarter(process, slot_served(processes.arguments(process)), children)
+                return _shares_our_pids(process)
+        parent, uids = self.table.by_pid.get(process.parent), self._site.daemon_uids
+        if not is_daemon(process, STARTER, uids) or (parent and is_daemon(parent, STARTER, uids)):
+            return False  # a starter forks to transfer files
+        return _shares_our_pids(process)
 
     def _marks_of(self, process: Process) -> Marks | None:
         if process.identity in self._marks:
