@@ -12,9 +12,11 @@ from ansible.utils.display import Display
 
 from ..module_utils._errors import BadOptionError, PoolkeeperError
 from ..module_utils._leaks.catalogue import KINDS
+from ..module_utils._sweep.findings import stable_id
 from ..module_utils._sweep.options import HTCONDOR
 from ..plugin_utils import _artifacts, _gate, _plan, _pool, _report
 from ..plugin_utils._command_line import remediate_command
+from ..plugin_utils._delivery.settings import DeliverySettings
 from ..plugin_utils._formats import folder
 from ..plugin_utils._host_record import HostRecord, trouble_in
 from ..plugin_utils._linux_action import LinuxAction
@@ -69,7 +71,7 @@ class ActionModule(LinuxAction):
             raise BadOptionError(bad[0].survey["bad_option"] + where)
         if len({tuple(record.survey["plan"]) for record in records if "plan" in record.survey}) > 1:
             raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
-        folder.require_writable(self._settings().report_dir)
+        folder.require_writable(DeliverySettings(self._variables, self._lookup).folder)
         return {"askers": _pool.askers(records)}
 
     def _ask(self) -> Result:
@@ -135,7 +137,8 @@ class ActionModule(LinuxAction):
         records = [record for record in everyone if record.survey or record.name not in still_playing]
         gate = self._records([self._variables["inventory_hostname"]])[0].gate
         report = _report.build(records, gate, len(records) >= len(self._variables["groups"]["all"]))
-        report = folder.write_all(report, settings.report_dir, settings.previous_report)
+        run_id = stable_id(self._task._uuid)  # the same in each batch, so that none is compared with the one before
+        report = folder.write_all({**report, "run_id": run_id}, settings.report_dir, settings.previous_report)
         plan = None
         if gate["mode"] != "remediate" and not gate["plan"]:
             plan = _plan.plan_of(records, settings.plan_lifetime)
@@ -151,13 +154,13 @@ class ActionModule(LinuxAction):
         return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
 
     def _settings(self) -> Settings:
-        def lookup(name: str) -> Any:
-            try:
-                return self._templar.template(self._variables[name])
-            except AnsibleError as error:
-                raise BadOptionError(f"{name} cannot be worked out: {error}") from error
+        return Settings(self._variables, self._lookup)
 
-        return Settings(self._variables, lookup)
+    def _lookup(self, name: str) -> Any:
+        try:
+            return self._templar.template(self._variables[name])
+        except AnsibleError as error:
+            raise BadOptionError(f"{name} cannot be worked out: {error}") from error
 
     def _records(self, names: list[str]) -> list[HostRecord]:
         return [HostRecord(name, self._variables["hostvars"].raw_get(name)) for name in names]
