@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ansible.errors import AnsibleError
-from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import BadOptionError
 from ..plugin_utils import _wishes
+from ..plugin_utils._linux_action import LinuxAction
 
 Result = dict[str, Any]
 ARGUMENT_SPEC = {"step": {"type": "str", "required": True, "choices": ["plan", "apply"]}}
@@ -17,7 +17,7 @@ GROUP_PREFIX = "__condor_configure_"
 DURATIONS = ("timeout", "drain_timeout", "hook_timeout")
 
 
-class ActionModule(ActionBase):
+class ActionModule(LinuxAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         _, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
@@ -54,11 +54,6 @@ class ActionModule(ActionBase):
     def _on_host(self, wishes: Mapping[str, Any]) -> Result:
         given = {name: value for name, value in wishes.items() if value is not None}
         arguments = {name: str(value) if name in DURATIONS else value for name, value in given.items()}
-        try:
-            result: Result = self._execute_module(
-                "poolkeeper.htcondor.condor_setup", arguments, task_vars=self._variables
-            )
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+        result = self.run_on_host(self._variables, "poolkeeper.htcondor.condor_setup", arguments)
         result.pop("invocation", None)
         return result
