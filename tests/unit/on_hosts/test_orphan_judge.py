@@ -212,3 +212,8 @@ def test_what_a_doomed_starter_holds_waits_for_it(node):
     own = starter(node.starter_pid)
     (family,) = families_in(node.snapshot([detached(node.mounted)], [own]), {own.process.identity: "ghost"})
     assert (family.ruling.verdict, family.ruling.held_by) == ("leak", "ghost")
+
+
+def test_a_job_of_an_htcondor_outside_our_service_is_not_ours_for_pointing_here(node):
+    marks = node.pointing("cwd", "variable")._replace(cgroups=LOGIN)
+    assert node.ruling(marks) == ("kept", "not_started_by_htcondor")

@@ -10,6 +10,7 @@ import pytest
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import quarantine
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.clearing import Clearing
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.expiry import judge_item
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.quarantine import Item, Quarantine
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.records import Queue
@@ -162,3 +163,12 @@ def test_expiry(waited, jobs, expected):
     queue = Queue("ap1", 1, 100, 1, frozenset(jobs), frozenset())
     finding = judge_item(item, Root("/spool", (), ()), [queue], retention=1000)
     assert (finding and finding.reason) == expected
+
+
+@pytest.mark.parametrize(("jobs", "is_left"), [([], False), ([(7, 0)], True)])
+def test_the_queue_is_asked_again_before_a_purge(kept, spool, jobs, is_left):
+    queue = Queue("ap1", 1, 100, 1, frozenset(), frozenset())
+    expired = judge_item(kept.items()[0], Root(str(spool), (), ()), [queue], retention=0)
+    clearing = Clearing(kept, lambda: [queue._replace(jobs=frozenset(jobs))], frozenset(), keeps=True)
+    (ended,) = clearing.run([expired], [queue])
+    assert (bool(kept.items()), ended.outcome) == (is_left, "none" if is_left else "cleared")
