@@ -77,7 +77,10 @@ def settle(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
 def clear(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
     run = _run(settings)
     looks = run.clean(settings["clear"], check_mode, frozenset(settings["seen_before"].split()))
-    return {"kinds": _by_kind(looks, run, settings), **results.effects_of(looks, settings["max_findings"])}
+    kinds = _by_kind(looks, run, settings)
+    for result in kinds.values():  # they can be megabytes, and Ansible prints the whole result of a failed task
+        del result["leaks"], result["suspect_ids"]
+    return {"kinds": kinds, **results.effects_of(looks, settings["max_findings"])}
 
 
 def _run(settings: Mapping[str, Any]) -> Run:
