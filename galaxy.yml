@@ -13,6 +13,7 @@ tags:
   - hpc
   - infrastructure
   - linux
+  - windows
 repository: ""
 dependencies: {}
 build_ignore:

@@ -22,6 +22,7 @@ from ..plugin_utils._host_record import HostRecord, trouble_in
 from ..plugin_utils._linux_action import LinuxAction
 from ..plugin_utils._settings import Settings
 from ..plugin_utils._terminal import summary_text
+from ..plugin_utils._windows import steps as windows
 
 Result = dict[str, Any]
 STEPS = ("inspect", "survey", "choose_askers", "ask", "choose_suspects", "prove", "gate", "clear", "report")
@@ -45,7 +46,7 @@ class ActionModule(LinuxAction):
         return {"changed": False, **result}
 
     def _inspect(self) -> Result:
-        if self._is_windows:
+        if self.is_windows:
             return {"needs_psutil": False}
         result = self._on_host("condor_survey", self._settings().module_options([]))
         return {**result, "needs_psutil": bool(result.get("htcondor")) and not result["has_psutil"]}
@@ -55,12 +56,15 @@ class ActionModule(LinuxAction):
             settings = self._settings()
         except BadOptionError as error:
             return {"bad_option": str(error)}  # the next step says it once, and stops every host
-        if self._is_windows:
-            return {"unsupported": True, "msg": "Windows hosts are not checked"}
-        result = self._on_host("condor_survey", {**settings.module_options(settings.kinds), "ask_pool": True})
+        if self.is_windows:
+            result = windows.survey(self._on_host, settings.module_options(settings.kinds))
+        else:
+            kinds = [name for name in settings.kinds if not KINDS[name].is_of_windows]
+            result = self._on_host("condor_survey", {**settings.module_options(kinds), "ask_pool": True})
+            result["looked_for"] = kinds
         # This host's own values, for the steps that run under another host's variables.
         asking = {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")}
-        own = {"looked_for": settings.kinds, "clear": settings.clear, "exemptions": settings.exemptions}
+        own = {"clear": settings.clear, "exemptions": settings.exemptions}
         result["keeps_budgets"] = not settings.shared.get("ignore_budgets")
         return {**result, **own, "asking": asking, "plan": [settings.plan, settings.plan_from_artifacts]}
 
@@ -127,7 +131,7 @@ class ActionModule(LinuxAction):
         }
         if record.gate["plan"]:
             arguments["only"] = record.gate["approved"][record.name]
-        return self._on_host("condor_sweep", arguments)
+        return windows.clear(self._on_host, arguments) if self.is_windows else self._on_host("condor_sweep", arguments)
 
     def _report(self) -> Result:
         settings = self._settings()
@@ -148,10 +152,6 @@ class ActionModule(LinuxAction):
         Display().display(f"\n{summary_text(report, path, command)}\n")
         result = {"path": path, "summary": report["summary"], "failure": _report.failure(report, settings.fail_on)}
         return {**result, "ansible_stats": _artifacts.stats_of(report, plan, self._variables)}
-
-    @property
-    def _is_windows(self) -> bool:
-        return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
 
     def _settings(self) -> Settings:
         return Settings(self._variables, self._lookup)

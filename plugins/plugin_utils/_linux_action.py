@@ -22,12 +22,16 @@ class LinuxAction(ActionBase):
                 module, None if arguments is None else dict(arguments), task_vars=variables, wrap_async=in_background
             )
             # An old Python cannot even read the module, so only the controller can explain.
-            if "module_stderr" in result and (message := self._too_old()):
+            if "module_stderr" in result and not self.is_windows and (message := self._too_old()):
                 return {"failed": True, "msg": message}
             return result
         finally:
             if not in_background:
                 self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
+
+    @property
+    def is_windows(self) -> bool:
+        return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
 
     def _too_old(self) -> str | None:
         python = (self._used_interpreter or "python3").removeprefix("#!")

@@ -15,7 +15,7 @@ def askers(records: Sequence[HostRecord]) -> list[dict[str, str]]:
     """For each pool, the hosts that may ask its daemons. Central managers are let in most widely."""
     pools: dict[str, list[HostRecord]] = defaultdict(list)
     for record in records:
-        if record.pool is not None:
+        if record.pool is not None and not record.survey.get("windows"):
             pools[record.pool].append(record)
     return [
         {"pool": pool, "host": record.name}

@@ -49,6 +49,7 @@ def build(records: Sequence[HostRecord], gate: Mapping[str, Any], is_whole_inven
                 "htcondor": dict(record.htcondor) or None,
                 "switched_off": record.survey.get("switched_off"),
                 "kinds": {name: result["summary"] for name, result in record.final.items()},
+                "not_checked": record.survey.get("not_checked", []),
             }
             for record in records
         },

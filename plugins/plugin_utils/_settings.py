@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import ntpath
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -30,9 +31,15 @@ def _controller_path(name: str, value: object) -> str:
     return os.path.abspath(os.path.expanduser(value.strip()))
 
 
+def _host_path(name: str, value: object) -> str:
+    """Of either platform. The host's module accepts only its own."""
+    return value if isinstance(value, str) and ntpath.splitdrive(value)[0] else values.absolute_path(name, value)
+
+
+_PATHS = ("config_file", "bin_dir")
 # `exclude` has four flat variables instead, and `only` is for tasks.
 SHARED = {
-    option.variable or PREFIX + name: (name, option)
+    option.variable or PREFIX + name: (name, option._replace(read=_host_path) if name in _PATHS else option)
     for name, option in options.SWEEP.items()
     if name not in ("exclude", "only")
 }

@@ -10,6 +10,7 @@ from typing import Any
 from ..module_utils._sweep.results import add_up
 from ..module_utils._sweep.text import counted, size
 from ._report import NOT_CHECKED, Report
+from ._windows import notes
 
 WIDTH = 110
 MOST_ROWS = 10
@@ -47,6 +48,7 @@ def summary_text(report: Report, path: str, remediate_command: str) -> str:
         ),
         _section("In the collector, not in the inventory", _names(inventory.get("only_in_collector", ()))),
         _section("In the inventory, not in the collector", _names(inventory.get("only_in_inventory", ()))),
+        _section("Windows hosts", [line[2:] for said in notes.sentences(report) for line in _wrapped(said)]),
         _section("Hosts not checked", _hosts_not_checked(report["hosts"])),
         _section(
             "Hosts without HTCondor", _names(n for n, h in report["hosts"].items() if h["status"] == "no_htcondor")

@@ -37,6 +37,7 @@ class Kind:
     pool_budget: Budget | None = None  # the default brake for a whole pool
     held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
     pool_check: PoolCheck | None = None
+    is_of_windows: bool = False  # never sent to a Linux host
 
     @property
     def is_of_the_pool(self) -> bool:

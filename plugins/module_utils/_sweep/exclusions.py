@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from fnmatch import fnmatchcase
@@ -88,8 +89,8 @@ def read_rule(name: str, given: object) -> Rule:
     reason, until = fields.pop("reason", ""), fields.pop("until", "")
     if not fields or not all(fields.values()) or not fields.keys() <= MATCHERS.keys():
         raise refuse(name, dict(given), accepted)
-    if not fields.get("path", "/").startswith(("/", "*")):
-        raise refuse(name, fields["path"], "path patterns that start with / or *")
+    if not re.match(r"[/*]|[A-Za-z]:[/\\]", fields.get("path", "/")):  # a mixed inventory shares its rules
+        raise refuse(name, fields["path"], "path patterns that start with / or *, or with a Windows drive")
     return Rule(fields, reason, day(f"until in {name}", until) if until else None)
 
 

@@ -239,6 +239,54 @@ argument_specs:
         description: How long a completed or held job with spooled files must have waited to be reported.
         type: str
         default: 7d
+      condor_cleanup_win_orphan_proc_min_age:
+        description: How long ago a lost job's oldest process must have started on Windows.
+        type: str
+        default: 10m
+      condor_cleanup_win_orphan_proc_budget_count:
+        description: A Windows host clears no lost process if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 25
+      condor_cleanup_win_orphan_proc_budget_percent:
+        description: That share, in percent of the host's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_win_orphan_proc_pool_budget_count:
+        description: No host of a pool clears a lost process if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 200
+      condor_cleanup_win_orphan_proc_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 25
+      condor_cleanup_win_profile_min_age:
+        description: How long ago a leaked Windows profile must have last changed.
+        type: str
+        default: 1h
+      condor_cleanup_win_profile_budget_count:
+        description: A Windows host clears no profile if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 5000
+      condor_cleanup_win_profile_budget_percent:
+        description: That share, in percent of the host's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_win_profile_pool_budget_count:
+        description: No host of a pool clears a profile if more jobs than this left one, and the share is passed too.
+        type: raw
+        default: 50000
+      condor_cleanup_win_profile_pool_budget_percent:
+        description: That share, in percent of the pool's jobs.
+        type: raw
+        default: 50
+      condor_cleanup_win_profile_retry_delay:
+        description: The time between the three attempts at a profile that is locked.
+        type: str
+        default: 5s
+      condor_cleanup_win_profile_pile_warning:
+        description: Advise if this many profile folders of one account, or TEMP folders, are left.
+        type: raw
+        default: 500
       condor_config_file:
         description: HTCondor's main configuration file, for a tarball install or HTCondor-CE.
         type: str
