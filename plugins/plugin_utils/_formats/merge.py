@@ -50,7 +50,7 @@ def _repeats(hosts: Mapping[str, Any]) -> set[tuple[str, str]]:
     looks: dict[tuple[str, str], list[tuple[tuple[int, ...], str]]] = {}
     for name, host in hosts.items():
         for kind, one in host["kinds"].items():
-            if kind in KINDS and not KINDS[kind].daemons and host.get("htcondor"):
+            if kind in KINDS and KINDS[kind].is_of_the_pool and host.get("htcondor"):
                 worth = (one["cleared"] + one["failed"], one["leak"] + one["advice"], -one["unknown"])
                 looks.setdefault((host["htcondor"].get("pool"), kind), []).append((worth, name))
     return {(name, kind) for (_, kind), own in looks.items() for worth, name in sorted(own)[:-1] if not worth[0]}

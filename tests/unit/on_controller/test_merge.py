@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -49,9 +47,8 @@ def test_exemptions_brakes_and_the_inventory_are_those_of_the_whole():
     ("outcomes", "kept"),
     [(["none", "none"], ["ep2"]), (["cleared", "none"], ["ep1"]), (["cleared", "failed"], ["ep1", "ep2"])],
 )
-def test_a_kind_of_the_pool_counts_once_but_no_action_is_dropped(monkeypatch, outcomes, kept):
-    monkeypatch.setitem(merge.KINDS, "of_the_pool", SimpleNamespace(daemons=()))
-    leak = {**recorded()["findings"][1], "kind": "of_the_pool"}
+def test_a_kind_of_the_pool_counts_once_but_no_action_is_dropped(outcomes, kept):
+    leak = {**recorded()["findings"][1], "kind": "dead_node"}
     slices = [
         totalled(slice_of(recorded(), host), findings=[{**leak, "host": host, "outcome": outcome}])
         for host, outcome in zip(["ep1", "ep2"], outcomes)
