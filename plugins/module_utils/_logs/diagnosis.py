@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterable
 from datetime import datetime
@@ -36,7 +37,7 @@ def diagnose(logs: Iterable[Log], host: str, window: float, time_format: str = "
     """`window` is how many seconds back to read; 0 is no limit."""
     since = datetime.fromtimestamp(max(time.time() - window, 86400)) if window else None
     tally, look, sizes = Tally(since), Look(), []
-    for log in logs:
+    for log in sorted(logs, key=_last_written):
         reader = LogReader(log.path, [time_format or log.time_format], since)
         try:
             matched = tally.add(log.path, reader.lines_with([needle.encode() for needle in NEEDLES]))
@@ -51,6 +52,13 @@ def diagnose(logs: Iterable[Log], host: str, window: float, time_format: str = "
         sizes.append(reader.bytes_read)
     look.findings += findings_of(tally, host)
     return Diagnosis(look, sum(map(bool, sizes)), sum(sizes))
+
+
+def _last_written(log: Log) -> float:
+    try:
+        return os.stat(log.path).st_mtime
+    except OSError:  # reading it will say why
+        return 0
 
 
 def _unreadable(host: str, path: str, error: Exception) -> Finding:

@@ -27,18 +27,19 @@ def of_host(condor: Installation) -> tuple[list[Log], list[str]]:
     for subsystem, children in SUBSYSTEMS.items():
         for daemon in condor.daemons(subsystem):
             configs += [(name, daemon.config) for name in (subsystem, *children)]
-    logs, fileless = [], []
-    for subsystem, config in configs:
-        # Children are not worth a run of condor_config_val each, so their prefix is applied here.
-        path, time_format = (
-            config.text(f"{subsystem}.{knob}") or config.text(knob)
-            for knob in (f"{subsystem}_LOG", "DEBUG_TIME_FORMAT")
-        )
-        if config.flag("LOG_TO_SYSLOG") or path in NOT_FILES:
-            fileless.append(subsystem)
-        elif path:
-            logs += [Log(found, time_format) for found in _with_siblings(path)]
-    return _once_each(logs), list(dict.fromkeys(fileless))
+    found = [(subsystem, of_subsystem(config, subsystem)) for subsystem, config in configs]
+    fileless = dict.fromkeys(subsystem for subsystem, logs in found if logs is None)
+    return _once_each(log for _, logs in found for log in logs or ()), list(fileless)
+
+
+def of_subsystem(config: Config, subsystem: str) -> list[Log] | None:
+    """None if it writes to no file. The prefix is tried here, so that a parent's configuration will do."""
+    path, time_format = (
+        config.text(f"{subsystem}.{knob}") or config.text(knob) for knob in (f"{subsystem}_LOG", "DEBUG_TIME_FORMAT")
+    )
+    if config.flag("LOG_TO_SYSLOG") or path in NOT_FILES:
+        return None
+    return [Log(found, time_format) for found in _with_siblings(path)] if path else []
 
 
 def _with_siblings(path: str) -> list[str]:

@@ -25,6 +25,7 @@ class _Required(TypedDict):
 class Signature(_Required, total=False):
     by: str  # the field whose values get a finding each
     below: tuple[str, str, float]  # it counts only if the first field is under this share of the second
+    lasts: int  # seconds: it counts only if it went on for that long, or if no line of GROUP_TURNS has ended it
     verdict: Literal["kept"]  # for a line that healthy daemons write too
 
 
@@ -108,7 +109,7 @@ SIGNATURES: list[Signature] = [
         "meaning": "An exit hook was killed at its time limit. It was too slow, or it redirected its output and then "
         "waited for a job ad that never came.",
         "advice": "Have the hook read its standard input before anything else. If it needs longer, raise "
-        "<KEYWORD>_HOOK_JOB_EXIT_TIMEOUT and KILLING_TIMEOUT together.",
+        "its own time limit and KILLING_TIMEOUT together, as condor_configure_hook_timeout does.",
     },
     {
         "reason": "hook_refused",
@@ -161,7 +162,7 @@ SIGNATURES: list[Signature] = [
     },
     {
         "reason": "job_suspended",
-        "forms": [_form("SUSPEND is TRUE", r".{0,80}\bSUSPEND is TRUE")],
+        "forms": [_form("SUSPEND is TRUE", r"State change: .{0,80}?SUSPEND is TRUE")],
         "meaning": "The SUSPEND policy stopped a job. Where it depends on load, processes that escaped from jobs "
         "count as the owner's work and set it off.",
         "advice": "Audit the host while a job is suspended: the kind false_suspension says where the load comes from.",
@@ -171,17 +172,20 @@ SIGNATURES: list[Signature] = [
         "by": "group",
         "verdict": "kept",
         "below": ("usage", "quota", 0.5),
-        "forms": [_form("over quota", _QUOTA + r" \(allocation=\3\)", "group", "quota", "usage")],
+        "forms": [_form(" - skipping, ", _QUOTA + r" \(allocation=\3\)", "group", "quota", "usage")],
         "meaning": "The negotiator skipped a group far below its quota, because it is charged for just what it asks.",
         "advice": "That is normal for a group with no idle job. If its jobs wait, look for ghost slots charged to it.",
     },
     {
         "reason": "group_skipped_below_quota",
         "by": "group",
+        "lasts": 600,
         "below": ("usage", "quota", 0.5),
-        "forms": [_form("over quota", _QUOTA + r"(?: \(allocation=(.*?)\))?", "group", "quota", "usage", "allocation")],
+        "forms": [
+            _form(" - skipping, ", _QUOTA + r"(?: \(allocation=(.*?)\))?", "group", "quota", "usage", "allocation")
+        ],
         "meaning": "The negotiator skipped a group far below its quota, because it is charged for more than it was "
-        "allocated. Ghost slots do that for as long as they last; jobs that have just ended, for a cycle or two.",
+        "allocated. Ghost slots do that for as long as they last.",
         "advice": "Clear the ghost slots that are charged to the group.",
     },
 ]
@@ -193,5 +197,13 @@ JOB_MARKS: list[Form] = [
     _form("STARTING UP", r"\*\* .* STARTING UP"),
 ]
 
+# What the negotiator says of each group in each cycle.
+GROUP_TURNS: list[Form] = [
+    _form(" - BEGIN NEGOTIATION", r"Group (.+?) - BEGIN NEGOTIATION", "group"),
+    _form(" - skipping, ", r"Group (.+?) - skipping, ", "group"),
+]
+
 # A reader needs to pass on only the lines that hold one of these.
-NEEDLES = sorted({form["needle"] for form in (*JOB_MARKS, *(form for one in SIGNATURES for form in one["forms"]))})
+NEEDLES = sorted(
+    {form["needle"] for forms in (JOB_MARKS, GROUP_TURNS, *(one["forms"] for one in SIGNATURES)) for form in forms}
+)

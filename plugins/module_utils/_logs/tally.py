@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from .lines import SLOT, Line
-from .signatures import JOB_MARKS, SIGNATURES, Form, Signature
+from .signatures import GROUP_TURNS, JOB_MARKS, SIGNATURES, Form, Signature
 
 MOST_VALUES = 20  # slots, jobs or files listed for one group
 MOST_GROUPS = 500  # of one signature
@@ -28,9 +28,20 @@ class Group:
     count: int = 0
     first: datetime | None = None
     seen: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    going_on_since: datetime | None = None
+    has_ended: bool = False
+    longest_seconds: float = 0
+
+    @property
+    def was_passing(self) -> bool:
+        return self.has_ended and self.longest_seconds < self.signature.get("lasts", 0)
 
     def add(self, line: Line, fields: Mapping[str, str], places: Mapping[str, str | None]) -> None:
         self.count += 1
+        if self.has_ended or not self.going_on_since:
+            self.going_on_since, self.has_ended = line.time, False
+        if line.time and self.going_on_since:
+            self.longest_seconds = max(self.longest_seconds, (line.time - self.going_on_since).total_seconds())
         if line.time:
             self.first = min(self.first or line.time, line.time)
             if line.time >= (self.example.time or line.time):
@@ -47,10 +58,10 @@ class Tally:
 
     @property
     def groups(self) -> list[Group]:
-        return [group for by_key in self._groups.values() for group in by_key.values()]
+        return [group for by_key in self._groups.values() for group in by_key.values() if not group.was_passing]
 
     def add(self, path: str, lines: Iterable[Line]) -> int:
-        """Counts the lines of one file, and says how many matched."""
+        """Counts the lines of one file, and says how many matched. Older files must come first."""
         named = _SLOT_OF_LOG.search(path)
         jobs: dict[str | None, str | None] = {}
         matched = 0
@@ -60,7 +71,13 @@ class Tally:
                 if not mark or len(jobs) > MOST_SLOTS:
                     jobs.clear()
                 jobs[slot] = mark.get("job")
-            elif not (self._since and line.time and line.time < self._since) and (found := _recognise(line.message)):
+                continue
+            if self._since and line.time and line.time < self._since:
+                continue
+            found = _recognise(line.message)
+            if not (found and "lasts" in found[0]) and (turn := _fields(GROUP_TURNS, line.message)):
+                self._end(turn["group"])
+            if found:
                 signature, fields = found
                 in_path = _JOB_OF_PATH.search(fields.get("path", ""))
                 job = line.job or (f"{in_path[1]}.{in_path[2]}" if in_path else jobs.get(slot))
@@ -68,6 +85,11 @@ class Tally:
                 self._group(signature, line, fields).add(line, fields, places)
                 matched += 1
         return matched
+
+    def _end(self, key: str) -> None:
+        for by_key in self._groups.values():
+            if key in by_key:
+                by_key[key].has_ended = True
 
     def _group(self, signature: Signature, line: Line, fields: Mapping[str, str]) -> Group:
         by_key = self._groups[signature["reason"]]

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from ..._deadlines import within
 from ..._errors import NoAnswerError
@@ -17,7 +16,7 @@ from ..._setup.hooks import ExitHook
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.steps import reason_for
 from . import hook_files
-from .advisor import advice, advice_kind
+from .advisor import advice, advice_kind, starter_config
 from .hook_files import ANY_OWNER, User
 from .hook_scripts import early_redirection
 
@@ -53,7 +52,7 @@ def _file_faults(hook: ExitHook, users: Sequence[User]) -> Iterator[Fault]:
             words = (
                 f"{hook.path} seems to redirect its output, in line {line}, before it reads standard input. The "
                 "starter then does not send the job ad, and the hook waits for it until it is killed. Save the ad "
-                "first, as with `ad=$(cat)`, or let the playbook configure install the wrapper that does."
+                "first, as with `ad=$(cat)`, or set condor_configure_hook_wrapper for a wrapper that does."
             )
             yield "empty_job_ad", words
 
@@ -65,7 +64,8 @@ def _setting_faults(hook: ExitHook, version: str) -> Iterator[Fault]:
         others = f", and after {vacate} s when it is removed, held or vacated" if is_short_too else ""
         words = (
             f"{hook.knob}_TIMEOUT allows {hook.timeout} s, but the startd kills the hook after "
-            f"{hook.killing_timeout} s when its job is evicted fast{others}. Raise KILLING_TIMEOUT to {hook.timeout}."
+            f"{hook.killing_timeout} s when its job is evicted fast{others}. Raise KILLING_TIMEOUT to match, as "
+            f"condor_configure_hook_timeout={hook.timeout} does."
         )
         yield "cut_short", words
     if hooks.makes_jobs_rerun(version):
@@ -85,8 +85,8 @@ def _findings(condor: Installation, hook: ExitHook, users: Sequence[User]) -> li
     return [advice(KIND, condor.machine, hook.knob, *fault, **hook._asdict()) for fault in faults]
 
 
-def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
-    starter = condor.config_of("STARTER")
+def look(condor: Installation) -> Look:
+    starter = starter_config(condor)
     startd = condor.daemons("STARTD")[0].config
     in_use = [hook for hook in hooks.exit_hooks(starter, startd) if hook.chosen_by != "never"]
     users = job_users(starter) if in_use else []
@@ -94,4 +94,4 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
     return Look([finding for findings in by_hook for finding in findings], healthy=by_hook.count([]))
 
 
-EXIT_HOOK = advice_kind(KIND, ("STARTD",), _examine)
+EXIT_HOOK = advice_kind(KIND, ("STARTD",), lambda condor, settings: look(condor))

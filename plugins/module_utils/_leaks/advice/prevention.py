@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from ..._host.installation import Installation
 from ..._setup.tracking import tracking_in_force
+from .advisor import release_of
 from .tracking import advised_method, how_to_track
-
-
-def _release(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:3]))
 
 
 def of_ghost_slot(condor: Installation, reason: str) -> str:
@@ -24,8 +19,8 @@ def of_ghost_slot(condor: Installation, reason: str) -> str:
         "A shorter job lease (JOB_DEFAULT_LEASE_DURATION on the access point, or job_lease_duration) ends such a "
         "claim sooner, but also gives jobs less time to outlast an outage."
     )
-    upgrade = " From HTCondor 25.13 on, the startd also ends a starter that hangs before its first keep-alive."
-    return lease + (upgrade if _release(condor.version) < (25, 13) else "")
+    upgrade = " From HTCondor 25.14 on, the startd also ends a starter that hangs before its first keep-alive."
+    return lease + (upgrade if release_of(condor) < (25, 14) else "")
 
 
 def of_orphan_proc(condor: Installation, reason: str) -> str:
@@ -36,7 +31,7 @@ def of_orphan_proc(condor: Installation, reason: str) -> str:
 
 
 def of_spool(condor: Installation, reason: str) -> str:
-    release = _release(condor.version)
+    release = release_of(condor)
     if reason == "factory_file" and (release < (23, 0, 15) or (23, 1) <= release < (23, 10)):
         return "Upgrade to HTCondor 23.0.15, 23.10.1 or later, which remove a finished factory's files."
     return ""

@@ -10,7 +10,7 @@ from ..._host.installation import Installation
 from ..._setup import tracking
 from ..._setup.dedication import declaring_knob, unsafe_dedication
 from ..._sweep.findings import Finding, Look
-from .advisor import advice, advice_kind
+from .advisor import advice, advice_kind, starter_config
 
 KIND = "tracking"
 
@@ -27,8 +27,8 @@ def how_to_track(method: str) -> str:
     return f"the playbook configure with condor_configure_tracking={method}{restart}"
 
 
-def _faults(condor: Installation) -> Iterator[Finding]:
-    starter = condor.config_of("STARTER")
+def faults(condor: Installation) -> Iterator[Finding]:
+    starter = starter_config(condor)
     found = tracking.tracking_under(starter, tracking.startd_process(condor))
     if unsafe := unsafe_dedication(starter):
         knob = str(declaring_knob(starter))
@@ -42,7 +42,7 @@ def _faults(condor: Installation) -> Iterator[Finding]:
         yield advice(KIND, condor.machine, "USE_GID_PROCESS_TRACKING", "gid_tracking_broken", words)
     if not found.in_force:
         method = advised_method(condor)
-        tried = "".join(f" {name} is set, but {why}." for name, why in found.why_not.items())
+        tried = "".join(f" Tracking by {name} is not in force: {why}." for name, why in found.why_not.items())
         words = (
             f"A process that leaves its parent and drops its environment outlives its job here.{tried} "
             f"Run {how_to_track(method)}."
@@ -52,7 +52,7 @@ def _faults(condor: Installation) -> Iterator[Finding]:
 
 
 def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
-    findings = list(_faults(condor))
+    findings = list(faults(condor))
     return Look(findings, healthy=int(not findings))
 
 

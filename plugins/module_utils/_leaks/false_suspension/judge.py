@@ -15,7 +15,10 @@ NOTICEABLE = 0.3  # the least load that HTCondor's own desktop policy minds
 RECENT_SECONDS = 600  # a job that suspends itself runs again as soon as the load has fallen
 ORPHANS, ESCAPED, OTHER = "orphans", "escaped_children", "other_work"
 EXPLANATIONS = {
-    ORPHANS: ("processes that outlived their jobs", "The playbook remediate ends them."),
+    ORPHANS: (
+        "processes that outlived their job or their slot",
+        "Clear the orphans and stranded starters of this host.",
+    ),
     ESCAPED: (
         "processes that escaped from a running job",
         "HTCondor neither counts nor stops them; condor_configure_tracking makes it do both.",

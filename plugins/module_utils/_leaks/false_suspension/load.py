@@ -10,9 +10,8 @@ from collections.abc import Iterable, Mapping
 from ..._host import accounts, processes
 from ..._host.installation import Installation
 from ..._host.processes import Process, ProcessTable
-from ..._sweep.text import shortened
 from ..orphan_proc import traces
-from ..orphan_proc.families import COMMAND_LENGTH, Family, families_in, finding_of
+from ..orphan_proc.families import Family, families_in, finding_of
 from ..orphan_proc.observer import Observer, require_root
 from ..orphan_proc.records import Site
 from ..orphan_proc.site import site_of
@@ -28,8 +27,16 @@ def measure(condor: Installation) -> list[Source]:
     loads = _sample()
     observer = Observer(site_of(condor))
     snapshot = observer.snapshot()
-    settled = {one.identity for one in observer.table.families(starter.process for starter in snapshot.starters)}
+    settled: set[str] = set()
     sources = []
+    for starter in (starter.process for starter in snapshot.starters):
+        parent, members = observer.table.by_pid.get(starter.parent), observer.table.families([starter])
+        if parent and parent.name == "condor_schedd":  # no slot counts a local universe job
+            continue
+        settled.update(member.identity for member in members)
+        if not (parent and parent.name == "condor_startd") and (load := _total(members, loads)):
+            busiest = max(members, key=lambda member: loads.get(member.identity, 0))
+            sources.append(_source(ORPHANS, load, busiest))
     for family in families_in(snapshot, {}):
         origin = _origin(family, snapshot.site)
         if origin != OTHER:
@@ -40,12 +47,14 @@ def measure(condor: Installation) -> list[Source]:
             sources.append(Source(origin, load, pid, found.owner or "", command, found.id))
     for process in observer.table.by_pid.values():
         if process.identity not in settled and process.pid != os.getpid() and loads.get(process.identity):
-            uid = processes.real_uid(process)
-            # Only the name: an unrelated command line may hold a password.
-            name = shortened(process.name, COMMAND_LENGTH)
-            owner = "" if uid is None else accounts.name_of(uid)
-            sources.append(Source(OTHER, loads[process.identity], process.pid, owner, name))
+            sources.append(_source(OTHER, loads[process.identity], process))
     return sorted(sources, key=lambda source: -source.load)
+
+
+def _source(origin: str, load: float, process: Process) -> Source:
+    """Only its name: an unrelated command line may hold a password."""
+    uid = processes.real_uid(process)
+    return Source(origin, load, process.pid, "" if uid is None else accounts.name_of(uid), process.name)
 
 
 def _origin(family: Family, site: Site) -> str | None:

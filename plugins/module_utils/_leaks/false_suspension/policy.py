@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Callable
 
 from ..._host.classads import Ad
@@ -55,14 +55,14 @@ def definitions(knob: Callable[[str], str], slots: Sequence[Ad], latched: Sequen
     return define
 
 
-def chain_to_load(knob: str, expression: str, define: Definitions) -> list[str] | None:
-    """The shortest chain of references from a knob to a load average."""
+def chain_to_load(knob: str, expression: str, define: Definitions, ends: Collection[str] = LOADS) -> list[str] | None:
+    """The shortest chain of references from a knob to one of `ends`, which are in lower case."""
     seen = {knob.lower()}
     pending = deque([([knob], [expression])])
     while pending:
         chain, expressions = pending.popleft()
         for name in (name for text in expressions for name in names_in(text)):
-            if name.lower() in LOADS:
+            if name.lower() in ends:
                 return [*chain, name]
             if name.lower() not in seen:
                 seen.add(name.lower())
