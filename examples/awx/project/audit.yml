@@ -1,0 +1,3 @@
+---
+- name: Audit the pool
+  ansible.builtin.import_playbook: poolkeeper.htcondor.audit

@@ -1,0 +1,3 @@
+---
+- name: Configure the pool
+  ansible.builtin.import_playbook: poolkeeper.htcondor.configure

@@ -1,0 +1,4 @@
+---
+plugin: poolkeeper.htcondor.collector
+collectors:
+  - cm.example.org

@@ -1,0 +1,3 @@
+---
+- name: Clean the pool
+  ansible.builtin.import_playbook: poolkeeper.htcondor.remediate

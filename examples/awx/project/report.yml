@@ -1,0 +1,3 @@
+---
+- name: Merge and deliver the reports of slices
+  ansible.builtin.import_playbook: poolkeeper.htcondor.report
