@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from ..module_utils._sweep.listing import MOST_LISTED, a_few
 from ..module_utils._sweep.text import counted
 
 Record = dict[str, Any]  # a finding, as the report has it
 SKIPPED = ("group_skipped_below_quota", "group_at_allocation")
-MOST_NAMED, MOST_LISTED = 3, 100
+GHOSTS = ("ghost_slot", "dead_node")  # the claimed slots of either count against their group
 
 
 def annotate(findings: list[Record]) -> list[Record]:
@@ -19,7 +20,7 @@ def annotate(findings: list[Record]) -> list[Record]:
     ghosts: dict[str, list[Record]] = defaultdict(list)
     charged_to = {}
     for finding in findings:
-        if finding["kind"] == "ghost_slot" and finding["verdict"] in ("leak", "advice"):
+        if finding["kind"] in GHOSTS and finding["verdict"] in ("leak", "advice") and finding["cost"]["cpus"]:
             group = _group_of(finding["details"].get("accounting_group") or "")
             if group in skipped:
                 ghosts[group].append(finding)
@@ -47,11 +48,9 @@ def _group_of(accounting_group: str) -> str:
 def _beside_ghosts(skip: Record, ghosts: Sequence[Record]) -> Record:
     cpus = sum(ghost["cost"]["cpus"] for ghost in ghosts)
     listed = [{name: ghost[name] for name in ("id", "host", "subject")} for ghost in ghosts[:MOST_LISTED]]
-    named = ", ".join(ghost["subject"] for ghost in ghosts[:MOST_NAMED])
-    more = " and others" if len(ghosts) > MOST_NAMED else ""
     words = (
         f"This report lists {counted(len(ghosts), 'ghost slot')} with {counted(cpus, 'core')} charged to it: "
-        f"{named}{more}."
+        f"{a_few([ghost['subject'] for ghost in ghosts])}."
         if ghosts
         else "This report lists no ghost slot charged to it."
     )

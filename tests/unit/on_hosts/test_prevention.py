@@ -30,3 +30,9 @@ def test_a_ghost_points_to_the_lease_and_on_older_releases_to_an_upgrade():
 def test_a_stale_ad_points_to_tcp_where_updates_can_be_lost():
     assert "TCP" in prevention.of_ghost_slot(condor("25.14.1", UPDATE_COLLECTOR_WITH_TCP="False"), "stale_ad")
     assert "CLASSAD_LIFETIME" in prevention.of_ghost_slot(condor("25.14.1"), "stale_ad")
+
+
+def test_a_removed_job_points_to_what_pins_it():
+    reasons = ("leave_in_queue", "dead_peer", "dead_grid_peer")
+    pinned, waiting, grid = (prevention.of_removed_job(condor("25.14.1"), reason) for reason in reasons)
+    assert ("leave_in_queue" in pinned, "lease" in waiting, grid) == (True, True, "")

@@ -7,12 +7,14 @@ from ..._setup.tracking import tracking_in_force
 from .advisor import release_of
 from .tracking import advised_method, how_to_track
 
+SHORTER_LIFETIME = "A shorter CLASSAD_LIFETIME on the collector drops such ads sooner; keep it above UPDATE_INTERVAL."
+
 
 def of_ghost_slot(condor: Installation, reason: str) -> str:
     if reason == "stale_ad":
         if condor.config.flag("UPDATE_COLLECTOR_WITH_TCP") is False:
             return "UPDATE_COLLECTOR_WITH_TCP = True keeps the message that withdraws a slot from being lost."
-        return "A shorter CLASSAD_LIFETIME on the collector drops such ads sooner; keep it above UPDATE_INTERVAL."
+        return SHORTER_LIFETIME
     if reason not in ("job_gone", "claim_disowned"):
         return ""
     lease = (
@@ -34,4 +36,16 @@ def of_spool(condor: Installation, reason: str) -> str:
     release = release_of(condor)
     if reason == "factory_file" and (release < (23, 0, 15) or (23, 1) <= release < (23, 10)):
         return "Upgrade to HTCondor 23.0.15, 23.10.1 or later, which remove a finished factory's files."
+    return ""
+
+
+def of_dead_node(condor: Installation, reason: str) -> str:
+    return SHORTER_LIFETIME
+
+
+def of_removed_job(condor: Installation, reason: str) -> str:
+    if reason == "leave_in_queue":
+        return "A leave_in_queue that holds only for completed jobs (JobStatus == 4) lets a removed one go."
+    if reason in ("slot_gone", "dead_peer"):
+        return "A shorter job lease (JOB_DEFAULT_LEASE_DURATION) lets the shadow give up sooner."
     return ""
