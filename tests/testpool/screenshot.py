@@ -10,6 +10,7 @@ from .pool import Pool, together
 from .provoke import ghosts, orphans
 
 FOLDER = CHECKOUT / "condor-report" / "screenshot"
+SETTINGS = {"condor_report_dir": str(FOLDER), "condor_cleanup_kinds": "ghost_slot,orphan_proc,execute_dir,spool"}
 IMAGE = CHECKOUT / "docs" / "images" / "report.png"
 
 
@@ -19,13 +20,13 @@ def make_report():
     try:
         pool.create("sid")
         scene.set_up(pool)
-        remediate(pool, "--check", condor_report_dir=str(FOLDER))
+        remediate(pool, "--check", **SETTINGS)
         together(
             lambda: ghosts.stopped_starter_job_exited(pool, ep=pool.ep2),
             lambda: orphans.local_universe_hidden(pool),
             lambda: orphans.after_exit(pool, on=pool.ep2),
         )
-        remediate(pool, condor_report_dir=str(FOLDER), condor_cleanup_quarantine="0")
+        remediate(pool, **SETTINGS, condor_cleanup_quarantine="0")
     finally:
         pool.destroy()
 

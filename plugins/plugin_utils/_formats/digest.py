@@ -10,6 +10,7 @@ from typing import Any, Callable, NamedTuple
 from ...module_utils._sweep.findings import Cost
 from ...module_utils._sweep.text import counted
 from .._report import NOT_CHECKED, Report
+from .._windows import notes as windows_notes
 from .trend import FOLLOWED, pools_of
 from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, moment, some
 
@@ -69,11 +70,10 @@ def _ranked(shares: Iterable[Share]) -> list[Share]:
 
 
 def _by(findings: Iterable[Finding], key: Callable[[Finding], Any]) -> list[list[Finding]]:
-    """The largest group first."""
     groups = defaultdict(list)
     for finding in findings:
         groups[key(finding)].append(finding)
-    return sorted(groups.values(), key=len, reverse=True)
+    return list(groups.values())
 
 
 class Digest:
@@ -144,9 +144,12 @@ class Digest:
         return self._groups(own, verdict, "evidence", ("kind", "verdict", "reason"))
 
     def _groups(self, findings: Iterable[Finding], state: str, text: str, keys: Sequence[str]) -> list[Group]:
+        groups = _by(findings, lambda finding: tuple(finding[key] for key in keys))
+        shares = (Share(str(at), len(own), 0, _total(one["cost"] for one in own)) for at, own in enumerate(groups))
+        worst_first = (groups[int(share.name)] for share in _ranked(shares))
         return [
-            Group(state, group[0], group[0][text], self._extent(group), {key: group[0][key] for key in keys})
-            for group in _by(findings, lambda finding: tuple(finding[key] for key in keys))
+            Group(state, own[0], own[0][text], self._extent(own), {key: own[0][key] for key in keys})
+            for own in worst_first
         ]
 
     def _extent(self, group: Sequence[Finding]) -> str:
@@ -214,12 +217,21 @@ class Digest:
         return [Remark("Pool brake", f"{one['kind']}: {one['detail']}") for one in self.report["brakes"]]
 
     @property
+    def _kinds_left(self) -> list[str]:
+        if self.report["mode"] == "audit":
+            return []
+        kinds = self.summary["kinds"].items()
+        return [kind for kind, totals in kinds if totals["leak"] > sum(totals[outcome] for outcome in OUTCOME_WORDS)]
+
+    @property
     def remarks(self) -> list[Remark]:
         report, inventory = self.report, self.report.get("inventory") or {}
         plan, omitted, parts = report.get("plan"), self.summary["findings_omitted"], report.get("merged_from")
         hosts = self._hosts.items()
         remarks = [
             *(Remark("Note", note) for note in report.get("notes") or ()),
+            Remark("Left, since condor_cleanup_clear does not name them", some(self._kinds_left)),
+            *(Remark("Windows", sentence) for sentence in windows_notes.sentences(report)),
             Remark("Plan", f"{counted(plan['listed'], 'leak')}, listed {moment(plan['created_at'])}" if plan else ""),
             Remark("Merged from", counted(len(parts), "report") if parts else ""),
             Remark("Counted, but not listed", counted(omitted, "finding") if omitted else ""),

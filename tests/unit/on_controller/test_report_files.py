@@ -17,7 +17,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats impor
     trend,
 )
 from testpool.schemas import validate
-from unit.reports import HOSTILE, cleared, day, hostile, keeping, large, recorded, slice_of, unreachable
+from unit.reports import HOSTILE, cleared, day, hostile, keeping, large, recorded, slice_of, totalled, unreachable
 
 QUICK = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 
@@ -157,3 +157,19 @@ def test_the_markdown_of_a_large_pool_fits_a_ticket_and_owns_up_to_capped_lists(
     assert len(text) < 10_000
     assert "at least" in text
     assert "more hosts in report.html" in text
+
+
+def test_the_costliest_cause_is_told_first():
+    report = recorded()
+    files = [{**one, "verdict": "advice"} for one in report["findings"] if one["reason"] == "factory_file"]
+    text = markdown.render(totalled(report, findings=files + report["findings"][-2:]))
+    assert text.index("**Advice:** `ghost_slot`, 1 finding") < text.index("**Advice:** `spool`, 2 findings")
+
+
+def test_a_clean_up_says_why_it_left_a_kind():
+    assert "condor_cleanup_clear" not in markdown.render(recorded()) + markdown.render(cleared(recorded()))
+    report = cleared(recorded())
+    left = {**report["findings"][1], "kind": "win_profile", "outcome": "none"}
+    text = markdown.render(totalled(report, findings=[*report["findings"], left]))
+    assert "condor_cleanup_clear does not name them: `win_profile`" in text
+    assert "have not run on real Windows" in text

@@ -138,6 +138,7 @@ class Table {
     this.total = findings.length;
     this.findings = findings.sort(costliest).concat(earlier);
     this.view = new URLSearchParams();
+    byId("q").parentNode.hidden = !this.findings.length;
     this.addMenus();
     this.addHeadings();
     byId("q").oninput = () => this.change("q", byId("q").value);
