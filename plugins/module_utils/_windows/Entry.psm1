@@ -2,8 +2,11 @@
 
 #AnsibleRequires -CSharpUtil Ansible.Basic
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Accounts
+#AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.ConfigFile
+#AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Daemons
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Exclusions
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.ExecuteDirs
+#AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Facts
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Finding
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.HostState
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Installation

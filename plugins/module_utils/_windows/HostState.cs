@@ -37,23 +37,28 @@ namespace Poolkeeper
             return text == "" ? "no reason given" : text;
         }
 
-        /// One cleaner at a time. Windows frees the lock of a run that is killed.
-        public IDisposable TakeLock(double patience)
+        /// Windows frees the lock of a run that is killed.
+        public IDisposable TakeLock(string name, double patience)
         {
-            string path = PrivateFile("lock");
+            string path = PrivateFile(name);
             for (var waited = Stopwatch.StartNew(); ; Thread.Sleep(200))
             {
                 try { return new FileStream(path, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None); }
                 catch (IOException)
                 {
                     if (waited.Elapsed.TotalSeconds > patience)
-                        throw new PoolkeeperError(Text.Format("Another cleaner has held {0} for more than {1} s.", path, patience));
+                        throw new PoolkeeperError(Text.Format("Another run has held {0} for more than {1} s.", path, patience));
                 }
             }
         }
 
-        /// One JSON object for each line, as on Linux. Returns once they are on disk.
         public void Journal(string step, IEnumerable<Finding> findings)
+        {
+            Journal(step, findings.Select(finding => finding.AsResult(machine.Name)).ToArray());
+        }
+
+        /// One JSON object for each line, as on Linux. Returns once they are on disk.
+        public void Journal(string step, params Map[] entries)
         {
             using (var file = new FileStream(PrivateFile("journal.jsonl"), FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.ReadWrite))
             {
@@ -63,10 +68,10 @@ namespace Poolkeeper
                     if (file.ReadByte() != '\n') file.WriteByte((byte)'\n'); // a run was killed in mid-line
                 }
                 string now = Text.Format("{0:s}+00:00", DateTime.UtcNow);
-                foreach (var finding in findings)
+                foreach (var fields in entries)
                 {
                     var entry = new Map { { "format_version", JournalFormat }, { "time", now }, { "run", run }, { "event", step } };
-                    foreach (var field in finding.AsResult(machine.Name)) entry.Add(field.Key, field.Value);
+                    foreach (var field in fields) entry.Add(field.Key, field.Value);
                     byte[] line = Encoding.ASCII.GetBytes(Text.Json(entry) + "\n");
                     file.Write(line, 0, line.Length);
                 }

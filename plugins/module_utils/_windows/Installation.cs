@@ -67,25 +67,31 @@ namespace Poolkeeper
         /// The configuration as a daemon of that type sees it, read once.
         public Config ConfigOf(string subsystem)
         {
-            return configs.GetOrAdd(subsystem, new Lazy<Config>(() => ReadConfig(subsystem, null))).Value;
+            return configs.GetOrAdd(subsystem, new Lazy<Config>(() =>
+            {
+                var config = new Config(Run("condor_config_val", "-subsystem", subsystem, "-dump", "-expand"));
+                if (config["DAEMON_LIST"] == "") throw new PoolkeeperError("condor_config_val printed no configuration");
+                return config;
+            })).Value;
         }
 
-        public Config ReadConfig(string subsystem, string mainFile)
+        /// The main file first.
+        public List<string> ConfigFiles()
         {
-            var config = new Config(RunWith(mainFile, "condor_config_val", "-subsystem", subsystem, "-dump", "-expand"));
-            if (config["DAEMON_LIST"] == "") throw new PoolkeeperError("condor_config_val printed no configuration");
-            return config;
+            return Run("condor_config_val", "-config").Split('\n').Select(line => line.Trim())
+                .Where(line => Paths.IsOnDrive(line) || line.StartsWith(@"\\", StringComparison.Ordinal)).Select(Paths.Normal).ToList();
         }
 
         public string Run(string program, params string[] arguments)
         {
-            return RunWith(null, program, arguments);
+            return RunWith(new Dictionary<string, string>(), program, arguments);
         }
 
-        public string RunWith(string mainFile, string program, params string[] arguments)
+        public string RunWith(Dictionary<string, string> environment, string program, params string[] arguments)
         {
-            if (!Exists) throw new PoolkeeperError("HTCondor is not installed");
-            var result = machine.Run(Paths.Join(folder.Value, program + ".exe"), arguments, mainFile ?? configFile, Timeout);
+            if (!Exists) throw new PoolkeeperError("HTCondor is not installed: condor_config_val.exe was not found. If it is, set bin_dir");
+            if (configFile != null && !environment.ContainsKey("CONDOR_CONFIG")) environment["CONDOR_CONFIG"] = configFile;
+            var result = machine.Run(Paths.Join(folder.Value, program + ".exe"), arguments, environment, Timeout);
             if (result.Status == 0) return result.Output;
             string said = Text.Shortened(Text.OneLine(result.Errors.Trim() == "" ? result.Output : result.Errors), 400);
             throw new PoolkeeperError(Text.Format("{0} ended with status {1}: {2}", program, result.Status, said));

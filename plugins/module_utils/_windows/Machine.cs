@@ -63,6 +63,8 @@ namespace Poolkeeper
         string Resolve(string path); // with links and short names worked out; null if that cannot be done
         List<int> Holders(string path);
         System.IO.Stream Read(string path); // beside a daemon that writes or rotates it
+        void Write(string path, byte[] bytes); // in one step, so that no reader sees a part
+        long[] Space(string path); // free and total bytes
     }
 
     public class ProcessFacts
@@ -119,9 +121,10 @@ namespace Poolkeeper
         void DeleteProfileKey(string name);
 
         List<string> ProgramFolders(); // where HTCondor's programs may be
-        ProgramResult Run(string program, IList<string> arguments, string configFile, double timeout);
+        ProgramResult Run(string program, IList<string> arguments, IDictionary<string, string> environment, double timeout);
 
         string OwnFolder { get; } // holds the marker, the lock and the journal
+        string TempFolder { get; } // without spaces, at which HTCondor splits lists of folders
         void MakePrivateFolder(string path);
     }
 }

@@ -23,11 +23,19 @@ namespace Poolkeeper
             return new PoolkeeperError(Text.Format("{0} accepts {1}; got '{2}'", name, accepted, value));
         }
 
+        public IEnumerable<string> Names { get { return given.Keys.Cast<object>().Select(name => name.ToString()); } }
         public bool Has(string name) { return given.Contains(name) && given[name] != null; }
         public Options Section(string name) { return new Options(Has(name) ? given[name] : null); }
         public bool Flag(string name) { return Has(name) && (bool)given[name]; }
         public string Word(string name) { return Has(name) ? Text.Format("{0}", given[name]).Trim() : null; }
         public string Verbatim(string name) { return Has(name) ? given[name].ToString() : null; }
+
+        public Map AsMap()
+        {
+            var map = new Map();
+            foreach (string name in Names) map[name] = given[name] is IDictionary ? (object)Section(name).AsMap() : Verbatim(name);
+            return map;
+        }
 
         public List<object> Items(string name)
         {

@@ -26,6 +26,28 @@ namespace Poolkeeper
         public Map CleanProfiles() { return Clean(ProfileJudge.Kind); }
         public Map CleanOrphans() { return Clean(OrphanJudge.Kind); }
 
+        public Map GatherFacts()
+        {
+            return new Map { { "ansible_facts", new Map { { "condor", new Facts(machine, condor, options).Gather() } } } };
+        }
+
+        /// The host's part in win_condor_config. The controller judges between its steps.
+        public Map Configure()
+        {
+            if (!machine.IsAdministrator) throw new PoolkeeperError("Configuring HTCondor needs an administrator's account.");
+            if (!condor.Exists) return new Map { { "installed", false } };
+            if (options.Word("step") == "evaluate")
+            {
+                var environment = options.Section("environment");
+                var variables = environment.Names.ToDictionary(name => name, environment.Verbatim);
+                return new Map { { "output", condor.RunWith(variables, "condor_config_val", options.Words("arguments").ToArray()) } };
+            }
+            var file = new ConfigFile(machine, condor, options.Word("name"), options.Words("knobs"));
+            string text = options.Verbatim("text") ?? "";
+            if (options.Word("step") == "try") return file.Try(text);
+            return checkMode ? new Map() : file.Land(text, options.Word("fingerprint"), options.Section("journal"));
+        }
+
         /// The step `survey` of a run over the pool. It changes nothing.
         public Map Survey()
         {

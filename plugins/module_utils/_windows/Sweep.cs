@@ -86,7 +86,7 @@ namespace Poolkeeper
         {
             IDisposable held = null;
             string refusal = null;
-            try { held = checkMode || !machine.IsAdministrator ? null : state.TakeLock(timeout); }
+            try { held = checkMode || !machine.IsAdministrator ? null : state.TakeLock("lock", timeout); }
             catch (Exception error)
             {
                 if (!IsTrouble(error)) throw;

@@ -47,6 +47,31 @@ namespace Poolkeeper
             return new FileStream(OpenHandle(path, GenericRead, ShareAll, 0), FileAccess.Read);
         }
 
+        /// HTCondor skips names that begin with a dot.
+        public void Write(string path, byte[] bytes)
+        {
+            const int ReplaceExisting = 0x1, WriteThrough = 0x8;
+            string draft = Paths.Join(Paths.Parent(path), "." + Paths.Name(path) + ".new");
+            File.Delete(draft);
+            try
+            {
+                using (var file = new FileStream(draft, FileMode.CreateNew))
+                {
+                    file.Write(bytes, 0, bytes.Length);
+                    file.Flush(true);
+                }
+                Win32.Require(MoveFileExW(draft, path, ReplaceExisting | WriteThrough), path);
+            }
+            finally { File.Delete(draft); }
+        }
+
+        public long[] Space(string path)
+        {
+            long free, total;
+            Win32.Require(GetDiskFreeSpaceExW(path + @"\", out free, out total, IntPtr.Zero), path);
+            return new[] { free, total };
+        }
+
         public List<int> Holders(string path)
         {
             const int InfoBytes = 668, Most = 64; // RM_PROCESS_INFO begins with the pid
@@ -78,6 +103,12 @@ namespace Poolkeeper
         [DllImport("kernel32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
         static extern SafeFileHandle CreateFileW(
             string path, uint access, FileShare share, IntPtr security, FileMode mode, uint flags, IntPtr template);
+
+        [DllImport("kernel32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
+        static extern bool MoveFileExW(string source, string target, int flags);
+
+        [DllImport("kernel32.dll", CharSet = CharSet.Unicode, SetLastError = true)]
+        static extern bool GetDiskFreeSpaceExW(string folder, out long free, out long total, IntPtr allFree);
 
         [DllImport("rstrtmgr.dll", CharSet = CharSet.Unicode)]
         static extern int RmStartSession(out uint session, int flags, StringBuilder key);

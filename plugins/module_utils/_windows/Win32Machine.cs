@@ -82,6 +82,8 @@ namespace Poolkeeper
             }
         }
 
+        public string TempFolder { get { return Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.Windows), "Temp"); } }
+
         public void MakePrivateFolder(string path)
         {
             if (Directory.Exists(path)) return;
@@ -169,7 +171,7 @@ namespace Poolkeeper
             return folders.Concat((Environment.GetEnvironmentVariable("PATH") ?? "").Split(';')).ToList();
         }
 
-        public ProgramResult Run(string program, IList<string> arguments, string configFile, double timeout)
+        public ProgramResult Run(string program, IList<string> arguments, IDictionary<string, string> environment, double timeout)
         {
             var start = new ProcessStartInfo(program, string.Join(" ", arguments.Select(Quoted)))
             {
@@ -180,7 +182,7 @@ namespace Poolkeeper
                 RedirectStandardError = true,
                 StandardOutputEncoding = Encoding.UTF8,
             };
-            if (configFile != null) start.EnvironmentVariables["CONDOR_CONFIG"] = configFile;
+            foreach (var variable in environment) start.EnvironmentVariables[variable.Key] = variable.Value;
             try
             {
                 using (var process = Process.Start(start))

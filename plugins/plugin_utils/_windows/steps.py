@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Callable
+from typing import Any
 
 from ...module_utils._host.config import Config
 from ...module_utils._leaks.catalogue import KINDS
@@ -11,9 +11,8 @@ from ...module_utils._leaks.windows import WIN_ORPHAN_PROC
 from ...module_utils._sweep import options, results
 from ...module_utils._sweep.text import all_printable
 from .diagnoses import DIAGNOSES
+from .modules import Result, RunModule
 
-Result = dict[str, Any]
-RunModule = Callable[[str, Mapping[str, Any]], Result]  # takes the module's name and its arguments
 SHARED_KINDS = ("execute_dir", *DIAGNOSES)  # those of Linux that are checked on Windows too
 COUNTERPARTS = {"orphan_proc": WIN_ORPHAN_PROC.name}
 

@@ -1,0 +1,119 @@
+"""One change to our configuration file on a Windows host: plan it, examine it, and have the host land it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Callable
+
+from ...module_utils._configure import dropin
+from ...module_utils._configure.change import refuse
+from ...module_utils._configure.dropin import Section
+from ...module_utils._configure.options import CONFIG
+from ...module_utils._errors import BadOptionError, PoolkeeperError
+from ...module_utils._setup.dedication import OLD_KNOB, REGEXP
+from ...module_utils._setup.secrecy import Censor
+from ...module_utils._sweep import options
+from ...module_utils._sweep.options import Options
+from . import dedication
+from .modules import Result, RunModule
+from .trial import Remote, Trial
+
+OPTIONS: Options = {
+    **{name: CONFIG[name] for name in ("settings", "state", "name", "timeout")},
+    **{name: options.as_given(type="path") for name in ("config_file", "bin_dir")},  # the host checks them
+}
+Planner = Callable[[Remote, Mapping[str, Any], list[str]], list[Section]]  # it may add to the warnings
+
+
+def configure(run: RunModule, wishes: Mapping[str, Any], check_mode: bool, shows_diff: bool) -> Result:
+    """The action win_condor_config."""
+    result = _run(run, wishes, check_mode, shows_diff, _settings_alone)
+    if not result.pop("htcondor", True):
+        message = "HTCondor is not installed: condor_config_val.exe was not found. If it is, set bin_dir."
+        return {"changed": False, "failed": True, "msg": message}
+    return result
+
+
+def set_up(run: RunModule, wishes: Mapping[str, Any], check_mode: bool, shows_diff: bool) -> Result:
+    """The role, which passes over a host without HTCondor."""
+    return _run(run, wishes, check_mode, shows_diff, _of_role)
+
+
+def _settings_alone(remote: Remote, wishes: Mapping[str, Any], warnings: list[str]) -> list[Section]:
+    return [Section("settings", wishes["settings"])]
+
+
+def _of_role(remote: Remote, wishes: Mapping[str, Any], warnings: list[str]) -> list[Section]:
+    settings = Section("settings", wishes["settings"])
+    method, login = wishes["tracking"], wishes["execute_login_is_dedicated"]
+    if method in ("cgroup", "pid_namespace", "gid"):  # no failure, since a mixed inventory shares its variables
+        warnings.append(f"Windows has no tracking by {method}. There HTCondor tracks jobs by their slot's account.")
+    if wishes["hook_timeout"] or wishes["hook_wrapper"]:
+        warnings.append("Exit hooks are not configured on Windows.")
+    knobs = {OLD_KNOB: str(login)} if login else {}
+    if method in ("auto", "dedicated_accounts") or login is False:
+        starter = Trial(remote, dropin.render([settings])).views.get("STARTER")  # the site's own, without these knobs
+        if starter and login is False and starter.text(OLD_KNOB) and starter.flag(OLD_KNOB) is not False:
+            knobs[OLD_KNOB] = "False"
+        pattern = starter and method in ("auto", "dedicated_accounts") and dedication.pattern_for_slot_users(starter)
+        if starter and pattern and method == "auto" and (why := dedication.hazard(starter, pattern)):
+            warnings.append(f"The slots' accounts are not declared dedicated: {why}.")
+        elif pattern:
+            knobs[REGEXP] = pattern
+    if twice := [name for name in settings.knobs if name.upper() in knobs]:
+        raise BadOptionError(f"condor_configure_settings has {twice[0]}, which another variable sets too; keep one")
+    return [Section("dedication", knobs), settings]
+
+
+def _run(run: RunModule, wishes: Mapping[str, Any], check_mode: bool, shows_diff: bool, planner: Planner) -> Result:
+    remote, censor = Remote(run, wishes), Censor()
+    result: Result = {"changed": False, "action": "none", "warnings": []}
+    try:
+        sections = planner(remote, wishes, result["warnings"]) if wishes["state"] == "present" else []
+        trial = Trial(remote, dropin.render(sections))
+        if not trial.told["installed"]:
+            return {"changed": False, "htcondor": False, "msg": "HTCondor is not installed."}
+        censor = Censor(trial.views.values())
+        daemons = [name.upper() for name in trial.views["MASTER"].words("DAEMON_LIST")]
+        result.update(htcondor=True, path=trial.told["path"], settings=trial.knobs, daemons=daemons)
+        _examine(trial, result["warnings"])
+    except PoolkeeperError as error:
+        return _censored({**result, "failed": True, "msg": f"Nothing was changed. {error}"}, censor)
+    if trial.is_needed:
+        result.update(changed=True, action="reconfig" if trial.live else "write")
+        if shows_diff:
+            headers = dict.fromkeys(("before_header", "after_header"), trial.told["path"])
+            result["diff"] = {"before": trial.told["text"], "after": trial.text, **headers}
+        if not check_mode:
+            result.update(_land(remote, trial, result["action"], censor))
+    return _censored(result, censor)
+
+
+def _examine(trial: Trial, warnings: list[str]) -> None:
+    told = trial.told
+    if told["exists"] and f"# Managed by poolkeeper.htcondor, format {dropin.FORMAT_VERSION}." not in told["text"]:
+        raise PoolkeeperError(
+            f"{told['path']} was not written by this release of the collection. Move it away, or choose another name."
+        )
+    reasons = list(trial.overrides())
+    if unsafe := trial.unsafe_dedication():
+        if trial.touches_dedication:
+            reasons.append(str(unsafe))
+        else:
+            warnings.append(f"Not from this file, and left as it is: {unsafe}.")
+    if trial.is_needed:
+        reasons += [*map(str, trial.bad_values()), *trial.restart_reasons()]
+    refuse(reasons)
+
+
+def _land(remote: Remote, trial: Trial, action: str, censor: Censor) -> Result:
+    journal = censor.all({"action": action, "settings": trial.knobs, "before": dropin.knobs_of(trial.told["text"])})
+    landed = remote.step(
+        "land", text=trial.text, knobs=trial.names, fingerprint=trial.told["fingerprint"], journal=journal
+    )
+    return {name: landed[name] for name in ("changed", "failed", "msg", "module_stderr") if name in landed}
+
+
+def _censored(result: Result, censor: Censor) -> Result:
+    censored: Result = censor.all(result)
+    return censored
