@@ -78,13 +78,14 @@ def _reconfigure(change: Change, real: Installation, timeout: float) -> None:
 
 def _restart(change: Change, real: Installation, timeout: float) -> None:
     old = change.host.running
+    witnesses = _children_now(old["MASTER"].process)  # the master keeps its pid
     change.host.before.run("condor_restart", "-peaceful")
     new: dict[str, Running] = {}
-    witnesses = _children_now(old["MASTER"].process)
 
     def trouble() -> list[str]:
         if any(map(processes.is_running, witnesses)):
             return ["the old daemons have not ended"]
+        new.clear()
         new.update(master.running_daemons(real))
         if missing := [name for name in change.views if name in old and not (name in new and new[name].address)]:
             return [f"{name} has not come back" for name in missing]
@@ -142,16 +143,18 @@ def _recover(change: Change, unit: str | None, timeout: float) -> str:
         return []
 
     with suppress(NoAnswerError):  # what comes of it is found out below
-        real = host.trials.as_it_is()
-        if not master.master_of(host.before.config):
+        if not master.master_of(host.before.config) and not master.master_of(change.after.config):
             if unit and (systemctl := shutil.which("systemctl")):
                 commands.run([systemctl, "start", unit], timeout, {})
         elif change.restart_for:
             witnesses = _children_now(host.running["MASTER"].process)
-            real.run("condor_restart", "-peaceful")
+            has_restarted = not {one.process.identity for one in host.running.values()} & {
+                witness.identity for witness in witnesses
+            }
+            (change.after if has_restarted else host.before).run("condor_restart", "-peaceful")
             wait_for(lambda: not any(map(processes.is_running, witnesses)), timeout)
         else:
-            real.run("condor_reconfig", "-addr", host.running["MASTER"].address)
+            host.before.run("condor_reconfig", "-addr", host.running["MASTER"].address)
     try:
         _wait_until_none(trouble, timeout)
     except PoolkeeperError as error:

@@ -44,7 +44,14 @@ def faults_in(condor: TracedInstallation, views: Views, startd: Process | None, 
         found += _log_faults(view.knob(f"{name}_LOG"))
     if condor.daemons("STARTD"):
         found += _job_start_faults(views["STARTER"], startd.pid if startd else os.getpid(), coming)
-    return list(dict.fromkeys(found))
+    # A line that sets STARTD.KNOB turns up under both names.
+    return [
+        fault
+        for fault in dict.fromkeys(found)
+        if not any(
+            other.knob.at == fault.knob.at and other.knob.name.endswith(f".{fault.knob.name}") for other in found
+        )
+    ]
 
 
 def _log_faults(log: Knob) -> Iterator[Fault]:

@@ -34,6 +34,7 @@ class Trials:
     def __init__(self, settings: Mapping[str, Any], scratch: str) -> None:
         self._settings = settings
         self._scratch = scratch
+        os.chmod(scratch, 0o711)  # condor_restart wants every file to be readable by HTCondor's account
         self.real = self.as_it_is()
         self._main = self._main_file()
         self._folders = self._config_folders()
@@ -50,10 +51,12 @@ class Trials:
     def with_text(self, text: str) -> Trial:
         real, own = os.path.split(self.path)
         stand_in = tempfile.mkdtemp(dir=self._scratch)
+        os.chmod(stand_in, 0o755)
         for name in set(os.listdir(real)) - {own}:
             os.symlink(os.path.join(real, name), os.path.join(stand_in, name))
         with open(os.path.join(stand_in, own), "w", encoding="utf-8", errors="surrogateescape") as file:
             file.write(text)
+            os.fchmod(file.fileno(), 0o644)
         folders = ", ".join(stand_in if folder == real else folder for folder in self._folders)
         return Trial(self._settings, self._main_with(f"LOCAL_CONFIG_DIR = {folders}"), stand_in, real)
 
@@ -62,6 +65,7 @@ class Trials:
         with open(descriptor, "w", encoding="utf-8", errors="surrogateescape") as file:
             start = (f"CONFIG_ROOT = {os.path.dirname(self._main)}", f"include : {self._main}")
             file.writelines(f"{line}\n" for line in (*start, *lines))
+            os.fchmod(descriptor, 0o644)
         return path
 
     def _main_file(self) -> str:
