@@ -11,6 +11,7 @@ from ..module_utils._leaks.catalogue import KINDS
 from ..module_utils._sweep.exclusions import read_rule
 from ..module_utils._sweep.results import add_up
 from ..module_utils._sweep.text import counted, printable
+from ._cross_reference import annotate
 from ._host_record import HostRecord
 
 FORMAT_VERSION = 1
@@ -53,12 +54,14 @@ def build(records: Sequence[HostRecord], gate: Mapping[str, Any], is_whole_inven
             }
             for record in records
         },
-        "findings": [
-            {**finding, "host": record.name}
-            for record in records
-            for result in record.final.values()
-            for finding in result["findings"]
-        ],
+        "findings": annotate(
+            [
+                {**finding, "host": record.name}
+                for record in records
+                for result in record.final.values()
+                for finding in result["findings"]
+            ]
+        ),
     }
 
 

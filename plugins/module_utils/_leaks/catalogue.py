@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .advice.kinds import ADVICE_KINDS
 from .dead_node.cleaner import DEAD_NODE
 from .execute_dir.cleaner import EXECUTE_DIR
 from .ghost_slot.cleaner import GHOST_SLOT
@@ -15,4 +16,4 @@ from .windows import WINDOWS_KINDS
 
 _ON_NODES = (GHOST_SLOT, STRANDED_STARTER, ORPHAN_PROC, EXECUTE_DIR, DEAD_NODE)
 _IN_QUEUES = (SPOOL, REMOVED_JOB, PHANTOM_JOB, UNFETCHED_OUTPUT)
-KINDS = {kind.name: kind for kind in (*_ON_NODES, *_IN_QUEUES, *WINDOWS_KINDS)}
+KINDS = {kind.name: kind for kind in (*_ON_NODES, *_IN_QUEUES, *WINDOWS_KINDS, *ADVICE_KINDS)}

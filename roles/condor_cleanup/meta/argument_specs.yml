@@ -287,6 +287,22 @@ argument_specs:
         description: Advise if this many profile folders of one account, or TEMP folders, are left.
         type: raw
         default: 500
+      condor_cleanup_black_hole_failures:
+        description: A node is a black hole if this many starts failed, of its last twice as many.
+        type: raw
+        default: 10
+      condor_cleanup_black_hole_since:
+        description: How far back those starts may lie. V(0) is no limit.
+        type: str
+        default: 24h
+      condor_cleanup_disk_space_free_percent:
+        description: A file system of HTCondor's is low with less than this share of its space or its inodes free.
+        type: raw
+        default: 5
+      condor_cleanup_log_fault_since:
+        description: How far back to read the daemons' logs. V(0) reads everything.
+        type: str
+        default: 24h
       condor_config_file:
         description: HTCondor's main configuration file, for a tarball install or HTCondor-CE.
         type: str

@@ -14,6 +14,7 @@ from ..._host.installation import Installation
 from ..._host.remote_startds import answering_slots
 from ..._sweep import options
 from ..._sweep.findings import Finding, Look
+from ..advice import prevention
 from ..ghost_slot.queues import about_these, ask_schedds
 from ..ghost_slot.records import claims_in
 from ..kind import Kind, PoolCheck
@@ -90,6 +91,7 @@ DEAD_NODE = Kind(
     name=KIND,
     daemons=(),
     options=options.limits(min_age="20m", budget_count=10, budget_percent=10),
+    prevention=prevention.of_dead_node,
     cleaner=DeadNodes,
     clearing="when_named",
     pool_check=PoolCheck(None, _settle),

@@ -19,6 +19,7 @@ from ..._sweep.exclusions import Exclusions
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.parts import Parts
 from ..._sweep.policy import Budget
+from ..advice import prevention
 from ..kind import Kind, PoolCheck
 from . import judge, pool_check
 from .ladder import Ghost, Ladder
@@ -164,6 +165,7 @@ GHOST_SLOT = Kind(
     daemons=("STARTD",),
     options=options.limits(min_age="10m", budget_count=10, budget_percent=50),
     pool_budget=Budget(50, 10),
+    prevention=prevention.of_ghost_slot,
     cleaner=cleaner,
     pool_check=PoolCheck(pool_check.describe, pool_check.settle),
 )

@@ -13,6 +13,7 @@ from ..._sweep import options
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.policy import Budget
 from ..._sweep.text import counted
+from ..advice import prevention
 from ..kind import Kind
 from .ending import Ending
 from .families import families_in, finding_of
@@ -81,6 +82,7 @@ ORPHAN_PROC = Kind(
     daemons=("STARTD", "SCHEDD"),
     options={**options.limits(min_age="10m", budget_count=25, budget_percent=50), "grace": options.duration("10s")},
     pool_budget=Budget(200, 25),
+    prevention=prevention.of_orphan_proc,
     cleaner=OrphanProcesses,
     held_by=("ghost_slot", "stranded_starter"),
 )

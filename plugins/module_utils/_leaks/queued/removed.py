@@ -13,6 +13,7 @@ from ..._sweep import options
 from ..._sweep.findings import Finding, Look, Traits, stable_id
 from ..._sweep.policy import Budget
 from ..._sweep.text import span
+from ..advice import prevention
 from ..kind import Kind
 from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
 from .schedds import OwnSchedd, ask_peers, for_each_schedd, job_id
@@ -105,6 +106,7 @@ REMOVED_JOB = Kind(
     daemons=("SCHEDD",),
     options=options.limits(min_age="1d", budget_count=1000, budget_percent=25),
     pool_budget=Budget(5000, 25),
+    prevention=prevention.of_removed_job,
     cleaner=for_each_schedd(KIND, RemovedJobs),
     clearing="when_named",
 )

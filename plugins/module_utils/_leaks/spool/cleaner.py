@@ -15,6 +15,7 @@ from ..._sweep.findings import Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._sweep.parts import Parts
 from ..._sweep.policy import Budget
 from ..._sweep.steps import reason_for
+from ..advice import prevention
 from ..kind import Kind
 from .clearing import Clearing
 from .expiry import judge_item
@@ -128,5 +129,6 @@ SPOOL = Kind(
         "earlier_queue": options.flag(),
     },
     pool_budget=Budget(5000, 25),
+    prevention=prevention.of_spool,
     cleaner=cleaner,
 )
