@@ -10,6 +10,8 @@ action_groups:
     - condor_orphan_procs
     - condor_quarantine
     - condor_spool_gc
+    - win_condor_config
+    - win_condor_facts
     - win_condor_orphan_procs
     - win_condor_profile
 plugin_routing:

@@ -10,6 +10,7 @@ from ansible.errors import AnsibleError
 from ..module_utils._errors import BadOptionError
 from ..plugin_utils import _wishes
 from ..plugin_utils._linux_action import LinuxAction
+from ..plugin_utils._windows import configure as windows
 
 Result = dict[str, Any]
 ARGUMENT_SPEC = {"step": {"type": "str", "required": True, "choices": ["plan", "apply"]}}
@@ -26,10 +27,8 @@ class ActionModule(LinuxAction):
             wishes = _wishes.read(self._variables, self._lookup)
         except BadOptionError as error:
             return {"changed": False, "failed": True, "msg": str(error)}
-        if getattr(self._connection._shell, "_IS_WINDOWS", False):
-            return {"changed": False, "windows": True, "wishes": wishes, "group": f"{GROUP_PREFIX}windows"}
         step = self._plan if arguments["step"] == "plan" else self._on_host
-        return {"changed": False, "windows": False, "group": "", **step(wishes)}
+        return {"changed": False, "group": "", **step(wishes)}
 
     def _plan(self, wishes: Mapping[str, Any]) -> Result:
         """Every check and no change. In check mode this is the whole run; otherwise it sorts the host for later."""
@@ -42,7 +41,7 @@ class ActionModule(LinuxAction):
             self._task.check_mode = False
         if not result.get("changed"):
             return result
-        group = "execute" if "STARTD" in result["daemons"] else "other"
+        group = "windows" if self.is_windows else "execute" if "STARTD" in result["daemons"] else "other"
         return {"group": GROUP_PREFIX + group}
 
     def _lookup(self, name: str) -> Any:
@@ -52,8 +51,13 @@ class ActionModule(LinuxAction):
             raise BadOptionError(f"{name} cannot be worked out: {error}") from error
 
     def _on_host(self, wishes: Mapping[str, Any]) -> Result:
+        if self.is_windows:
+            return windows.set_up(self._run_module, wishes, self._task.check_mode, self._task.diff)
         given = {name: value for name, value in wishes.items() if value is not None}
         arguments = {name: str(value) if name in DURATIONS else value for name, value in given.items()}
-        result = self.run_on_host(self._variables, "poolkeeper.htcondor.condor_setup", arguments)
+        return self._run_module("condor_setup", arguments)
+
+    def _run_module(self, name: str, arguments: Mapping[str, Any]) -> Result:
+        result = self.run_on_host(self._variables, f"poolkeeper.htcondor.{name}", arguments)
         result.pop("invocation", None)
         return result

@@ -92,6 +92,12 @@ SIGNATURES: list[Signature] = [
         "advice": "Remove the leftover folders regularly, and set load_profile only for jobs that need it.",
     },
     {
+        "reason": "profile_not_loaded",
+        "forms": [_form("to load registry hives", r"Failed to load registry hives for (.+)", "account")],
+        "meaning": "Windows did not load a slot account's profile, so a job ran without it.",
+        "advice": "Look for leaked profiles on this host: the kind win_profile lists them.",
+    },
+    {
         "reason": "procd_lost",
         "forms": [
             _form("ProcD", r"\w+: ProcD communication error"),

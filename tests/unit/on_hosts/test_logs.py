@@ -41,6 +41,7 @@ FAULTS = [
     ),
     ("spool_not_removed", f"Failed to remove {SANDBOX}: Device or resource busy (errno 16)"),
     ("spool_not_removed", f"Failed to remove {SANDBOX}"),
+    ("profile_not_loaded", "Failed to load registry hives for condor-slot1"),
     ("profile_not_removed", DESTROY.format("failed", 145)),
     ("profile_not_removed", "UserProfile::destroy: Loading condor-slot1's SID failed. (last-error = 6)"),
     ("procd_lost", "get_usage: ProcD communication error"),
