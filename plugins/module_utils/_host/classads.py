@@ -17,14 +17,21 @@ _LETTERS = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t
 
 
 def quote(text: str) -> str:
-    """A string literal that stays text in a constraint, whatever it holds."""
+    """A string literal that stays text whatever it holds, but whose escapes HTCondor's programs do not undo."""
     escaped = (chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in os.fsencode(text))
     return f'"{"".join(escaped)}"'
 
 
+def exactly(text: str) -> str:
+    """A literal for a constraint. There a backslash is no escape, and a value that came out wrong would look absent."""
+    if not text.isprintable() or set(text) & set('"\\'):
+        raise NoAnswerError(f"{text!r} cannot be put into a constraint")
+    return f'"{text}"'
+
+
 def one_of(attribute: str, values: Iterable[str | int]) -> str:
     """A constraint that is true where the attribute has one of the values."""
-    literals = ",".join(quote(value) if isinstance(value, str) else str(value) for value in sorted(set(values)))
+    literals = ",".join(exactly(value) if isinstance(value, str) else str(value) for value in sorted(set(values)))
     return f"member({attribute},{{{literals}}})"
 
 

@@ -28,7 +28,7 @@ class Collectors:
         self._hosts = condor.config.words("COLLECTOR_HOST")
 
     def slots(self, machine: str | None = None) -> list[Ad]:
-        narrowing = f" && Machine == {classads.quote(machine)}" if machine else ""
+        narrowing = f" && Machine == {classads.exactly(machine)}" if machine else ""
         return self._ask(SLOT_ATTRIBUTES, "-constraint", _MEANT_TO_BE_LIVE + narrowing)
 
     def schedds(self) -> list[Ad]:
@@ -36,7 +36,7 @@ class Collectors:
 
     def jobs_on_slots(self, schedd: str) -> set[str]:
         """The ids of one schedd's jobs."""
-        ads = self._ask(("Name", "JobId"), "-constraint", f"RemoteScheddName == {classads.quote(schedd)}")
+        ads = self._ask(("Name", "JobId"), "-constraint", f"RemoteScheddName == {classads.exactly(schedd)}")
         return {classads.text(ad, "JobId") for ad in ads}
 
     def latest_update(self, slots: Sequence[Ad]) -> int:
@@ -50,7 +50,7 @@ class Collectors:
 
     def invalidate_slot(self, name: str, address: str) -> None:
         """Removes one slot's ad. If that slot exists after all, the startd's next update brings the ad back."""
-        name, address = classads.quote(name), classads.quote(address)
+        name, address = classads.exactly(name), classads.exactly(address)
         query = (
             f'MyType = "Query"\nTargetType = "Machine"\nName = {name}\nMyAddress = {address}\n'
             f"Requirements = TARGET.Name == {name} && TARGET.MyAddress == {address}\n"

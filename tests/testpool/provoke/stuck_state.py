@@ -79,7 +79,7 @@ def still_vacating(pool):
 def bouncing(pool):
     """The grid manager cannot remove it and holds it, and periodic_remove removes it again."""
     broken = 'universe = grid\ngrid_resource = condor cm.pool.test\n+GridJobId = "condor x"'
-    job = submit(pool.ap1, more=f"{broken}\nperiodic_remove = JobStatus == 5")
+    job = submit(pool.ap1, more=f"{broken}\nperiodic_remove = JobStatus == 5 && time() - EnteredCurrentStatus > 15")
     until(lambda: job.ad().get("NumHolds", 0) >= 2, f"job {job.id} to bounce", 240)
     return _of_job("bouncing", job)
 

@@ -15,9 +15,9 @@ PIN = "unparse(LeaveJobInQueue)"
 ATTRIBUTES = (
     *("Owner", "QDate", "JobStatus", "EnteredCurrentStatus", "RemoteHost", "RemotePool", PINNED, PIN),
     *("Managed", "ManagedManager", "GridResource", "GridJobId", "GridResourceUnavailableTime"),
-    *("JobStatusOnRelease", "NumHolds", "RemoveReason", "HoldReason", "LastHoldReason"),
+    *("JobStatusOnRelease", "LastJobStatus", "NumHolds", "RemoveReason", "HoldReason", "LastHoldReason"),
 )
-REMOVED = 3
+REMOVED, HELD = 3, 5
 LOCAL_UNIVERSES = (7, 12)
 BOUNCES = 2  # once is a removal that failed; twice, something keeps repeating it
 TEXT_LENGTH = 300
@@ -33,7 +33,8 @@ def judge(job: Ad, schedd: Identity, peers: Peers) -> Ruling | None:
     """For a job that is removed, or was and has been held since. None for one that is simply held."""
     if is_bouncing(job):
         words = (
-            f"It has gone from removed to held {job['NumHolds']} times. Its removal fails with "
+            f"It goes back and forth between removed and held, and has been held {job['NumHolds']} times."
+            f" Its removal fails with "
             f"`{_said(job, 'HoldReason') or _said(job, 'LastHoldReason')}`, and is repeated by "
             f"`{_said(job, 'RemoveReason')}`. Add `JobStatusOnRelease =!= 3` to that expression, or make sure that "
             f"the remote job is gone and run `condor_rm -forcex {job_id(job)}`."
@@ -41,7 +42,7 @@ def judge(job: Ad, schedd: Identity, peers: Peers) -> Ruling | None:
         return Ruling("advice", "bouncing", words)
     if number(job, "JobStatus") != REMOVED:
         return None
-    if text(job, "GridJobId") and text(job, "Managed") != "ScheddDone":
+    if _is_remote(job):
         return _judge_grid_job(job)
     if text(job, "Managed") == "External":
         words = f"It is managed by `{_said(job, 'ManagedManager') or 'another daemon'}`, which has not let go of it."
@@ -58,8 +59,15 @@ def judge(job: Ad, schedd: Identity, peers: Peers) -> Ruling | None:
 
 
 def is_bouncing(job: Ad) -> bool:
-    is_automatic = "expression" in text(job, "RemoveReason")
-    return number(job, "JobStatusOnRelease") == REMOVED and is_automatic and (number(job, "NumHolds") or 0) >= BOUNCES
+    """Only while it is held does the ad say that it was removed before."""
+    is_between = number(job, "JobStatusOnRelease") == REMOVED or (
+        number(job, "LastJobStatus") == HELD and _is_remote(job)
+    )
+    return is_between and "expression" in text(job, "RemoveReason") and (number(job, "NumHolds") or 0) >= BOUNCES
+
+
+def _is_remote(job: Ad) -> bool:
+    return bool(text(job, "GridJobId")) and text(job, "Managed") != "ScheddDone"
 
 
 def _judge_grid_job(job: Ad) -> Ruling:

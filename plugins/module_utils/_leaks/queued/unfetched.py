@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..._host import trees
-from ..._host.classads import Ad, number, quote, text
+from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
 from ..._sweep import options
 from ..._sweep.findings import Cost, Finding, Look, stable_id
@@ -58,7 +58,7 @@ def _spooled_bytes(root: str, job: Ad) -> int:
 
 def finding_of(schedd: Identity, owner: str, status: int, waiting: Sequence[Waiting]) -> Finding:
     total, ages = sum(one.disk_bytes for one in waiting), [one.age for one in waiting]
-    theirs = shlex.quote(f"Owner == {quote(owner)} && JobStatus == {status}")
+    theirs = shlex.quote(f'Owner == "{owner}" && JobStatus == {status}')
     state, remedy = (
         ("completed", f"The owner fetches it with `condor_transfer_data -constraint {theirs}`")
         if status == COMPLETED

@@ -67,4 +67,7 @@ def judge(starter: Stranded, answers: Sequence[Answer] | NoAnswerError) -> Rulin
 
 def _could_run(starter: Stranded, job: Ad) -> bool:
     slots = ",".join(text(job, name) for name in ("RemoteHost", "RemoteHosts", "AllRemoteHosts")).lower()
-    return starter.slot is None or f"{starter.slot}@" in slots or "@" not in slots
+    if starter.slot is None or "@" not in slots:
+        return True
+    # A job names the partitionable slot until its schedd has learnt of the dynamic one.
+    return any(f"{name}@" in slots for name in (starter.slot, starter.slot.partition("_")[0]))

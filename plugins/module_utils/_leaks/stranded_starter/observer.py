@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ..._errors import NoAnswerError
 from ..._host import processes
-from ..._host.classads import Ad, quote, text
+from ..._host.classads import Ad, exactly, text
 from ..._host.collector import Collectors
 from ..._host.installation import Installation
 from ..._host.process_details import Details
@@ -71,7 +71,7 @@ def ask(condor: Installation, client: str) -> list[Answer]:
         raise NoAnswerError("the collector knows no schedd there")
     # Slot names end in the host's name, or in STARTD_NAME.
     names = {name for one in condor.daemons("STARTD") for name in (condor.machine, one.config.text("STARTD_NAME"))}
-    pattern = quote("|".join(re.escape(name.rstrip("@")) for name in sorted(names) if name) or ".")
+    pattern = exactly("|".join(re.sub(r"\W", ".", name.rstrip("@")) for name in sorted(names) if name) or ".")
     here = " || ".join(f'regexp({pattern},{name},"i") =?= true' for name in JOB_ATTRIBUTES[-3:])
     schedds = [Schedd(condor, address) for address in sorted(addresses)]
     listings = [(schedd.jobs(JOB_ATTRIBUTES, here), schedd.identity()) for schedd in schedds]

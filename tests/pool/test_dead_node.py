@@ -1,0 +1,58 @@
+"""A node that has died, beside one that is only cut off."""
+
+import pytest
+
+from testpool.controller import about, remediate
+from testpool.provoke import slots, stuck_state
+from testpool.verdicts import verdicts
+
+
+@pytest.fixture(scope="module")
+def cases(pool):
+    slots.warm_up(pool)
+    cases = {case.name: case for case in stuck_state.dead_and_cut_off_nodes(pool)}
+    yield cases
+    cases["cut_off_job"].undo()
+
+
+@pytest.fixture(scope="module")
+def runs(pool, cases):
+    """One after the other: in one run, the removed job could leave between the two looks at the ads."""
+    return [
+        remediate(pool, limit, condor_cleanup_kinds=kinds, condor_cleanup_clear=kinds, condor_cleanup_timeout="8s")
+        for limit, kinds in [("-lcm", "dead_node"), ("-lap2,ep2", "removed_job,execute_dir"), ("-lap1", "dead_node")]
+    ]
+
+
+def test_ad_of_a_job_that_the_schedd_disowns_goes(pool, cases, runs):
+    (finding,) = about(cases["ad_of_disowned_job"], runs[0].report["findings"])
+    assert (finding["reason"], finding["outcome"], finding["owner"]) == ("job_gone", "cleared", "bob@pool.test")
+    assert finding["cost"]["cpus"] == 1
+    assert not cases["ad_of_disowned_job"].present()
+
+
+def test_node_keeps_its_other_ads_until_the_schedd_lets_go_of_its_last_job(cases, runs):
+    for name, first, second in (
+        ("ad_of_removed_job", "job_backed", "job_gone"),
+        ("ad_of_dead_node", "node_may_live", "node_silent"),
+    ):
+        assert verdicts(cases[name], runs[0].report) == {("kept", first, "none")}
+        assert verdicts(cases[name], runs[2].report) == {("leak", second, "cleared")}
+        assert not cases[name].present()
+
+
+def test_node_that_is_only_cut_off_keeps_its_ads_and_its_job(cases, runs):
+    assert verdicts(cases["ad_of_running_job"], runs[2].report) == {("kept", "job_backed", "none")}
+    assert all(cases[name].present() for name in ("ad_of_running_job", "ad_of_cut_off_node", "cut_off_job"))
+
+
+def test_removed_job_goes_and_its_dead_peer_is_named(cases, runs):
+    (finding,) = about(cases["waits_for_dead_node"], runs[1].report["findings"])
+    assert (finding["reason"], finding["outcome"]) == ("dead_peer", "cleared")
+    assert f"waits for {cases['ad_of_removed_job'].subjects[0]} to end it" in finding["evidence"]
+    assert not cases["waits_for_dead_node"].present()
+
+
+def test_sandbox_of_a_node_whose_daemons_died_goes(cases, runs):
+    assert verdicts(cases["sandbox_of_dead_node"], runs[1].report) == {("leak", "starter_gone", "cleared")}
+    assert not cases["sandbox_of_dead_node"].present()
