@@ -12,6 +12,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._errors import BadOptionError, PoolkeeperError
 from ..module_utils._leaks.catalogue import KINDS
+from ..module_utils._leaks.stuck_node.cleaner import DRAINED, STUCK_NODE
 from ..module_utils._sweep.findings import stable_id
 from ..module_utils._sweep.options import HTCONDOR
 from ..plugin_utils import _artifacts, _gate, _plan, _pool, _report
@@ -47,9 +48,12 @@ class ActionModule(LinuxAction):
 
     def _inspect(self) -> Result:
         if self.is_windows:
-            return {"needs_psutil": False}
-        result = self._on_host("condor_survey", self._settings().module_options([]))
-        return {**result, "needs_psutil": bool(result.get("htcondor")) and not result["has_psutil"]}
+            return {"needs_psutil": False, "is_drained": False}
+        options = {**self._settings().module_options([STUCK_NODE.name]), "confirm_delay": "0"}
+        result = self._on_host("condor_survey", options)
+        needs_psutil = bool(result.get("htcondor")) and not result["has_psutil"]
+        findings = result.get("kinds", {}).get(STUCK_NODE.name, {}).get("findings", ())
+        return {**result, "needs_psutil": needs_psutil, "is_drained": any(one["reason"] in DRAINED for one in findings)}
 
     def _survey(self) -> Result:
         try:

@@ -102,7 +102,7 @@ def _for_controller(kind: str, look: Look, host: str, settings: Mapping[str, Any
         "suspect_ids": " ".join(sorted(suspect_ids({kind: look}))),
         "leaks": "\n".join(map(_plan_line, leaks)),
         "due": sum(leak.is_due for leak in leaks),
-        "leaked_jobs": sum(map(len, look.leaked_jobs().values())),
+        "leaked_jobs": sum(map(len, look.leaked_jobs().values())) + look.spent,
         "live_jobs": sum(look.jobs.values()),
         "excluded": all_printable(dict(Counter(rule for finding in look.findings for rule in finding.excluded_by))),
     }

@@ -134,6 +134,7 @@ class Look:
     findings: list[Finding] = field(default_factory=list)
     healthy: int = 0
     jobs: dict[str, int] = field(default_factory=dict)  # by scope: jobs that are alive and well
+    spent: int = 0  # what earlier runs cleared and still counts against the pool's budget
 
     def leaked_jobs(self) -> dict[str, set[str]]:
         """By scope, the jobs that left a proved leak. What only another leak holds is counted with that one."""
@@ -146,5 +147,6 @@ class Look:
     def add(self, other: Look) -> None:
         self.findings += other.findings
         self.healthy += other.healthy
+        self.spent += other.spent
         for scope, count in other.jobs.items():
             self.jobs[scope] = self.jobs.get(scope, 0) + count

@@ -91,11 +91,11 @@ def read(options: Options, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def policy_of(settings: Mapping[str, Any]) -> Policy:
-    """A kind that only advises has no limits of its own."""
+    """A kind without limits of its own is held back by none."""
     return Policy(
         min_age=settings.get("min_age", 0),
         exclusions=settings["exclude"],
-        budget=Budget(settings.get("budget_count", 0), settings.get("budget_percent", 0)),
+        budget=Budget(settings.get("budget_count", 0), settings.get("budget_percent", 100)),
         ignore_budgets=settings["ignore_budgets"],
         only=None if settings["only"] is None else frozenset(settings["only"]),
     )

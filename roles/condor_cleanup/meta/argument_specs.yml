@@ -303,6 +303,16 @@ argument_specs:
         description: How far back to read the daemons' logs. V(0) reads everything.
         type: str
         default: 24h
+      condor_cleanup_stuck_node_pool_budget_count:
+        description: >-
+          No node is drained if more than this would then be, those of earlier runs included, and the share is passed
+          too.
+        type: raw
+        default: 5
+      condor_cleanup_stuck_node_pool_budget_percent:
+        description: That share, in percent of the pool's nodes.
+        type: raw
+        default: 2
       condor_config_file:
         description: HTCondor's main configuration file, for a tarball install or HTCondor-CE.
         type: str
@@ -318,4 +328,6 @@ argument_specs:
         type: str
   audit:
     short_description: Find and report what an HTCondor pool leaks, and change nothing
+    description:
+      - Needs the linear strategy, and root on the hosts to see all processes and files.
     options: *options

@@ -1,0 +1,88 @@
+"""Nodes that take new jobs although they have processes that cannot be killed. Clearing one drains it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..._errors import PoolkeeperError
+from ..._host import processes
+from ..._host.installation import Installation
+from ..._host.process_details import Details
+from ..._host.processes import Process, ProcessTable
+from ..._host.starters import JOB_OOM_SCORE, STARTER
+from ..._sweep.findings import Finding, Look, Traits, Verdict, stable_id, unchecked
+from ..._sweep.policy import Budget
+from ..._sweep.text import counted
+from ..kind import Kind
+from . import drain
+
+KIND = "stuck_node"
+MOST_PIDS = 100
+DRAINED = ("drained", "can_resume")
+UNDO = "the playbook poolkeeper.htcondor.undrain"
+
+
+class StuckNode:
+    def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
+        self._condor = condor
+        self._settings = settings
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        if not processes.HAS_PSUTIL:
+            return Look([unchecked(KIND, self._condor.machine, "processes", "no_psutil", processes.NO_PSUTIL)])
+        table = ProcessTable()
+        stuck = sorted((one for one in table.by_pid.values() if _is_stuck(one, table)), key=lambda one: one.start)
+        if any(map(os.path.lexists, drain.paths(self._condor))):
+            reason, words = ("drained", "Repair or reboot it, then run") if stuck else ("can_resume", "Run")
+            return Look([self._finding(stuck, "advice", reason, f"It is drained. {words} {UNDO}.")], spent=1)
+        if not stuck:
+            return Look(healthy=1, jobs={"": 1})
+        if chain := drain.policy_that_reads_start(self._condor):
+            words = f"Draining could evict its jobs, since its policy reads START: {' -> '.join(chain)}."
+            return Look([self._finding(stuck, "advice", "cannot_drain", words)])
+        return Look([self._finding(stuck, "leak", "unkillable", "It still takes new jobs, which may hang too.")])
+
+    def _finding(self, stuck: Sequence[Process], verdict: Verdict, reason: str, words: str) -> Finding:
+        host = self._condor.machine
+        eldest = f", the oldest being {stuck[0].name} with pid {stuck[0].pid}" if stuck else ""
+        count = counted(len(stuck), "process", "processes")
+        return Finding(
+            id=stable_id(KIND, host, processes.boot_id(), reason, stuck and stuck[0].identity),
+            kind=KIND,
+            subject=host,
+            verdict=verdict,
+            reason=reason,
+            evidence=f"This node has {count} of jobs or starters that SIGKILL does not end{eldest}. {words}",
+            details={"stuck_pids": [process.pid for process in stuck[:MOST_PIDS]]},
+            traits=Traits(commands=tuple(process.name for process in stuck)),
+            job=host,
+            is_settled=reason in DRAINED,
+        )
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        now = {finding.id for finding in self.look({}).findings}
+        for leak in leaks:
+            try:
+                if leak.id in now:
+                    drain.start(self._condor, self._settings)
+                yield leak.ended("cleared", "drained", f"To undo it, run {UNDO}.") if leak.id in now else leak.changed()
+            except PoolkeeperError as error:
+                yield leak.ended("failed", "not_drained", str(error))
+
+
+def _is_stuck(process: Process, table: ProcessTable) -> bool:
+    """For a moment any process that is being killed looks so. It is the second look that tells."""
+    parent = table.by_pid.get(process.parent)
+    is_starter = process.name == STARTER and parent is not None and parent.name == "condor_startd"
+    if process.is_dead:  # a stopped startd reaps nothing, and that is not the starter's fault
+        return is_starter and parent is not None and not parent.is_stopped
+    with suppress(OSError, LookupError):
+        if process.state in "Dt" and Details(process).status().kill_is_pending:
+            return is_starter or Details(process).oom_score_adj() == JOB_OOM_SCORE
+    return False
+
+
+STUCK_NODE = Kind(KIND, ("STARTD",), {}, StuckNode, clearing="when_named", pool_budget=Budget(5, 2))
