@@ -39,8 +39,6 @@ class HostRecord:
     def status(self) -> str:
         if not self.survey or self.survey.get("unreachable"):
             return "unreachable"
-        if self.survey.get("unsupported"):
-            return "unsupported"
         if "kinds" not in self.survey:
             return "failed"
         return "checked" if self.htcondor else "no_htcondor"

@@ -16,8 +16,8 @@ from ._host_record import HostRecord
 
 FORMAT_VERSION = 1
 FILE_NAME = "report.json"
-STATUSES = ("checked", "no_htcondor", "unreachable", "failed", "unsupported")
-NOT_CHECKED = ("unreachable", "failed", "unsupported")
+STATUSES = ("checked", "no_htcondor", "unreachable", "failed")
+NOT_CHECKED = ("unreachable", "failed")
 
 Report = Mapping[str, Any]
 

@@ -9,14 +9,12 @@ from typing import Any
 
 from ..module_utils._sweep.results import add_up
 from ..module_utils._sweep.text import counted, size
+from ._formats.words import OUTCOME_WORDS, STATUS_WORDS, TITLES, cost_words, host_counts
 from ._report import NOT_CHECKED, Report
 from ._windows import notes
 
 WIDTH = 110
 MOST_ROWS = 10
-TITLES = {"audit": "audit", "check": "clean-up, in check mode", "remediate": "clean-up"}
-STATUS_WORDS = {"unreachable": "not reached", "failed": "failed", "unsupported": "not supported"}
-OUTCOME_WORDS = {"would_clear": "would clear", "cleared": "cleared", "held_back": "held back", "failed": "failed"}
 
 Finding = Mapping[str, Any]
 
@@ -33,7 +31,7 @@ def summary_text(report: Report, path: str, remediate_command: str) -> str:
         return _grouped([leak for leak in leaks if leak["outcome"] == outcome], "outcome_detail")
 
     blocks = [
-        [f"HTCondor pool {TITLES[report['mode']]}: {_host_counts(summary['hosts'])}", *_headline(summary)],
+        [f"HTCondor pool {TITLES[report['mode']]}: {host_counts(summary['hosts'])}", *_headline(summary)],
         _kind_table(summary) if summary["leak"] else [],
         _section("Leaks by host", _host_table(report["hosts"])),
         _section("Largest leaks", _leak_table(leaks)),
@@ -58,12 +56,6 @@ def summary_text(report: Report, path: str, remediate_command: str) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _host_counts(hosts: Mapping[str, int]) -> str:
-    words = {**STATUS_WORDS, "no_htcondor": "without HTCondor"}
-    others = [f"{hosts[status]:,} {word}" for status, word in words.items() if hosts[status]]
-    return ", ".join([f"{counted(hosts['checked'], 'host')} checked", *others])
-
-
 def _is_incomplete(summary: Mapping[str, Any]) -> bool:
     return bool(summary["unknown"] or any(summary["hosts"][status] for status in NOT_CHECKED))
 
@@ -74,28 +66,19 @@ def _headline(summary: Mapping[str, Any]) -> Iterator[str]:
     else:
         outcomes = [f"{summary[outcome]:,} {word}" for outcome, word in OUTCOME_WORDS.items() if summary[outcome]]
         yield f"{counted(summary['leak'], 'leak')} found" + (f": {', '.join(outcomes)}." if outcomes else ".")
-    if lost := _cost(summary["lost"]):
+    if lost := cost_words(summary["lost"]):
         yield f"Lost: {lost}."
     if summary["cleared"]:
         kept = f" In quarantine, not yet freed: {size(summary['quarantined_bytes'])}."
-        yield f"Regained: {_cost(summary['regained']) or 'nothing yet'}." + (
+        yield f"Regained: {cost_words(summary['regained']) or 'nothing yet'}." + (
             kept if summary["quarantined_bytes"] else ""
         )
-
-
-def _cost(cost: Mapping[str, float]) -> str:
-    parts = [
-        cost["cpus"] and counted(cost["cpus"], "core"),
-        cost["memory_bytes"] and f"{size(cost['memory_bytes'])} memory",
-        cost["disk_bytes"] and f"{size(cost['disk_bytes'])} disk",
-    ]
-    return ", ".join(part for part in parts if part)
 
 
 def _kind_table(summary: Mapping[str, Any]) -> list[str]:
     outcomes = [outcome for outcome in OUTCOME_WORDS if summary[outcome]]
     rows = [
-        [kind, *(f"{totals[count]:,}" for count in ("leak", *outcomes, "kept", "healthy")), _cost(totals["lost"])]
+        [kind, *(f"{totals[count]:,}" for count in ("leak", *outcomes, "kept", "healthy")), cost_words(totals["lost"])]
         for kind, totals in summary["kinds"].items()
     ]
     return _table([["Kind", "leaks", *map(OUTCOME_WORDS.__getitem__, outcomes), "spared", "healthy", "lost"], *rows])
@@ -108,7 +91,7 @@ def _host_table(hosts: Mapping[str, Any]) -> list[str]:
         [
             name,
             ", ".join(f"{one['leak']:,} {kind}" for kind, one in hosts[name]["kinds"].items() if one["leak"]),
-            _cost(totals[name]["lost"]),
+            cost_words(totals[name]["lost"]),
         ]
         for name in leaking
     ]
@@ -120,7 +103,7 @@ def _leak_table(leaks: Sequence[Finding]) -> list[str]:
     for leak in sorted(leaks, key=lambda one: [-amount for amount in one["cost"].values()]):
         by_kind[leak["kind"]].append(leak)
     shown = [leak for own in by_kind.values() for leak in own[: max(3, MOST_ROWS // len(by_kind))]]
-    return _table([[leak["host"], _what(leak), leak["owner"] or "", _cost(leak["cost"])] for leak in shown])
+    return _table([[leak["host"], _what(leak), leak["owner"] or "", cost_words(leak["cost"])] for leak in shown])
 
 
 def _what(finding: Finding) -> str:

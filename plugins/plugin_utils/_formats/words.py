@@ -9,7 +9,7 @@ from .saved import time_of
 
 TITLES = {"audit": "audit", "check": "clean-up, in check mode", "remediate": "clean-up"}
 RESOURCES = {"cpus": "Cores", "memory_bytes": "Memory", "disk_bytes": "Disk"}
-STATUS_WORDS = {"unreachable": "not reached", "failed": "failed", "unsupported": "not supported"}
+STATUS_WORDS = {"unreachable": "not reached", "failed": "failed"}
 OUTCOME_WORDS = {"would_clear": "would clear", "cleared": "cleared", "held_back": "held back", "failed": "failed"}
 
 
