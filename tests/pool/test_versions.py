@@ -1,0 +1,56 @@
+"""The oldest ansible-core on the controller with the oldest Python on the hosts, and Pythons older than that."""
+
+import subprocess
+
+import pytest
+
+from testpool import controller, scene
+from testpool.podman import CACHE, podman
+from testpool.pool import OLDEST_CORE, together
+
+PYTHON = "/opt/python3.9/bin/python3.9"
+
+
+@pytest.fixture(scope="module", params=["trixie"])
+def suite(request):
+    return request.param
+
+
+def install_python(pool, hosts):
+    """The Python 3.9 of the unit tests, with its psutil."""
+    ask = "import psutil, sys; print(sys.base_prefix, psutil.__path__[0])"
+    prefix, psutil = subprocess.check_output([CACHE / "venv3.9/bin/python", "-c", ask], text=True).split()
+    left_out = [
+        f"--exclude={name}" for name in ("test", "site-packages", "config-3.9*", "*.a", "*.opt-?.pyc", "include")
+    ]
+    archive = pool.folder / "python.tar"
+    subprocess.run(["tar", "-cf", archive, *left_out, "-C", prefix, "bin", "lib"], check=True)
+    for host in hosts:
+        podman("cp", str(archive), f"{pool.name}-{host.name}:/opt/python.tar")
+        podman("cp", psutil, f"{pool.name}-{host.name}:/opt/psutil")
+        host.run("""cd /opt; mkdir python3.9; tar -xf python.tar -C python3.9; mv psutil python3.9/lib/python3.9
+echo /opt/python3.9/lib >/etc/ld.so.conf.d/python.conf; ldconfig 2>/dev/null""")
+        assert host.run(f"{PYTHON} -c 'import psutil, sys; print(sys.version_info[:2])'") == "(3, 9)"
+
+
+def test_oldest_versions_clear_every_leak_and_harm_nothing(pool):
+    (leaks, healthy), _ = together(lambda: scene.set_up(pool), lambda: install_python(pool, pool.hosts.values()))
+    assert "core 2.16." in controller.run(pool, "ansible", "--version", environment=OLDEST_CORE).stdout
+    run = controller.remediate(pool, environment=OLDEST_CORE, ansible_python_interpreter=PYTHON)
+    assert run.report["summary"]["hosts"]["checked"] == 5
+    assert run.findings(verdict="unknown") == []
+    assert [case.name for case in leaks if case.present()] == []
+    assert [case.name for case in healthy if not case.present()] == []
+
+
+@pytest.mark.parametrize("command", ["playbook", "module"])
+def test_older_python_gets_a_message_that_says_what_to_install(pool, command):
+    """On this machine, where there is no HTCondor. Newer ansible-core has a message of its own."""
+    local = ["-i", "old,", "-c", "local", "-e", f"ansible_python_interpreter={CACHE}/python-too-old"]
+    words = {
+        "playbook": ["ansible-playbook", *local, "poolkeeper.htcondor.audit"],
+        "module": ["ansible", *local, "old", "--check", "-m", "poolkeeper.htcondor.condor_ghost_slots"],
+    }
+    output = " ".join(controller.run(pool, *words[command], environment=OLDEST_CORE).stdout.split())
+    assert "is Python 3.8, and poolkeeper.htcondor needs 3.9 or newer. Install one" in output
+    assert "Traceback" not in output

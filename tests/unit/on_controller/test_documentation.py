@@ -1,0 +1,104 @@
+"""What the documentation promises is what the code accepts."""
+
+import importlib
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils import _entry
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.catalogue import KINDS
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _settings
+
+CHECKOUT = Path(__file__).parents[3]
+PLUGINS = "ansible_collections.poolkeeper.htcondor.plugins"
+MODULES = sorted(path.stem for path in CHECKOUT.glob("plugins/modules/*.py"))  # tests/windows has those in PowerShell
+PAGES = sorted([CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")])
+RUNTIME = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())
+ROLE_OPTIONS = {
+    role.name: yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]
+    for role in CHECKOUT.glob("roles/*")
+}
+
+
+@pytest.fixture(scope="module")
+def documented():
+    names = [f"poolkeeper.htcondor.{name}" for name in MODULES]
+    done = subprocess.run(
+        ["ansible-doc", "--json", *names], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
+    )
+    return {name.rpartition(".")[2]: page for name, page in json.loads(done.stdout).items()}
+
+
+class SpecTakenError(Exception):
+    pass
+
+
+def accepted_by(name, monkeypatch):
+    if (CHECKOUT / f"plugins/action/{name}.py").exists():
+        return importlib.import_module(f"{PLUGINS}.action.{name}").ARGUMENT_SPEC
+
+    def take(argument_spec, **others):
+        raise SpecTakenError(argument_spec)
+
+    monkeypatch.setattr(_entry, "AnsibleModule", take)
+    with pytest.raises(SpecTakenError) as taken:
+        importlib.import_module(f"{PLUGINS}.modules.{name}").main()
+    return taken.value.args[0]
+
+
+def essence(options, nested):
+    return {
+        name: (
+            *(option.get(key) for key in ("type", "elements", "default")),
+            bool(option.get("required")),
+            sorted(option.get("choices", ())),
+            essence(option.get(nested, {}), nested),
+        )
+        for name, option in options.items()
+    }
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_module_documentation_agrees_with_its_argument_spec(name, documented, monkeypatch):
+    page = documented[name]
+    assert essence(page["doc"]["options"], "suboptions") == essence(accepted_by(name, monkeypatch), "options")
+    assert yaml.safe_load(page["examples"])
+
+
+def test_each_public_module_is_in_the_action_group_and_explains_an_old_python(documented):
+    public = {name for name in MODULES if "(internal)" not in documented[name]["doc"]["short_description"]}
+    on_hosts = {name for name in public if not (CHECKOUT / f"plugins/action/{name}.py").exists()}
+    assert on_hosts == set(RUNTIME["plugin_routing"]["modules"])
+    assert on_hosts <= set(RUNTIME["action_groups"]["condor"])
+
+
+def test_role_spec_has_every_variable_with_the_default_that_the_code_uses():
+    listed = ROLE_OPTIONS["condor_cleanup"]["main"]["options"]
+    assert set(listed) == set(_settings.variable_names())
+    tables = [_settings.SHARED, _settings.PLAN, _settings.REPORT]
+    tables += [
+        table(kind) for kind in KINDS.values() for table in (_settings.kind_variables, _settings.brake_variables)
+    ]
+    used = {variable: option.spec.get("default") for table in tables for variable, (_, option) in table.items()}
+    assert {name: listed[name].get("default") or None for name in used} == {
+        name: default or None for name, default in used.items()
+    }
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+def test_page_names_only_variables_and_files_that_exist(page):
+    text = page.read_text()
+    known = {name for entries in ROLE_OPTIONS.values() for entry in entries.values() for name in entry["options"]}
+    named = set(re.findall(r"\bcondor_(?:cleanup|configure|report)_[a-z_]*[a-z]\b(?![<*_])", text))
+    assert named - known - set(MODULES) == set()
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_kind_has_a_page():
+    table = (CHECKOUT / "docs/findings.md").read_text()
+    assert [kind for kind in KINDS if not re.search(rf"^\| \[`{kind}`\]\(symptoms/", table, re.MULTILINE)] == []
