@@ -11,7 +11,7 @@ from .._errors import NoAnswerError, PoolkeeperError
 from .._host.processes import Process
 from .._setup import master, tracking
 from .._setup.daemons import Running
-from .._setup.origins import ENVIRONMENT, TracedConfig, TracedInstallation
+from .._setup.origins import ENVIRONMENT, Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
 from .faults import Fault, Views, faults_in, views_of
 from .trial import Trials
@@ -175,10 +175,15 @@ class Change:
             yield f"a reconfig would stop {' and '.join(self._dropped_daemons)}, which DAEMON_LIST ({at}) no longer has"
         for daemon, held in self._live.items():
             for knob in map(self.views[daemon].knob, restarts.FRAGILE):
-                is_pending = held.text(knob.name) != knob.value and held.knob(knob.name).at != ENVIRONMENT
-                is_set = not (knob.is_built_in and held.knob(knob.name).is_built_in and not os.path.isabs(knob.value))
-                if is_pending and is_set and knob.name.upper() not in self.restart_for:
+                if knob.name.upper() not in self.restart_for and _is_pending(knob, held.knob(knob.name)):
                     yield str(Fault(knob, "is a pending edit that needs a restart, and a reconfig could harm jobs"))
+
+
+def _is_pending(knob: Knob, held: Knob) -> bool:
+    """A daemon's environment and arguments outlast a reconfig. A default path moves with LOCAL_DIR."""
+    is_from_files = bool(held.file) or held.is_built_in
+    is_the_sites = not (knob.is_built_in and held.is_built_in) or os.path.isabs(knob.value)
+    return knob.value != held.value and is_from_files and is_the_sites
 
 
 def refuse(reasons: list[str]) -> None:

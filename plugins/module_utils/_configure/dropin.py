@@ -35,7 +35,7 @@ def sections_of(text: str) -> dict[str, Knobs]:
     """What `render` wrote, by title, also after an editor has saved it."""
     sections: dict[str, Knobs] = {"": {}}
     title = ""
-    for line in map(str.strip, text.split("\n")):
+    for line in map(str.strip, text.splitlines()):
         if heading := re.fullmatch(r"# \[(\w+)\]", line):
             title = heading[1]
         elif assignment := re.fullmatch(r"([\w.]+)\s*=\s*(.*)", line):

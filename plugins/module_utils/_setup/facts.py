@@ -102,11 +102,13 @@ class _Reader:
     def _is_running(self, name: str) -> bool | None:
         return None if self._running is None else name in self._running
 
-    def _startd_ads(self, attributes: list[str]) -> list[classads.Ad]:
+    def _startds(self) -> list[Running]:
         if isinstance(self._answer, NoAnswerError) and self._condor.daemons("STARTD"):
             raise self._answer
-        startds = [one for one in (self._running or {}).values() if one.process.name == "condor_startd"]
-        return [ad for startd in startds for ad in self._condor.status(attributes, "-direct", startd.address)]
+        return [one for one in (self._running or {}).values() if one.process.name == "condor_startd"]
+
+    def _startd_ads(self, attributes: list[str]) -> list[classads.Ad]:
+        return [ad for startd in self._startds() for ad in self._condor.status(attributes, "-direct", startd.address)]
 
     def configuration(self) -> Facts:
         condor = self._condor
@@ -174,7 +176,8 @@ class _Reader:
             "accounts": {slot: user for user, slot in dedication.dedicated_accounts(starter).items()},
             "unsafe": dedication.unsafe_dedication(starter),
         }
-        return {"tracking": tracking.tracking_in_force(self._condor)._asdict(), "dedicated_accounts": accounts}
+        found = tracking.tracking_under(starter, next((startd.process for startd in self._startds()), None))
+        return {"tracking": found._asdict(), "dedicated_accounts": accounts}
 
     def debug(self) -> Facts:
         spawned = [

@@ -16,12 +16,19 @@ def possible_slots(config: Config) -> list[str]:
         count = config.integer(f"NUM_SLOTS_TYPE_{number}")
         shares += [_most_dynamic(config, number, cores)] * (cores if count is None else count)
     if not shares:
-        count = config.integer("NUM_SLOTS") or cores
-        shares = [cores] if config.flag("SLOT_TYPE_0_PARTITIONABLE") else [0] * count
+        count = config.integer("NUM_SLOTS")
+        shares = [cores] * (count or 1) if _is_partitionable_by_default(config) else [0] * (count or cores)
     names = []
     for slot, share in enumerate(shares, 1):
         names += [f"slot{slot}_{dynamic}" for dynamic in range(1, share + 1)] if share else [f"slot{slot}"]
     return names
+
+
+def _is_partitionable_by_default(config: Config) -> bool:
+    """The startd has this default in its code, so no dump shows it. It came with release 23."""
+    if config.text("SLOT_TYPE_0_PARTITIONABLE"):
+        return config.flag("SLOT_TYPE_0_PARTITIONABLE") is not False
+    return not re.match(r"(\d|10)\.", config.text("CONDOR_VERSION"))
 
 
 def _most_dynamic(config: Config, number: int, cores: int) -> int:

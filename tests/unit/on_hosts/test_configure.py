@@ -22,8 +22,10 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config i
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import facts, tracking
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.origins import Knob, TracedConfig, parse_dump
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.secrecy import Censor
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.slots import possible_slots
 
 RECORDED = Path(__file__).parents[1] / "recorded" / "config_val"
+TWO_STATIC_SLOTS = {"NUM_SLOTS": "2", "SLOT_TYPE_0_PARTITIONABLE": "False"}
 SITE_FILE = "/etc/condor/config.d/60-x.conf"
 
 
@@ -201,7 +203,7 @@ def test_time_limits_go_together(tmp_path, version, killing, wanted):
 
 def choose(method, site, earlier=None, **wishes):
     wishes = {"tracking": method, "account_prefix": "pk-test-", "allow_account_change": True, **wishes}
-    return tracking_plan.Planner(wishes, Config({"NUM_SLOTS": "2", **site}), earlier or {}, None).choose()
+    return tracking_plan.Planner(wishes, Config({**TWO_STATIC_SLOTS, **site}), earlier or {}, None).choose()
 
 
 def test_auto_without_namespaces_takes_existing_accounts_or_says_what_is_left(monkeypatch):
@@ -233,3 +235,15 @@ def test_somebody_elses_account_is_never_taken_for_a_slot():
 def test_too_few_tracking_gids_are_refused():
     with pytest.raises(PoolkeeperError, match="fewer than the 2 jobs"):
         choose("gid", {}, tracking_gids="90000-90000")
+
+
+@pytest.mark.parametrize(
+    ("site", "slots"),
+    [
+        ({"CONDOR_VERSION": "23.9.6"}, ["slot1_1", "slot1_2"]),
+        ({"CONDOR_VERSION": "23.9.6", "SLOT_TYPE_0_PARTITIONABLE": "false"}, ["slot1", "slot2"]),
+        ({"CONDOR_VERSION": "10.0.9"}, ["slot1", "slot2"]),
+    ],
+)
+def test_slots_of_a_node_that_defines_none(site, slots):
+    assert possible_slots(Config({"NUM_CPUS": "2", **site})) == slots
