@@ -146,7 +146,9 @@ def parallel_idle_again(pool, ep):
     with _route_cut(pool.ap1, ep):
         _disown(placed[0], "idle")
         until(lambda: "PublicClaimIds" not in placed[0].job.ad(), "the schedd to forget the claims")
-        slots.crash(pool.ap1, "schedd")  # or the dedicated scheduler would go on trying to release them
+        # An edit puts the queue on disk; the crash keeps the dedicated scheduler from trying again to release them.
+        pool.ap1.run(f"condor_qedit {placed[0].job.id} Saved true", placed[0].job.user)
+        slots.crash(pool.ap1, "schedd")
     slots.revive_schedd(pool.ap1)
     return replace(case, name="parallel_idle_again", present=lambda: any(one.listed() for one in placed))
 
