@@ -95,7 +95,7 @@ def test_hosts_that_are_down_broken_or_without_htcondor_are_listed_and_stop_noth
     ghost = ghosts.lost_release(pool)
     more = inventory_with(
         tmp_path,
-        cm={"ansible_port": 1},
+        cm={"ansible_host": "127.0.0.1", "ansible_port": 1},
         ap1={"ansible_python_interpreter": "/missing/python"},
         ep2={"condor_config_file": "/missing/condor_config"},
         plain={"ansible_connection": "local", "ansible_python_interpreter": shutil.which("python")},
