@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable
@@ -117,7 +118,8 @@ class _Run:
         if change.restart_for:
             activation.drain(change.host, self._settings["drain_timeout"])
         if change.is_needed:
-            signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a lost connection must not stop a rollback
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a lost connection must not stop a rollback
             activation.land(change, timeout)
 
     def _tidy(self, change: Change) -> None:

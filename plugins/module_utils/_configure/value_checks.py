@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .._errors import NoAnswerError
-from .._host import classads
 from .._host.installation import Installation
 from .._setup.origins import Knob, TracedConfig
 from . import knob_types
@@ -70,7 +69,8 @@ def _is_the_sites(knob: Knob, config: TracedConfig) -> bool:
 
 def _question(value: str, rule: Rule) -> str:
     if rule.kind == "pattern":
-        return f'regexp({classads.quote(value)}, "")'.replace("\\134", "\\")  # the reader takes a backslash as it is
+        # Only whether it compiles matters. HTCondor's tools leave a backslash alone, except before a quote.
+        return 'regexp("{}(?:)", "")'.format(value.replace('"', "'"))
     if re.fullmatch(r"[-+]?\d+", value):  # read before any expression, so 010 is ten
         return str(int(value))
     return value if rule.kind in ("number", "flag", "expression") else "0"

@@ -105,4 +105,6 @@ argument_specs:
         type: path
   plan:
     short_description: Make every check, change nothing, and group the hosts that need a change
+    description:
+      - The first play of the playbook C(configure). In check mode it shows the drift.
     options: *options
