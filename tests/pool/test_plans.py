@@ -85,6 +85,15 @@ def test_bad_plan_is_refused_with_the_reason(pool, audited, tmp_path, spoil, why
     assert audited.exempt.present()
 
 
+def test_plan_for_some_hosts_only_is_refused(pool, audited, tmp_path):
+    own = {"ep2": {"condor_cleanup_plan": str(audited.played.folder / "plan.json")}}
+    (tmp_path / "own.json").write_text(json.dumps({"all": {"hosts": own}}))
+    scope = ["-i", tmp_path / "own.json", "--limit", "cm,ep2"]
+    refused = run(pool, "remediate", *scope, status=2, condor_cleanup_kinds="orphan_proc")
+    assert "must be the same for all hosts" in refused.output
+    assert audited.exempt.present()
+
+
 def test_audit_leaves_the_plan_that_it_is_given(pool, audited):
     folder = audited.played.folder.with_name("same")
     folder.mkdir()
