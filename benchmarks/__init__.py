@@ -1,0 +1,1 @@
+"""Speed and scale, beside the tools that administrators use today. Run them with scripts/benchmark."""

@@ -1,0 +1,51 @@
+"""The controller's CPU and memory from 200 to 2,000 hosts, whose replies are replayed from a real audit."""
+
+import json
+from pathlib import Path
+
+from . import fleet, usage
+
+RECORDING_PYTHON = f'#!/bin/sh\n/usr/bin/python3 "$@" | tee -a {usage.FOLDER}/replies\n'
+
+
+def record(pool):
+    """Each real host's replies, in the order of the modules that it ran."""
+    for host in pool.hosts.values():
+        host.write(f"{usage.FOLDER}/recording-python", RECORDING_PYTHON, "755")
+    fleet.Fleet(pool, 2, ansible_python_interpreter=f"{usage.FOLDER}/recording-python").audit()
+    texts = {name: host.run(f"cat {usage.FOLDER}/replies") for name, host in pool.hosts.items()}
+    return {name: [line for line in text.splitlines() if line] for name, text in texts.items()}
+
+
+def write_replies(hosts, recorded):
+    """Each node gets its own machine name, and the pool's answer has them all."""
+    check = json.loads(recorded["cm"][1])
+    real_answers = {"ep1": check["answers"]["node0000"], "ep2": check["answers"]["node0001"]}
+    for name, real in hosts.real_names.items():
+        (hosts.folder / f"{name}.condor_survey").write_text(recorded[real][0].replace(f"{real}.pool", f"{name}.pool"))
+        if real in real_answers:
+            check["answers"][name] = real_answers[real]
+    check["machines"] = [f"{name}.pool.test" for name in hosts.real_names]
+    (hosts.folder / "cm.condor_pool_check").write_text(json.dumps(check))
+
+
+def measure(sheet, pool, count, recorded):
+    hosts = fleet.Fleet(pool, count - len(fleet.CENTRAL), ansible_connection="replay")
+    write_replies(hosts, recorded)
+    replay = {
+        "ANSIBLE_CONNECTION_PLUGINS": str(Path(__file__).with_name("plugins")),
+        "BENCHMARK_REPLIES": str(hosts.folder),
+    }
+    used = hosts.audit(**replay)
+    sheet.note(f"{count:,} hosts: audit", used)
+    return used.cpu / count, used.peak_mb / count
+
+
+def run(sheet, pool):
+    fleet.start_jobs(pool)
+    recorded = record(pool)
+    for host in pool.hosts.values():
+        host.run("systemctl stop condor")  # their part is done
+    costs = [measure(sheet, pool, sheet.sized(count, least=5), recorded) for count in (200, 2_000)]
+    for what, small, large in zip(("CPU", "Peak memory"), *costs):
+        sheet.target(f"{what} for each host, large inventory over small", large / small, 1)

@@ -1,0 +1,54 @@
+"""Finding orphans among 5,000 processes, beside ps."""
+
+import json
+import subprocess
+from statistics import median
+
+from testpool.podman import CHECKOUT
+from testpool.provoke import orphans
+from testpool.provoke.stage import mix, wait_for
+
+from . import queues, usage
+from .figures import require
+
+JOBS = 10
+ROUNDS = 7
+PS = "ps -eo pid,ppid,user,lstart,args"
+LEAKS = (orphans.after_exit, orphans.fully_hidden, orphans.family)
+
+
+def send_code(host):
+    packing = ["tar", "-C", CHECKOUT / "plugins", "--exclude=__pycache__", "-c", "module_utils"]
+    unpacking = ["ssh", *host.pool.ssh_options, f"root@{host.address}", f"tar -x -C {usage.FOLDER}"]
+    subprocess.run(unpacking, input=subprocess.run(packing, capture_output=True, check=True).stdout, check=True)
+
+
+def find(host, cases):
+    result = json.loads(host.run(f"python3 {usage.FOLDER}/find_orphans.py"))
+    found = {pid for one in result["findings"] if one["verdict"] == "leak" for pid in one["details"]["pids"]}
+    require("orphans", found, {pid for case in cases for pid in case.subjects})
+    return result["cpu"]
+
+
+def compare(sheet, host, cases, scene):
+    rounds = [(usage.of_script(host, f"exec {PS} >/dev/null")[0].cpu, find(host, cases)) for _ in range(ROUNDS)]
+    listing, finding = map(median, zip(*rounds))
+    count = int(host.run("ps -e --no-headers | wc -l"))
+    sheet.note(f"{count:,} processes, {scene}: ps", f"{listing:.3f} CPU-s")
+    sheet.note(f"{count:,} processes, {scene}: condor_orphan_procs", f"{finding:.3f} CPU-s")
+    sheet.target(f"With {scene}, CPU over ps", finding / listing, 2)
+
+
+def run(sheet, pool):
+    host, each = pool.ep1, sheet.sized(5_000 // JOBS)
+    usage.equip(host)
+    send_code(host)
+    orphans.prepare(pool)
+    cases = mix(pool, LEAKS)
+    queues.keep_busy(pool.ap1, host, JOBS, f"for _ in $(seq {each}); do sleep 3600 & done; wait")
+    wait_for(host, f"[ $(pgrep -cxf 'sleep 3600') -ge {JOBS * each} ]")
+    compare(sheet, host, cases, "orphans, two looks")
+    used, result = usage.of_module(host, "condor_orphan_procs", min_age="0", confirm_delay="0")
+    require("leaks cleared", (result["summary"]["cleared"], any(case.present() for case in cases)), (len(cases), False))
+    sheet.note("Finding and ending them, with Python's start-up", used)
+    compare(sheet, host, [], "no orphans, one look")
