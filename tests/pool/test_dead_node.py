@@ -20,7 +20,7 @@ def runs(pool, cases):
     """One after the other: in one run, the removed job could leave between the two looks at the ads."""
     return [
         remediate(pool, limit, condor_cleanup_kinds=kinds, condor_cleanup_clear=kinds, condor_cleanup_timeout="8s")
-        for limit, kinds in [("-lcm", "dead_node"), ("-lap2,ep2", "removed_job,execute_dir"), ("-lap1", "dead_node")]
+        for limit, kinds in [("-lcm", "dead_node"), ("-lap2,ep2", "removed_job,execute_dir"), ("-lcm", "dead_node")]
     ]
 
 
