@@ -22,6 +22,7 @@ OLDEST_CORE = {"PATH": f"{CACHE}/venv-oldest/bin:{os.environ['PATH']}"}
 CONTAINER_OPTIONS = [
     *("--detach", "--tty", "--pull=never", "--systemd=always", "--cgroupns=private", "--no-hosts"),
     *("--ulimit=nofile=16384:16384", "--ulimit=nproc=16384:16384", "--security-opt=apparmor=unconfined"),
+    "--pids-limit=16384",
     # Mount namespaces for jobs; tracing, routes and immutable files for provocations.
     "--cap-add=SYS_ADMIN,SYS_PTRACE,NET_ADMIN,LINUX_IMMUTABLE,DAC_READ_SEARCH,AUDIT_WRITE",
 ]
