@@ -153,6 +153,8 @@ class ActionModule(LinuxAction):
             folder.write_text(settings.report_dir, _plan.FILE_NAME, plan.as_text())
         path = os.path.join(settings.report_dir, _report.FILE_NAME)
         command = remediate_command(context.CLIARGS, self._task.get_variable_manager().extra_vars)
+        if "awx_job_id" in self._variables:  # a command would name files that end with the job
+            command = "approve the workflow's next step, or launch the remediate job."
         Display().display(f"\n{summary_text(report, path, command)}\n")
         result = {"path": path, "summary": report["summary"], "failure": _report.failure(report, settings.fail_on)}
         return {**result, "ansible_stats": _artifacts.stats_of(report, plan, self._variables)}
