@@ -16,6 +16,7 @@ from testpool.waiting import until
 
 from .drive import GENERATED, MACHINE_SID, WEEK, Drive
 from .places import HERE, QUIET_PWSH, RIG, require_rig
+from .site import Site
 
 PROFILE_LIST = r"HKEY_LOCAL_MACHINE\SOFTWARE\Microsoft\Windows NT\CurrentVersion\ProfileList"
 ENVIRONMENT = {
@@ -41,17 +42,19 @@ class WineHost:
         self._accounts = {}
         self._sandbox = None
         self._started = []
+        self._programs = set()
 
     def start(self):
         template = RIG / "prefix"
         shutil.copytree(template, self.prefix, symlinks=True, ignore=shutil.ignore_patterns("windows", "wineserver"))
-        for name in ("rig/calls", "rig/owners", "rig/pids", "windows"):
+        for name in ("rig/calls", "rig/owners", "rig/pids", "windows/temp"):
             (self.drive.root / name).mkdir(parents=True)
         self._install_powershell()
         self.account("Administrator", "The account that runs the modules", rid=1000)
         mounts = [word for path in SYSTEM for word in ("--ro-bind", path, path)]
         mounts += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--bind", self.prefix, "/prefix"]
         mounts += ["--ro-bind", template / "drive_c/windows", "/prefix/drive_c/windows"]
+        mounts += ["--bind", self.drive.root / "windows/temp", "/prefix/drive_c/windows/temp"]
         mounts += ["--ro-bind", self.drive.root / "pwsh", "/prefix/drive_c/pwsh"]
         isolation = ["--unshare-net", "--unshare-pid", "--die-with-parent", "--chdir", "/prefix/drive_c"]
         boot = "wineserver -p && wine cmd /c exit >/dev/null 2>&1; echo up; exec sleep infinity"
@@ -66,6 +69,7 @@ class WineHost:
         assert self._sandbox.stdout.readline() == b"up\n", "Wine did not start"
         settings = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
         self._inside = ["nsenter", "-t", str(first_process), "-m", "-n", "-p", "-r", "-w", "env", "-i", *settings]
+        self.pool = Site(self)
         return self
 
     def stop(self):
@@ -136,6 +140,7 @@ class WineHost:
     def spawn(self, name, *arguments, sid=None, child=None, child_sid=None, **settings):
         """Starts a process that stays, and returns its pid, or its own and its child's. See doubles/idler.c."""
         number = len(self._started)
+        self._programs |= {name, child}
         pid_file = rf"C:\rig\pids\{number}"
         if child:
             settings["child"] = self.install_program(rf"C:\rig\{child}", "idler")
@@ -155,13 +160,9 @@ class WineHost:
         return pid
 
     def pids(self):
-        return {int(pid) for pid in re.findall(r"(\d+)\s*$", self.run("wmic", "process", "get", "ProcessId"), re.M)}
-
-    def kill(self, *pids):
-        for pid in pids:
-            self.run("taskkill", "/f", "/pid", str(pid))
-        until(lambda: not self.pids() & set(pids), "the processes to end")
-        self.forget_owners()
+        """Of those that `spawn` started and that still run. Wine lists them before newer ones."""
+        names, pids = (self.run("wmic", "process", "get", column).split()[1:] for column in ("Name", "ProcessId"))
+        return {int(pid) for pid, name in zip(pids, names) if name in self._programs}
 
     def forget_owners(self):
         """Of the processes that have ended, since Wine soon gives their pids to others."""

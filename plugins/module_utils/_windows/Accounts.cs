@@ -8,7 +8,7 @@ namespace Poolkeeper
 {
     public class Accounts
     {
-        const string GeneratedComment = "Dynamically created Condor account.";
+        public const string GeneratedComment = "Dynamically created Condor account.";
         public readonly SlotNames Names;
         readonly IMachine machine;
         readonly Dictionary<string, Account> local;

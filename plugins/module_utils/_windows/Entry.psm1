@@ -67,16 +67,17 @@ Function Get-CondorSweepOption {
 Function Invoke-CondorStep {
     <#
     .SYNOPSIS
-    Runs one method of Poolkeeper.Steps, and ends the module with its result.
+    Runs one method of a class such as Poolkeeper.Steps, and ends the module with its result.
     #>
     param (
         [Parameter(Mandatory = $true)] [Ansible.Basic.AnsibleModule] $Module,
-        [Parameter(Mandatory = $true)] [String] $Step
+        [Parameter(Mandatory = $true)] [String] $Step,
+        [Type] $Class = [Poolkeeper.Steps]
     )
 
     $machine = [Poolkeeper.Win32Machine]::new()
     try {
-        $result = [Poolkeeper.Steps]::new($machine, $Module.Params, $Module.CheckMode).$Step()
+        $result = $Class::new($machine, $Module.Params, $Module.CheckMode).$Step()
     }
     catch {
         $cause = $_.Exception.GetBaseException()

@@ -78,7 +78,7 @@ namespace Poolkeeper
                 .Select(knob => knob.Substring(0, knob.Length - "_USER".Length).ToLowerInvariant()).ToList();
         }
 
-        bool MayUse(ProcessFacts starter, string account)
+        public bool MayUse(ProcessFacts starter, string account)
         {
             var own = Regex.Match(account, @"^condor-run-([0-9]+)\z", RegexOptions.IgnoreCase);
             if (own.Success) return own.Groups[1].Value == starter.Pid.ToString();

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MOST 100
+#define ADDED_RID "1999"
 
 NET_API_STATUS WINAPI NetApiBufferFree(LPVOID buffer) { return LocalFree(buffer) != NULL; }
 
@@ -26,6 +27,22 @@ NET_API_STATUS WINAPI NetUserEnum(
     *buffer = (LPBYTE)users;
     *count = *total = n;
     return NERR_Success;
+}
+
+NET_API_STATUS WINAPI NetUserAdd(LPCWSTR server, DWORD level, LPBYTE buffer, LPDWORD bad_field)
+{
+    USER_INFO_1 *user = (USER_INFO_1 *)buffer;
+    FILE *file;
+    CopyFileA("C:\\rig\\accounts", "C:\\rig\\accounts.before", FALSE);
+    file = fopen("C:\\rig\\accounts", "a");
+    fprintf(file, ADDED_RID " %ls %ls\n", user->usri1_name, user->usri1_comment);
+    return fclose(file);
+}
+
+/* Only for the account that was added. */
+NET_API_STATUS WINAPI NetUserDel(LPCWSTR server, LPCWSTR name)
+{
+    return !MoveFileExA("C:\\rig\\accounts.before", "C:\\rig\\accounts", MOVEFILE_REPLACE_EXISTING);
 }
 
 /* Wine's secur32 does not load without it. */

@@ -1,20 +1,21 @@
 /* Stands for each of HTCondor's programs: it hands its arguments to the test, and prints the test's answer. */
 #include <windows.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
-int main(int count, char **arguments)
+int main(int count, char **arguments, char **variables)
 {
     char draft[64], request[64], reply[64];
-    const char *config = getenv("CONDOR_CONFIG");
     int status, letter;
     FILE *file;
     sprintf(draft, "C:\\rig\\calls\\%lu.draft", GetCurrentProcessId());
     sprintf(request, "C:\\rig\\calls\\%lu.request", GetCurrentProcessId());
     sprintf(reply, "C:\\rig\\calls\\%lu.reply", GetCurrentProcessId());
     file = fopen(draft, "wb");
-    fputs(config ? config : "", file);
-    for (int n = 0; n < count; n++) fprintf(file, "\n%s", arguments[n]);
+    for (; *variables; variables++)
+        if (strstr(*variables, "CONDOR_")) fprintf(file, "%c%s", 0, *variables);
+    fprintf(file, "%c%c", 0, 0);
+    for (int n = 0; n < count; n++) fprintf(file, "%s%c", arguments[n], 0);
     fclose(file);
     rename(draft, request);
     while (!(file = fopen(reply, "rb"))) Sleep(20);
