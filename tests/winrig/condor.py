@@ -77,11 +77,17 @@ class Condor:
         self.run("sh", "-c", "condor_master </dev/null >/dev/null 2>&1")
         until(lambda: self.held("PID"), "the startd")
 
+    @property
+    def _startd(self):
+        address_file = self.home / "log/.startd_address"
+        return address_file.read_text().partition("\n")[0] if address_file.exists() else ""
+
+    def has_slots(self):
+        return "slot1" in self.run("condor_status", "-direct", self._startd, check=False).stdout
+
     def held(self, knob):
         """As the startd has it. Empty if that does not answer."""
-        address_file = self.home / "log/.startd_address"
-        address = address_file.read_text().partition("\n")[0] if address_file.exists() else ""
-        done = address and self.run("condor_config_val", "-address", address, knob, check=False)
+        done = self._startd and self.run("condor_config_val", "-address", self._startd, knob, check=False)
         return done.stdout.strip() if done and done.returncode == 0 else ""
 
     def run(self, *command, check=True, environment=None):

@@ -50,7 +50,8 @@ class WineHost:
         for name in ("rig/calls", "rig/owners", "rig/pids", "windows/temp"):
             (self.drive.root / name).mkdir(parents=True)
         self._install_powershell()
-        self.account("Administrator", "The account that runs the modules", rid=1000)
+        self.account("Administrator", "Built in", rid=500)
+        self.account("ansible", "Runs the modules", rid=1000)
         mounts = [word for path in SYSTEM for word in ("--ro-bind", path, path)]
         mounts += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--bind", self.prefix, "/prefix"]
         mounts += ["--ro-bind", template / "drive_c/windows", "/prefix/drive_c/windows"]
@@ -83,6 +84,8 @@ class WineHost:
     def _install_powershell(self):
         pwsh = self.drive.root / "pwsh"
         subprocess.run(["cp", "-al", RIG / "powershell-windows/powershell", pwsh], check=True)
+        # ansible-core before 2.21 compiles C# with debug symbols, whose writer conda-forge's PowerShell lacks.
+        shutil.copy(next(RIG.glob("dotnet-windows/**/Microsoft.DiaSymReader.Native.amd64.dll")), pwsh)
         for source in (HERE / "doubles").glob("*.c"):
             is_library = source.stem in ("userenv", "netapi32")
             built = pwsh / f"{source.stem}.{'dll' if is_library else 'exe'}"

@@ -68,18 +68,23 @@ namespace Poolkeeper
                     state.Journal("configured", new Map { { "path", path } });
                     return new Map { { "changed", true } };
                 }
-                string why = trouble + ". " + RollBack();
+                string why = trouble + ". " + RollBack(daemons);
                 state.Journal("configure_failed", new Map { { "path", path }, { "why", why } });
                 return new Map { { "changed", true }, { "failed", true }, { "msg", Text.Printable(why) } };
             }
         }
 
-        string RollBack()
+        string RollBack(List<Daemon> earlier)
         {
             string trouble = Trouble(() => Put(old));
             if (trouble != null) return "The host needs attention: " + path + " could not be rolled back. " + trouble + ".";
-            trouble = Await(() => Reconfigure(Daemons.Running(machine, condor)));
-            return path + " is rolled back. " + (trouble == null ? "The daemons that run hold the old values." : "The host needs attention: " + trouble + ".");
+            trouble = Await(() =>
+            {
+                var now = Daemons.Running(machine, condor);
+                return Reconfigure(now)
+                    ?? earlier.Select(one => one.Name).Except(now.Select(one => one.Name)).Select(name => name + " is not running").FirstOrDefault();
+            });
+            return path + " is rolled back. " + (trouble == null ? "All daemons run with the old values." : "The host needs attention: " + trouble + ".");
         }
 
         /// What went wrong, or null.

@@ -101,6 +101,7 @@ namespace Poolkeeper
         public string AddressOf(string subsystem)
         {
             string path = Paths.Normal(ConfigOf("STARTD")[subsystem + "_ADDRESS_FILE"]);
+            if (path == "") throw new PoolkeeperError(subsystem + "_ADDRESS_FILE is not set");
             using (var reader = new System.IO.StreamReader(machine.Files.Read(path)))
             {
                 string address = (reader.ReadLine() ?? "").Trim();

@@ -18,28 +18,36 @@ namespace Poolkeeper
             this.given = (IDictionary)given ?? new Hashtable();
         }
 
+        object this[string name] { get { return Unwrapped(given[name]); } }
+
+        /// What has passed through a PowerShell pipeline comes in a wrapper.
+        static object Unwrapped(object value)
+        {
+            return value != null && value.GetType().Name == "PSObject" ? value.GetType().GetProperty("BaseObject").GetValue(value) : value;
+        }
+
         public static PoolkeeperError Refuse(string name, object value, string accepted)
         {
             return new PoolkeeperError(Text.Format("{0} accepts {1}; got '{2}'", name, accepted, value));
         }
 
         public IEnumerable<string> Names { get { return given.Keys.Cast<object>().Select(name => name.ToString()); } }
-        public bool Has(string name) { return given.Contains(name) && given[name] != null; }
-        public Options Section(string name) { return new Options(Has(name) ? given[name] : null); }
-        public bool Flag(string name) { return Has(name) && (bool)given[name]; }
-        public string Word(string name) { return Has(name) ? Text.Format("{0}", given[name]).Trim() : null; }
-        public string Verbatim(string name) { return Has(name) ? given[name].ToString() : null; }
+        public bool Has(string name) { return given.Contains(name) && this[name] != null; }
+        public Options Section(string name) { return new Options(Has(name) ? this[name] : null); }
+        public bool Flag(string name) { return Has(name) && (bool)this[name]; }
+        public string Word(string name) { return Has(name) ? Text.Format("{0}", this[name]).Trim() : null; }
+        public string Verbatim(string name) { return Has(name) ? this[name].ToString() : null; }
 
         public Map AsMap()
         {
             var map = new Map();
-            foreach (string name in Names) map[name] = given[name] is IDictionary ? (object)Section(name).AsMap() : Verbatim(name);
+            foreach (string name in Names) map[name] = this[name] is IDictionary ? (object)Section(name).AsMap() : Verbatim(name);
             return map;
         }
 
         public List<object> Items(string name)
         {
-            return Has(name) ? ((IEnumerable)given[name]).Cast<object>().ToList() : new List<object>();
+            return Has(name) ? ((IEnumerable)this[name]).Cast<object>().Select(Unwrapped).ToList() : new List<object>();
         }
 
         public List<string> Words(string name)

@@ -89,9 +89,11 @@ namespace Poolkeeper
                 var now = profile.Sid == null ? judge.OfFolder(leak.Subject) : judge.OfSid(profile.Sid);
                 if (now == null) return removal.IsGone ? (begun.Contains(leak.Id) ? removal.Finish() : leak.Gone()) : leak.Changed();
                 if (now.Verdict == "unknown") return SameLeak(leak, now);
-                now = begun.Contains(leak.Id) ? policy.Exempt(now) : policy.Screen(now);
+                now = begun.Contains(leak.Id) && now.Id == leak.Id ? policy.Exempt(now) : policy.Screen(now);
                 if (now.Reason == "in_use") return SameLeak(leak, now);
-                if (!now.IsLeak || (now.Id != leak.Id && !begun.Contains(leak.Id))) return leak.Changed();
+                // Our own removal of one of its keys gives a profile a new id. Nothing does that to a folder.
+                bool isSame = now.Id == leak.Id || (profile.Sid != null && begun.Contains(leak.Id));
+                if (!now.IsLeak || !isSame) return leak.Changed();
                 return removal.Run((Profile)now.Thing);
             }
             catch (Exception error)

@@ -115,7 +115,8 @@ namespace Poolkeeper
             try
             {
                 string reached = entry.FinalPath;
-                if (Paths.Same(reached, path)) return entry;
+                // Some layers report a name without its trailing dots and spaces. That leads out of no folder.
+                if (Paths.Same(reached, path) || Paths.Same(Paths.Normal(reached), Paths.Normal(path))) return entry;
                 throw new HostError(BadPath, path, "It leads to " + Text.Shortened(reached, 300));
             }
             catch (HostError)

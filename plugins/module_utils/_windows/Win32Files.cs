@@ -127,8 +127,8 @@ namespace Poolkeeper
     public sealed class Win32Entry : IEntry
     {
         const int ReadOnly = 0x1, Folder = 0x10, Normal = 0x80, ReparsePoint = 0x400;
-        const int BasicInfo = 0, DispositionInfo = 4, ListMore = 10, ListFromStart = 11, DispositionInfoEx = 21;
-        const int NoMoreFiles = 18;
+        const int BasicInfo = 0, NameInfo = 2, DispositionInfo = 4, ListMore = 10, ListFromStart = 11, DispositionInfoEx = 21;
+        const int NoMoreFiles = 18, MoreData = 234;
         readonly string path;
         readonly SafeFileHandle handle;
         readonly HandleInformation information;
@@ -165,6 +165,7 @@ namespace Poolkeeper
             {
                 var text = new char[path.Length + 300];
                 int length = GetFinalPathNameByHandleW(handle, text, text.Length, 0);
+                if (length == 0 && Marshal.GetLastWin32Error() == MoreData) return path.Substring(0, 2) + PathOnVolume();
                 if (length >= text.Length) length = GetFinalPathNameByHandleW(handle, text = new char[length + 1], text.Length, 0);
                 Win32.Require(length > 0 && length < text.Length, path);
                 return Paths.WithoutPrefix(new string(text, 0, length)).TrimEnd('\\');
@@ -227,6 +228,16 @@ namespace Poolkeeper
         }
 
         public void Dispose() { handle.Dispose(); }
+
+        /// For where GetFinalPathNameByHandle gives up on a long path, as Wine's does.
+        string PathOnVolume()
+        {
+            using (var buffer = new NativeBuffer(4 + (1 << 16)))
+            {
+                Win32.Require(GetFileInformationByHandleEx(handle, NameInfo, buffer.Start, buffer.Length), path);
+                return Marshal.PtrToStringUni(buffer.Start + 4, buffer.Int32At(0) / 2);
+            }
+        }
 
         bool Set(int informationClass, byte[] value)
         {

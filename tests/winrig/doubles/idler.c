@@ -1,5 +1,5 @@
 /* A process that stays. It writes its pid to the file PID_FILE, after it has locked the file HOLD, if that is set.
-   With SPIN set it uses a CPU. With CHILD set it runs that command, which writes its pid to PID_FILE.child. */
+   With CHILD set it runs that command, which writes its pid to PID_FILE.child. */
 #include <windows.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +22,5 @@ int main(void)
     file = fopen(pid_file, "w");
     fprintf(file, "%lu\n", GetCurrentProcessId());
     fclose(file);
-    for (int spins = getenv("SPIN") != NULL;;)
-        if (!spins) Sleep(INFINITE);
+    Sleep(INFINITE);
 }

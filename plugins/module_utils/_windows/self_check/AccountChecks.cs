@@ -34,12 +34,10 @@ namespace Poolkeeper
             Action<string, Func<string>> step = (title, check) => self.Check(title, () =>
             {
                 if (whyNot != null) throw new NotRun(whyNot);
-                whyNot = "It needs " + title + " to pass";
-                string seen = check();
-                whyNot = null;
-                return seen;
+                return check();
             });
             step("clashing_names", LoadProfile);
+            if (isAllowed && profile.Profile == IntPtr.Zero) whyNot = "No profile could be loaded";
             step("loaded_profile", LoadedProfileStays);
             step("second_account", LostProcessIsEnded);
             step("delete_profile", IdleProfileGoes);

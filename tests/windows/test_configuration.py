@@ -1,0 +1,189 @@
+"""win_condor_config, the role's wishes and win_condor_facts, against a real master and startd."""
+
+import re
+
+import pytest
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _wishes
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._windows import configure
+from testpool.waiting import until
+from winrig.condor import Condor
+from winrig.played import PlayedHost
+
+OWN_USERS = "SLOT1_USER = NODE7\\worker1\nSLOT2_USER = NODE7\\worker2\n"
+SHARED_USER = "SLOT1_USER = NODE7\\worker\nSLOT2_USER = .\\Worker\n"
+
+
+@pytest.fixture(scope="module")
+def running(powershell, tmp_path_factory):
+    host = PlayedHost(powershell, tmp_path_factory.mktemp("configured") / "c")
+    host.condor = Condor(host.drive)
+    try:
+        host.condor.start()
+        yield host
+    finally:
+        host.condor.remove()
+
+
+@pytest.fixture
+def node(running):
+    folder = running.condor.home / "config"
+    running.folder = folder
+    running.daemons = [running.process(f"condor_{name}.exe") for name in ("master", "startd")]
+    running.condor.reconfigs = 0
+    yield running
+    assert not list(running.drive.path(r"C:\windows\temp").iterdir())
+    for pid in running.daemons:
+        running.processes.pop(pid, None)
+    running.condor.edit_answer = lambda command, text: text
+    for path in folder.iterdir():
+        path.unlink()
+    if running.condor.reconfigs:
+        (folder / "mark").write_text("MARK = reset")
+        running.condor.run("condor_reconfig")
+        until(lambda: running.condor.held("MARK") == "reset", "the reconfig")
+        (folder / "mark").unlink()
+        running.condor.run("condor_reconfig")
+        until(lambda: running.condor.held("MARK").startswith("Not defined"), "the reconfig")
+
+
+def task(node, check=False, **given):
+    return configure.configure(node.module, options.read(configure.OPTIONS, given), check, True)
+
+
+def role(node, check=False, **variables):
+    given = {f"condor_configure_{name}": value for name, value in variables.items()}
+    return configure.set_up(node.module, _wishes.read(given, given.get), check, False)
+
+
+def site(node, text, name="50-site"):
+    (node.folder / name).write_text(text)
+
+
+def test_debug_levels_and_dedication_are_put_into_force_once_and_taken_back(node):
+    site(node, OWN_USERS + "STARTD_DEBUG = D_COMMAND\n")
+    wishes = {"debug": "profiles,load", "execute_login_is_dedicated": "true"}
+    assert (role(node, check=True, **wishes)["action"], len(list(node.folder.iterdir()))) == ("reconfig", 1)
+    startd = node.condor.held("PID")
+    assert role(node, **wishes)["path"] == r"C:\condor\config\99-poolkeeper.conf"
+    held = [node.condor.held(knob) for knob in ("STARTD_DEBUG", "STARTER_DEBUG", "EXECUTE_LOGIN_IS_DEDICATED", "PID")]
+    assert [" ".join(one.split()) for one in held] == ["D_COMMAND D_LOAD:2", "D_PID D_FULLDEBUG", "True", startd]
+    assert (role(node, **wishes)["changed"], node.condor.reconfigs) == (False, 1)
+    assert [entry["event"] for entry in node.journal()][-2:] == ["configuring", "configured"]
+    assert node.journal()[-2]["settings"]["EXECUTE_LOGIN_IS_DEDICATED"] == "True"
+    assert role(node, state="absent")["changed"]
+    assert (node.condor.held("STARTD_DEBUG"), len(list(node.folder.iterdir()))) == ("D_COMMAND", 1)
+
+
+def test_the_pattern_covers_just_the_slots_accounts(node):
+    assert not role(node, check=True, tracking="dedicated_accounts")["changed"]  # HTCondor's own always are dedicated
+    site(node, OWN_USERS)
+    pattern = role(node, check=True, tracking="auto")["settings"]["DEDICATED_EXECUTE_ACCOUNT_REGEXP"]
+    logins = [r"NODE7\worker1", r"worker2\NODE7", r"NODE7\worker12", r"carol\NODE7"]
+    assert [bool(re.match(f"^{pattern}$", login)) for login in logins] == [True, True, False, False]
+    site(node, SHARED_USER)
+    for method in ("auto", "cgroup"):
+        result = role(node, check=True, tracking=method)
+        assert (result["changed"], len(result["warnings"])) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "wishes", "cause"),
+    [
+        (SHARED_USER, {"execute_login_is_dedicated": "true"}, "to itself"),
+        (SHARED_USER, {"tracking": "dedicated_accounts"}, "to itself"),
+        ("STARTER_ALLOW_RUNAS_OWNER = True", {"execute_login_is_dedicated": "true"}, "can run as their owner"),
+        ("", {"settings": {"KILLING_TIMEOUT": "abc"}}, "is not a number"),
+        ("", {"settings": {"SUSPEND": "(LoadAvg >"}}, "not a valid ClassAd expression"),
+        ("", {"settings": {"NUM_CPUS": 4}}, "needs a restart"),
+        ("MAX_STARTD_LOG = lots", {"debug": "profiles"}, r"50-site, line 1) is not a log size"),
+        ("NETWORK_HOSTNAME = other.pool.test", {"debug": "load"}, "needs a restart"),
+        ("DAEMON_LIST = MASTER", {"debug": "load"}, "would stop STARTD"),
+        ("this is no assignment", {"debug": "load"}, "50-site"),
+    ],
+)
+def test_what_could_harm_jobs_is_refused(node, text, wishes, cause):
+    site(node, text + "\n")
+    result = role(node, **wishes)
+    assert (result["failed"], result["changed"], node.condor.reconfigs) == (True, False, 0)
+    assert cause in result["msg"]
+    assert [path.name for path in node.folder.iterdir()] == ["50-site"]
+
+
+def test_a_later_file_may_add_to_a_value_but_not_replace_it(node):
+    site(node, "STARTD_DEBUG = $(STARTD_DEBUG) D_COMMAND\n", "zz-last")
+    assert "failed" not in role(node, check=True, debug="load")
+    site(node, "STARTD_DEBUG = D_COMMAND\n", "zz-last")
+    assert r"STARTD_DEBUG is overridden at C:\condor\config\zz-last" in role(node, debug="load")["msg"]
+
+
+def test_somebody_elses_file_is_never_replaced(node):
+    site(node, "KILLING_TIMEOUT = 5\n")
+    assert "was not written by" in task(node, name="50-site", settings={"KILLING_TIMEOUT": 9})["msg"]
+
+
+def test_an_edit_between_the_check_and_the_write_stops_it(node):
+    def edit():
+        site(node, "KILLING_TIMEOUT = abc\n")
+
+    node.before("make_folder", edit, lambda path: path.endswith("/log"))
+    assert "was edited while" in task(node, settings={"KILLING_TIMEOUT": 9})["msg"]
+    assert node.condor.reconfigs == 0
+
+
+def test_a_stopped_htcondor_only_gets_the_file(node):
+    for pid in node.daemons:
+        del node.processes[pid]
+    result = task(node, settings={"NUM_CPUS": 4, "API_TOKEN": "hunter2hunter2"})
+    assert (result["action"], node.condor.reconfigs) == ("write", 0)
+    assert "NUM_CPUS = 4\n" in (node.folder / "98-poolkeeper-task.conf").read_text()
+    assert "hunter2" not in str([result, node.journal()])
+
+
+def test_a_startd_that_ends_on_the_new_file_brings_the_old_one_back(node):
+    task(node, settings={"KILLING_TIMEOUT": 41})
+    before, startd = (node.folder / "98-poolkeeper-task.conf").read_bytes(), node.condor.held("PID")
+
+    def end_the_startd_once(command, text):
+        if command[0] == "condor_reconfig" and node.condor.reconfigs == 2:
+            node.condor.run("sh", "-c", f"kill -KILL {startd}")
+            until(lambda: node.condor.held("PID") not in ("", startd), "a new startd")
+        return text
+
+    node.condor.edit_answer = end_the_startd_once
+    result = task(node, settings={"KILLING_TIMEOUT": 42}, timeout="3s")
+    assert (result["failed"], node.journal()[-1]["event"]) == (True, "configure_failed")
+    assert "is rolled back" in result["msg"]
+    assert (node.folder / "98-poolkeeper-task.conf").read_bytes() == before
+    until(lambda: node.condor.held("KILLING_TIMEOUT") == "41", "the old value")
+
+
+def test_facts(node):
+    site(node, "KILLING_TIMEOUT = 77\nAPI_TOKEN = hunter2hunter2\nCOPY = -t $(API_TOKEN)\n")
+    node.account("condor-slot1")
+    node.profile("condor-slot1.000")
+    until(node.condor.has_slots, "the slot")
+    result = node.module("win_condor_facts", {"knobs": ["KILLING_TIMEOUT", "NUM_CPUS", "API_TOKEN", "COPY"]})
+    facts = result["ansible_facts"]["condor"]
+    assert (facts["errors"], facts["version"][:3], facts["roles"]) == ({}, "25.", ["execute_point"])
+    assert facts["config_files"] == [r"C:\condor\condor_config", r"C:\condor\config\50-site"]
+    assert facts["daemons"]["STARTD"] == {"running": True, "pid": node.daemons[1]}
+    assert [(slot["type"], slot["cpus"], slot["job"]) for slot in facts["slots"]] == [("Partitionable", 2, None)]
+    assert facts["knobs"]["KILLING_TIMEOUT"] == {
+        "value": "77",
+        "source": r"C:\condor\config\50-site, line 1",
+        "agrees": False,
+    }
+    assert facts["knobs"]["NUM_CPUS"]["agrees"]
+    assert "hunter2" not in str(facts)
+    assert facts["dedicated_accounts"] == {"declared_by": None, "accounts": {"slot1": "condor-slot1"}}
+    assert (facts["profiles"]["folders"], facts["debug"]["STARTER"]["flags"]) == ({"condor-slot1": 1}, ["D_PID"])
+
+
+def test_a_host_without_htcondor(host):
+    host.program.unlink()
+    facts = host.module("win_condor_facts", {"gather_subset": "min"})["ansible_facts"]
+    assert facts == {"condor": {"installed": False, "errors": {}}}
+    assert role(host, tracking="auto") == {"changed": False, "htcondor": False, "msg": "HTCondor is not installed."}
+    assert task(host, settings={"A": 1})["failed"]

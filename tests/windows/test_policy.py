@@ -1,0 +1,176 @@
+"""The options, budgets, journal and marker that Windows shares with Linux. Under PowerShell for Linux."""
+
+import fcntl
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import results, values
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.journal import Journal
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.policy import Budget
+from winrig.played import rulings
+
+NAMES = ["condor-slot1.000", "condor-slot1.001", "condor-slot2"]
+
+
+@pytest.fixture
+def leaks(host):
+    return [host.profile(name, "NTUSER.DAT") for name in NAMES]
+
+
+def outcomes(result):
+    return [(one["outcome"], one["outcome_reason"]) for one in result["findings"]]
+
+
+def test_check_mode_says_what_a_run_then_clears_and_touches_nothing(host, leaks):
+    before = host.drive.picture(host.drive.root)
+    rehearsed = host.clean_profiles(check=True)
+    assert (rehearsed["changed"], host.drive.picture(host.drive.root)) == (True, before)
+    done = host.clean_profiles()
+    assert [one["id"] for one in rehearsed["findings"]] == [one["id"] for one in done["findings"]]
+    assert rehearsed["diff"] == done["diff"]
+    assert done["diff"]["before"].startswith(
+        "win_profile C:\\users\\condor-slot1.000 (condor-slot1, folder_without_key)\n"
+    )
+    assert not host.clean_profiles()["changed"]
+
+
+def test_results_and_journal_have_the_keys_of_linux(host, leaks, tmp_path):
+    on_linux = results.result_of(Look([Finding("0" * 16, "spool", "x", "leak", "gone", "")]), "host", 1)
+    Journal(str(tmp_path / "journal")).write("intent", on_linux["findings"])
+    result = host.clean_profiles()
+    assert list(result["findings"][0]) == list(on_linux["findings"][0])
+    assert list(result["summary"]) == list(on_linux["summary"])
+    assert list(host.journal()[0]) == list(json.loads((tmp_path / "journal").read_text()))
+    assert [(one["event"], one["outcome"]) for one in host.journal()] == [("intent", "none")] * 3 + [
+        ("outcome", "cleared")
+    ] * 3
+
+
+def test_the_list_is_capped_but_totals_and_clearing_are_not(host, leaks):
+    host.profile("TEMP", "notes.txt")
+    result = host.clean_profiles(max_findings=2)
+    assert [one["verdict"] for one in result["findings"]] == ["leak", "kept"]
+    assert (result["summary"]["cleared"], result["summary"]["findings_omitted"]) == (3, 2)
+    assert result["diff"]["before"].endswith("\nand 1 more\n")
+
+
+def test_a_budget_trips_only_when_count_and_share_are_passed(host, leaks):
+    host.starter("slot9")
+    tripped = host.clean_profiles(budget_count=2, budget_percent=74)
+    assert outcomes(tripped) == [("held_back", "budget")] * 3
+    assert tripped["findings"][0]["outcome_detail"] == Budget(2, 74).excess(3, 1, "this host")
+    for lifted in ({"budget_count": 3}, {"budget_percent": 75}, {"ignore_budgets": "true"}):
+        assert host.clean_profiles(check=True, **{"budget_count": 2, "budget_percent": 74, **lifted})["changed"]
+
+
+def test_only_clears_what_it_lists_and_an_empty_list_nothing(host, leaks):
+    assert not host.clean_profiles(only=[])["changed"]
+    assert not host.clean_profiles(only="")["changed"]
+    chosen = host.clean_profiles(check=True)["findings"][1]["id"]
+    assert outcomes(host.clean_profiles(only=[chosen]))[0] == ("held_back", "not_listed")
+    assert [folder.exists() for folder in leaks] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("rule", "spared"),
+    [
+        ({"owner": r"NODE7\Condor-Slot1"}, NAMES[:2]),
+        ({"slot": "slot2@node7"}, NAMES[2:]),
+        ({"path": "c:/Users/condor-slot1.00[!0]"}, NAMES[1:2]),
+        ({"path": "C:\\users\\"}, NAMES),
+        ({"path": r"C:\users\condor-slot2\Desktop\*.txt"}, NAMES[2:]),
+        ({"path": "*.000", "owner": "condor-slot2"}, []),
+        ({"path": "/var/lib/condor"}, []),
+        ({"owner": "*", "until": "2020-01-31"}, []),
+        ({"owner": "*", "until": "2999/1/31", "reason": "a study"}, NAMES),
+    ],
+)
+def test_exclusions(host, leaks, rule, spared):
+    host.clean_profiles(exclude=[rule])
+    assert host.drive.profiles() == set(spared)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"min_age": "soon"},
+        {"min_age": "-1"},
+        {"deadline": "0"},
+        {"budget_count": -1},
+        {"budget_percent": 101},
+        {"max_findings": -1},
+        {"bin_dir": "bin"},
+        {"exclude": [{"reason": "no pattern"}]},
+        {"exclude": [{"path": "condor-slot2"}]},
+        {"exclude": [{"onwer": "x"}]},
+        {"exclude": [{"owner": "x", "until": "01/02/2027"}]},
+    ],
+    ids=str,
+)
+def test_a_bad_option_is_named_and_nothing_is_cleared(host, leaks, options):
+    result = host.clean_profiles(**options)
+    assert result["failed"]
+    assert next(iter(options)) in result["msg"] or "until accepts" in result["msg"]
+    assert all(folder.exists() for folder in leaks)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck), database=None)
+@given(st.from_regex(r" ?[0-9]{0,8}[.,]?[0-9]? ?[smhdwyD]? ?", fullmatch=True))
+def test_durations_mean_what_they_mean_on_linux(host, text):
+    if not host.drive.profiles():
+        host.profile("condor-slot1", seconds_old=5.5 * 86400)
+    result = host.clean_profiles(check=True, min_age=text)
+    try:
+        assert result["changed"] == (values.duration("min_age", text) < 5.5 * 86400)
+        assert "failed" not in result
+    except BadOptionError:
+        assert result["failed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "note"),
+    [
+        ("no-cleaning", b"", "no reason given"),
+        ("no-cleaning.txt", "for a\r\nstudy\r\n".encode("utf-16"), "for a study"),
+        ("no-cleaning", b"\xef\xbb\xbfstray \xff\x1b", "stray \ufffd\\x1b"),
+    ],
+)
+def test_the_marker_switches_cleaning_off(host, leaks, name, content, note):
+    Path(host.own_folder).mkdir(parents=True)
+    Path(host.own_folder, name).write_bytes(content)
+    result = host.clean_profiles()
+    assert outcomes(result) == [("held_back", "switched_off")] * 3
+    assert result["findings"][0]["outcome_detail"].endswith(f"here: {note}")
+
+
+def test_one_cleaner_runs_at_a_time(host, leaks):
+    Path(host.own_folder, "log").mkdir(parents=True)
+    with Path(host.own_folder, "log/lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert outcomes(host.clean_profiles(timeout="0.1")) == [("held_back", "locked")] * 3
+
+
+def test_nothing_is_removed_that_cannot_be_journalled(host, leaks):
+    Path(host.own_folder, "log/journal.jsonl").mkdir(parents=True)
+    assert outcomes(host.clean_profiles()) == [("failed", "interrupted")] * 3
+    assert all(folder.exists() for folder in leaks)
+
+
+def test_a_journal_that_was_cut_in_mid_line_goes_on_in_a_new_one(host, leaks):
+    journal = Path(host.own_folder, "log/journal.jsonl")
+    journal.parent.mkdir(parents=True)
+    journal.write_text('{"format_vers')
+    host.clean_profiles()
+    assert json.loads(journal.read_text().splitlines()[1])["event"] == "intent"
+
+
+def test_names_stay_text(host):
+    host.profile('condor-slot1.{{7*7}}"$(x)\x1b')
+    assert list(rulings(host.clean_profiles()).values()) == ["folder_without_key cleared"]
+    assert host.journal()[0]["subject"] == r'C:\users\condor-slot1.{{7*7}}"$(x)\x1b'

@@ -1,0 +1,144 @@
+"""A Windows host's survey and clearing, with the controller's code around them. Under PowerShell for Linux."""
+
+import json
+import os
+from datetime import datetime, timedelta
+
+import pytest
+
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._settings import Settings
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._windows import steps
+from testpool import schemas
+from winrig.drive import age
+from winrig.played import rulings
+
+NOT_REMOVED = "UserProfile::destroy: Removing condor-slot1's profile directory failed. (last-error = 145)"
+SUSPENDING = {"SUSPEND": "CpuBusy", "CpuBusy": "(LoadAvg - CondorLoadAvg) > 0.5", "WANT_SUSPEND": "True"}
+CONSTANT = dict.fromkeys(("SUSPEND", "WANT_SUSPEND", "PREEMPT", "KILL"), "false") | {"START": "1", "CONTINUE": "true"}
+
+
+def arguments(**variables):
+    given = {f"condor_cleanup_{name}": value for name, value in {"confirm_delay": "0", **variables}.items()}
+    settings = Settings(given, given.get)
+    return settings.module_options(settings.kinds)
+
+
+def survey(host, **variables):
+    result = steps.survey(host.module, arguments(**variables))
+    for finding in (finding for kind in result["kinds"].values() for finding in kind["findings"]):
+        schemas.validate("finding", finding)
+    return result
+
+
+def clear(host, kinds, check=False, **variables):
+    seen = " ".join(one["suspect_ids"] for one in survey(host, kinds="win_orphan_proc,win_profile")["kinds"].values())
+    given = {**arguments(kinds="win_orphan_proc,win_profile", **variables), "clear": kinds, "seen_before": seen}
+    return steps.clear(lambda name, given: host.module(name, given, check), given)["kinds"]
+
+
+@pytest.fixture
+def held(host):
+    """A lost process keeps its profile loaded."""
+    slot = host.account("condor-slot1")
+    host.key(slot, "condor-slot1")
+    host.files.locks[host.profile("condor-slot1", "NTUSER.DAT") / "NTUSER.DAT"] = host.process("sleep.exe", slot)
+    host.hives = [slot]
+    return host
+
+
+def test_one_run_ends_a_lost_process_and_then_removes_the_profile_that_it_held(held):
+    def is_late():
+        return held.calls.count(("get", "hives")) > 1 and len(held.processes) == 1
+
+    held.before("list_keys", held.hives.clear, is_late)  # Windows takes a moment to unload it
+    kinds = clear(held, ["win_orphan_proc", "win_profile"], win_profile_retry_delay="0")
+    (process,), (profile,) = (kind["findings"] for kind in kinds.values())
+    assert (process["outcome"], profile["outcome"], profile["held_by"]) == ("cleared", "cleared", process["id"])
+    assert (held.keys, held.drive.profiles()) == ({}, set())
+
+
+def test_a_profile_stays_while_its_holder_or_its_hive_does(held):
+    (profile,) = clear(held, ["win_profile"])["win_profile"]["findings"]
+    assert profile["outcome_reason"] == "holder_remains"
+    kinds = clear(held, ["win_orphan_proc", "win_profile"], win_profile_retry_delay="0")
+    assert rulings(kinds["win_profile"]) == {"condor-slot1": "in_use"}
+    assert held.drive.profiles() == {"condor-slot1"}
+
+
+def test_a_survey_changes_nothing_and_says_what_it_did_not_check(held):
+    before = held.drive.picture(held.drive.root)
+    result = survey(held)
+    assert (held.drive.picture(held.drive.root), len(held.processes)) == (before, 2)
+    assert set(result["kinds"]) == set(result["looked_for"]) >= {"win_profile", "execute_dir", "win_orphan_proc"}
+    assert {"ghost_slot", "stranded_starter"} <= set(result["not_checked"])
+    assert not {"spool", "orphan_proc", *result["kinds"]} & set(result["not_checked"])
+    assert survey(held, kinds="orphan_proc")["not_checked"] == ["orphan_proc"]
+
+
+def test_without_htcondor_or_its_configuration_profiles_are_still_surveyed(host):
+    host.profile("condor-slot1")
+    host.config = None
+    broken = survey(host, kinds="win_profile,execute_dir")
+    assert (broken["htcondor"]["pool"], broken["kinds"]["execute_dir"]["summary"]["unknown"]) == (None, 1)
+    host.program.unlink()
+    uninstalled = survey(host)
+    assert (uninstalled["htcondor"], set(uninstalled["kinds"])) == (None, {"win_orphan_proc", "win_profile"})
+    assert broken["kinds"]["win_profile"]["due"] == uninstalled["kinds"]["win_profile"]["due"] == 1
+
+
+def test_leftover_execute_directories_are_listed_and_never_due(host):
+    for name in (f"dir_{host.starter('slot1')}", "dir_4", "dir_8", "cache"):
+        host.drive.folder(rf"C:\condor\execute\{name}", "output.txt")
+    os.utime(host.drive.path(r"C:\condor\execute\dir_8\output.txt"))
+    found = survey(host, kinds="execute_dir")["kinds"]["execute_dir"]
+    assert rulings(found) == {"dir_4": "left_on_windows", "dir_8": "too_young"}
+    assert (found["due"], found["summary"]["healthy"], found["summary"]["lost"]["disk_bytes"]) == (0, 1, 22)
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-16", "\r\n")])
+def test_profile_failures_are_read_from_the_starter_logs(host, encoding, newline):
+    host.config.update(MASTER_LOG=r"C:\condor\log\MasterLog", STARTD_LOG=r"C:\condor\log\StartLog")
+    logs = host.drive.folder(r"C:\condor\log", "StartLog", "StarterLog.slot2", seconds_old=0)
+    now, long_ago = (f"{datetime.now() - timedelta(days=days):%m/%d/%y %H:%M:%S} (pid:44)" for days in (0, 3))
+    lines = [f"{long_ago} {NOT_REMOVED}", f"{now} Starting a VANILLA universe job with ID: 7.0", f"{now} Job exited"]
+    lines += [f"{now} {NOT_REMOVED}", f"{now} {NOT_REMOVED.replace('failed', 'succeeded')}"]
+    (logs / "StarterLog.slot1").write_text("\n".join(lines), encoding, newline=newline)
+    (logs / "StarterLog.slot1.old").write_text(f"{now} {NOT_REMOVED}")
+    age(logs / "StarterLog.slot1.old")
+    host.files.locks[logs / "StarterLog.slot2"] = host.services
+    fault, unread = survey(host, kinds="log_fault")["kinds"]["log_fault"]["findings"]
+    assert (fault["reason"], fault["details"]["count"], fault["details"]["jobs"]) == ("profile_not_removed", 1, ["7.0"])
+    assert (unread["verdict"], unread["subject"]) == ("unknown", r"C:\condor\log\StarterLog.slot2")
+
+
+def test_a_suspension_is_traced_to_the_lost_process_and_not_to_the_job(host):
+    host.config.update(CONSTANT | SUSPENDING, STARTD_ADDRESS_FILE=r"C:\condor\address")
+    host.drive.path(r"C:\condor\address").write_text("<127.0.0.1:9618>\r\n")
+    ad = {"Name": "slot2@node7", "Activity": "Suspended", "TotalLoadAvg": 2.0, "TotalCondorLoadAvg": 1.0}
+    of_config = host.run
+
+    def run(program, *rest):
+        return {"Status": 0, "Output": json.dumps([ad])} if "condor_status" in program else of_config(program, *rest)
+
+    host.run = run
+    busy = host.account("condor-slot2")
+    spinners = [host.process("lost.exe", host.account("condor-slot1")), host.process("detached.exe", busy)]
+    spinners.append(host.process("job.exe", busy, parent=host.starter("slot2")))
+
+    def spin():
+        for pid in spinners:
+            host.processes[pid]["CpuSeconds"] = 1000
+
+    host.before("list_processes", spin, lambda: ("list_processes",) in host.calls)
+    findings = survey(host, kinds="false_suspension")["kinds"]["false_suspension"]["findings"]
+    assert [one["reason"] for one in findings] == ["load_from_orphans", "policy_depends_on_load"]
+    (source,) = findings[0]["details"]["sources"]
+    assert (source["pid"], source["finding"]) == (spinners[0], host.clean_processes(check=True)["findings"][0]["id"])
+
+
+def test_a_startd_is_asked_only_about_a_policy_that_can_change(host):
+    host.config.update(CONSTANT, START="True")
+    assert survey(host, kinds="false_suspension")["kinds"]["false_suspension"]["summary"]["healthy"] == 1
+    host.config.update(SUSPENDING, STARTD_ADDRESS_FILE=r"C:\condor\missing")
+    found = survey(host, kinds="false_suspension")["kinds"]["false_suspension"]
+    assert rulings(found) == {"policy of STARTD": "policy_depends_on_load", "load": "no_answer"}
