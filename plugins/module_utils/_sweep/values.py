@@ -41,9 +41,9 @@ def day(name: str, value: object) -> date:
 
 
 def count(name: str, value: object) -> int:
-    if not re.fullmatch(r"\d{1,18}", str(value).strip(), re.ASCII):
+    if not re.fullmatch(r"\d{1,18}", digits := str(value).strip(), re.ASCII):
         raise refuse(name, value, "a whole number, 0 or more")
-    return int(str(value))
+    return int(digits)
 
 
 def percent(name: str, value: object) -> float:

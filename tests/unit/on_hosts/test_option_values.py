@@ -32,6 +32,7 @@ FINDING = Finding(
         *((values.flag, *pair) for pair in [("false", False), ("0", False), ("Yes", True), (True, True)]),
         *((values.words, *pair) for pair in [("a, b", ["a", "b"]), ("\ufeffa\r\nb\r\n", ["a", "b"]), (7, ["7"])]),
         (values.percent, "12.5%", 12.5),
+        (values.count, "\x1c1", 1),
         (values.day, "2027/1/31", date(2027, 1, 31)),
     ],
 )

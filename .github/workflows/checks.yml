@@ -1,0 +1,41 @@
+---
+name: Checks
+"on":
+  push:
+    branches: [main]
+  pull_request:
+permissions:
+  contents: read
+
+jobs:
+  tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - name: Get micromamba, which fetches PowerShell and the older Pythons
+        uses: mamba-org/setup-micromamba@v2
+      - name: Run the linters and all tests
+        run: sudo --preserve-env=MAMBA_ROOT_PREFIX env "PATH=$PATH" .ci/run
+
+  sanity:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        core: ["2.16", "2.21"]
+    defaults:
+      run:
+        working-directory: ansible_collections/poolkeeper/htcondor
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          path: ansible_collections/poolkeeper/htcondor
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install ansible-core
+        run: pip install "ansible-core==${{ matrix.core }}.*"
+      - name: Run every sanity test
+        run: ansible-test sanity --docker --color -v
