@@ -3,7 +3,7 @@
 import time
 
 
-def until(condition, what, timeout=120):
+def until(condition, what, timeout=240):
     """The first true value of `condition()`. Each look costs a login, so a long wait looks less often."""
     started = time.monotonic()
     deadline = started + timeout

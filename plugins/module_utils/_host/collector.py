@@ -12,7 +12,7 @@ from .installation import Installation
 
 SLOT_ATTRIBUTES = (
     *("Name", "MyAddress", "MyCurrentTime", "State", "Cpus", "Memory", "GlobalJobId", "JobStart"),
-    *("RemoteUser", "AccountingGroup", "JobId", "RemoteScheddName", "PublicClaimId"),
+    *("RemoteUser", "AccountingGroup", "JobId", "RemoteScheddName", "ClientMachine", "PublicClaimId"),
 )
 # Offline and absent ads are meant to outlive their slots.
 _MEANT_TO_BE_LIVE = "Offline =!= true && Absent =!= true"

@@ -39,7 +39,8 @@ def parse(raw: str, clock: Clock) -> Line:
     if stamp and " = " in text[: stamp.start]:
         stamp = None  # a value in a dumped ad, which a job's owner chose
     prefixes = _PREFIXES.match(text, stamp.end if stamp else 0)
-    assert prefixes  # every part of it is optional
+    if prefixes is None:
+        raise AssertionError("every part of the pattern is optional")
     return Line(
         text=text[stamp.start :] if stamp and stamp.time else text,
         message=text[prefixes.end() :],

@@ -102,7 +102,8 @@ def test_token_reaches_the_inventory_source_and_not_the_output(awx):
     (source,) = awx.find("inventory_sources")
     credential = awx[source["credential"]]
     assert awx[credential["credential_type"]]["injectors"] == {"env": {"CONDOR_INVENTORY_TOKEN": "{{ token }}"}}
-    assert credential["inputs"]["token"] == "head.body.signature" not in awx.output
+    assert credential["inputs"]["token"] == "head.body.signature"
+    assert "head.body.signature" not in awx.output
     assert (EXAMPLES / "project" / source["source_path"]).exists()
 
 

@@ -1,12 +1,11 @@
 """What the documentation promises is what the code accepts."""
 
 import importlib
-import json
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
+import reference
 import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils import _entry
@@ -26,11 +25,7 @@ ROLE_OPTIONS = {
 
 @pytest.fixture(scope="module")
 def documented():
-    names = [f"poolkeeper.htcondor.{name}" for name in MODULES]
-    done = subprocess.run(
-        ["ansible-doc", "--json", *names], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
-    )
-    return {name.rpartition(".")[2]: page for name, page in json.loads(done.stdout).items()}
+    return reference.documented("module", "plugins/modules/*.py")
 
 
 class SpecTakenError(Exception):
@@ -97,6 +92,12 @@ def test_page_names_only_variables_and_files_that_exist(page):
     assert named - known - set(MODULES) == set()
     links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_reference_is_up_to_date():
+    assert {path.name: path.read_text() for path in reference.FOLDER.iterdir()} == reference.pages(), (
+        "scripts/reference"
+    )
 
 
 def test_every_kind_has_a_page():
