@@ -8,13 +8,15 @@ from testpool.podman import SUITES
 from testpool.pool import Pool
 
 
-def chosen_suites():
-    suites = os.environ.get("TESTPOOL_SUITES", ",".join(SUITES)).split(",")
-    assert set(suites) <= set(SUITES), f"TESTPOOL_SUITES accepts {', '.join(SUITES)}"
-    return suites
+def pytest_generate_tests(metafunc):
+    if "suite" in metafunc.fixturenames:
+        usual = metafunc.definition.get_closest_marker("usual_suite")
+        suites = os.environ.get("TESTPOOL_SUITES", ",".join(usual.args if usual else SUITES)).split(",")
+        assert set(suites) <= set(SUITES), f"TESTPOOL_SUITES accepts {', '.join(SUITES)}"
+        metafunc.parametrize("suite", suites, indirect=True, scope="module")
 
 
-@pytest.fixture(scope="module", params=chosen_suites())
+@pytest.fixture(scope="module")
 def suite(request):
     return request.param
 

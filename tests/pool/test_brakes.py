@@ -10,6 +10,7 @@ from testpool.pool import together
 from testpool.provoke import ghost_lookalikes, ghosts, orphans, spool, spool_lookalikes
 from testpool.waiting import until
 
+pytestmark = pytest.mark.usual_suite("trixie")
 MARKER = "/etc/poolkeeper/no-cleaning"
 KINDS = ("ghost_slot", "orphan_proc", "spool")
 SETTINGS = {
@@ -17,11 +18,6 @@ SETTINGS = {
     "condor_cleanup_min_age": "0",
     "condor_cleanup_confirm_delay": "1s",
 }
-
-
-@pytest.fixture(scope="module", params=["trixie"])
-def suite(request):
-    return request.param
 
 
 def brake(kind, count, percent):

@@ -1,7 +1,6 @@
 """Reports reach a web host and a mailbox from jobs that share no disk, as AWX runs them."""
 
 import json
-import os
 
 import pytest
 
@@ -10,15 +9,10 @@ from testpool.mailbox import mailbox
 from testpool.provoke import orphans
 from testpool.schemas import validate
 
+pytestmark = pytest.mark.usual_suite("sid")
 WEB, METRICS, SLICES = "/srv/www/pool", "/srv/textfile", "/srv/slices"
 PLACES = {"condor_report_host": "cm", "condor_report_web_dir": WEB, "condor_report_metrics_dir": METRICS}
 RUN = {**PLACES, "condor_cleanup_kinds": "orphan_proc", "condor_report_mail_to": "admin@example.org"}
-
-
-@pytest.fixture(scope="module", params=os.environ.get("TESTPOOL_SUITES", "sid").split(",")[-1:])
-def suite(request):
-    """One is enough: HTCondor takes no part in delivery."""
-    return request.param
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from testpool.pool import together
 from testpool.provoke import ghost_lookalikes, ghosts, orphans, spool, spool_lookalikes
 from testpool.provoke.floods import spool_flood
 
+pytestmark = pytest.mark.usual_suite("sid")
 FLOOD = int(os.environ.get("TESTPOOL_FLOOD", "3000"))
 # The budgets stay in force, and those of ghosts allow none.
 SETTINGS = {
@@ -20,11 +21,6 @@ SETTINGS = {
     **{f"condor_cleanup_ghost_slot_{name}": "0" for name in ("budget_count", "budget_percent")},
     **{f"condor_cleanup_ghost_slot_pool_{name}": "0" for name in ("budget_count", "budget_percent")},
 }
-
-
-@pytest.fixture(scope="module", params=["sid"])
-def suite(request):
-    return request.param
 
 
 def run(pool, playbook, *arguments, **variables):

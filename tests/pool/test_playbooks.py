@@ -11,13 +11,8 @@ from testpool.podman import CHECKOUT
 from testpool.provoke import ghosts, orphan_lookalikes, orphans, slots
 from testpool.story import LEAK_KINDS
 
+pytestmark = pytest.mark.usual_suite("trixie")
 KINDS = {"condor_cleanup_kinds": LEAK_KINDS}
-
-
-@pytest.fixture(scope="module", params=["trixie"])
-def suite(request):
-    """None of this depends on HTCondor's version."""
-    return request.param
 
 
 @pytest.fixture(scope="module")

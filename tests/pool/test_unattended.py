@@ -16,6 +16,7 @@ from testpool.provoke import ghost_lookalikes, ghosts, orphans, spool
 from testpool.provoke.floods import spool_flood
 from testpool.waiting import until
 
+pytestmark = pytest.mark.usual_suite("sid")
 FLOOD = 2000
 # As surveys send them.
 ANSWERS = {
@@ -28,11 +29,6 @@ ANSWERS = {
 }
 APPLY = {**ANSWERS, "condor_cleanup_plan_from_artifacts": "true"}
 LARGEST_RESULT, LARGEST_OUTPUT = 700_000, 2**20  # ansible-runner's limit, and that of AWX's display
-
-
-@pytest.fixture(scope="module", params=["sid"])
-def suite(request):
-    return request.param
 
 
 def delivery(pool):

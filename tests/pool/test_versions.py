@@ -8,12 +8,8 @@ from testpool import controller, scene
 from testpool.podman import CACHE, podman
 from testpool.pool import OLDEST_CORE, together
 
+pytestmark = pytest.mark.usual_suite("trixie")
 PYTHON = "/opt/python3.9/bin/python3.9"
-
-
-@pytest.fixture(scope="module", params=["trixie"])
-def suite(request):
-    return request.param
 
 
 def install_python(pool, hosts):
