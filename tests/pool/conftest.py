@@ -9,7 +9,8 @@ from testpool.pool import Pool
 
 
 def pytest_generate_tests(metafunc):
-    if "suite" in metafunc.fixturenames:
+    has_its_own = any(mark.args[0] == "suite" for mark in metafunc.definition.iter_markers("parametrize"))
+    if "suite" in metafunc.fixturenames and not has_its_own:
         usual = metafunc.definition.get_closest_marker("usual_suite")
         suites = os.environ.get("TESTPOOL_SUITES", ",".join(usual.args if usual else SUITES)).split(",")
         assert set(suites) <= set(SUITES), f"TESTPOOL_SUITES accepts {', '.join(SUITES)}"
