@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from .._host import accounts
 from .._host.processes import Process
-from .._leaks.advice import hook_files
-from .._setup import dedication, tracking
+from .._setup import dedication, hook_files, tracking
 from .._setup.origins import Knob, TracedConfig, TracedInstallation
 from .._setup.secrecy import HIDDEN, is_secret
 from .._sweep.text import shortened

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from .._errors import PoolkeeperError
 from .._host.config import Config
-from .._leaks.advice import hook_files
-from .._setup import hooks
+from .._setup import hook_files, hooks
 from .._setup.hooks import ExitHook
 from . import dropin
 from .dropin import Section

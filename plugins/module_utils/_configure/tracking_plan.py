@@ -14,8 +14,7 @@ from .._errors import PoolkeeperError
 from .._host import accounts
 from .._host.config import Config
 from .._host.processes import Process
-from .._leaks.advice import hook_files
-from .._setup import daemons, dedication, hooks, tracking
+from .._setup import daemons, dedication, hook_files, hooks, tracking
 from .._setup.slots import possible_slots
 from . import slot_accounts
 from .knobs import Knobs

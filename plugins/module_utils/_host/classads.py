@@ -16,12 +16,6 @@ _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
 _LETTERS = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 
 
-def quote(text: str) -> str:
-    """A string literal that stays text whatever it holds, but whose escapes HTCondor's programs do not undo."""
-    escaped = (chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in os.fsencode(text))
-    return f'"{"".join(escaped)}"'
-
-
 def exactly(text: str) -> str:
     """A literal for a constraint. There a backslash is no escape, and a value that came out wrong would look absent."""
     if not text.isprintable() or set(text) & set('"\\'):

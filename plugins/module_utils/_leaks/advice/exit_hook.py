@@ -11,13 +11,12 @@ from ..._errors import NoAnswerError
 from ..._host import accounts
 from ..._host.config import Config
 from ..._host.installation import Installation
-from ..._setup import dedication, hooks
+from ..._setup import dedication, hook_files, hooks
+from ..._setup.hook_files import ANY_OWNER, User
 from ..._setup.hooks import ExitHook
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.steps import reason_for
-from . import hook_files
 from .advisor import advice, advice_kind, starter_config
-from .hook_files import ANY_OWNER, User
 from .hook_scripts import early_redirection
 
 KIND = "exit_hook"
