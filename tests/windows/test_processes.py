@@ -46,6 +46,7 @@ def test_a_lost_family_is_ended_beside_a_running_job_and_a_persons_work(host, sl
         ("condor-slot1", "-f -a slot2 ap1", {"STARTD_RESOURCE_PREFIX": "vm"}),
         ("condor-slots", "-f -a slot2 ap1", {"STARTER_LOG": r"C:\logs.slots\StarterLog"}),
         ("condor-slot1_1", '-f -a2 "x -a slot9 y" -a slot1_1 ap1', {}),
+        ("condor-slots", "-f -a slot2 ap1", {"SLOT_TYPE_1.STARTER_LOG": r"C:\logs.slots\StarterLog"}),
         ("condor-run-40", "-f -a slot1_1 ap1", {}),
     ],
 )
@@ -143,6 +144,15 @@ def test_a_job_that_starts_before_the_last_look_is_not_touched(host, slot):
     host.between_looks_and_acting(lambda: host.starter("slot1_1"))
     assert reasons(host.clean_processes()) == ["changed"]
     assert lost in host.processes
+
+
+@pytest.mark.parametrize("arrival", ["excluded.exe", "condor_starter.exe"])
+def test_ending_stops_once_the_proof_no_longer_holds(host, slot, arrival):
+    host.process("bash.exe", slot)
+    host.before("end", lambda: host.process("child.exe", slot, pid=8))
+    host.before("end", lambda: host.process(arrival, *([slot] if arrival == "excluded.exe" else [])))
+    (finding,) = host.clean_processes(exclude=[{"command": "excluded"}])["findings"]
+    assert (finding["outcome"], 8 in host.processes) == ("failed", True)
 
 
 def test_children_forked_meanwhile_are_ended_but_a_later_logon_is_not(host, slot):

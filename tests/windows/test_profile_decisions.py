@@ -225,6 +225,27 @@ def test_a_stale_key_goes_without_the_folder_of_the_account_that_has_it_now(host
     host.clean_profiles()
     assert (set(host.keys), folder.exists()) == ({slot}, True)
     assert not [call for call in host.calls if call[0] == "delete_profile"]
+    assert not [call for call in host.calls[host.calls.index(("delete_key", DELETED)) :] if "RemoveFolder" in call]
+
+
+def test_a_registered_folder_that_a_person_has_set_aside_stays(host):
+    host.profile("condor-slot1.old")
+    host.key(host.account("condor-slot1"), "condor-slot1.old")
+    assert rulings(host.clean_profiles()) == {"condor-slot1.old": "unexpected_folder"}
+
+
+def test_an_account_of_htcondors_that_was_renamed_for_a_person_is_the_persons(host):
+    host.profile("condor-slot1")
+    host.key(host.account("carol"), "condor-slot1")
+    assert rulings(host.clean_profiles()) == {"condor-slot1": "other_account"}
+
+
+@pytest.mark.parametrize("call", ["list_accounts", "list_processes"])
+def test_an_empty_list_is_no_answer(host, call):
+    folder = host.profile("condor-slot1")
+    host.key(host.account("condor-slot1"), "condor-slot1")
+    setattr(host, call, list)
+    assert (list(rulings(host.clean_profiles()).values()), folder.exists()) == (["no_answer"], True)
 
 
 def test_a_keyless_folder_with_a_loaded_hive_stays(host):

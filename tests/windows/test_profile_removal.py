@@ -83,6 +83,25 @@ def test_a_person_renamed_into_the_place_of_a_leak_stays(host):
     assert (folder / DOCUMENT).exists()
 
 
+def test_windows_is_not_asked_to_delete_a_folder_that_took_a_registered_ones_place(host, slot):
+    folder, other = host.drive.users / "condor-slot1", host.profile("dave", DOCUMENT)
+
+    def swap():
+        folder.rename(folder.with_name("elsewhere"))
+        other.rename(folder)
+
+    host.before("open", swap, lambda path, purpose: purpose == "RemoveFolder")
+    assert (rulings(host.clean_profiles()), set(host.keys)) == ({"condor-slot1": "changed"}, {slot})
+
+
+def test_windows_is_not_asked_to_delete_a_temp_folder_that_may_go_only_while_empty(host):
+    slot = host.account("condor-slot1")
+    host.key(slot, "TEMP")
+    host.profile("TEMP", "Desktop/", acl=[host.account("carol", "")])
+    assert rulings(host.clean_profiles()) == {"TEMP": "idle_profile cleared"}
+    assert ("delete_profile", slot) not in host.calls
+
+
 def test_a_key_that_appears_at_the_last_moment_saves_the_folder(host):
     folder = host.profile("condor-slot1.000", DOCUMENT)
     carol = host.account("carol", "")

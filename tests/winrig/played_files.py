@@ -66,7 +66,7 @@ class PlayedFiles:
         return {"Handle": handle, "Facts": self._facts(place), "Identity": identity, "FinalPath": self._windows(place)}
 
     def children(self, handle):
-        """As careless as a caller could be: it lists a link's target."""
+        assert not self._place(handle).is_symlink(), "A link was entered"
         with _as_windows(self.handles[handle]):
             return [self._facts(path) for path in sorted(self._place(handle).iterdir())]
 

@@ -112,6 +112,7 @@ namespace Poolkeeper
                     for (string line; (line = reader.ReadLine()) != null; )
                     {
                         string text = Text.Shortened(line.Substring(line.TrimEnd('\0').LastIndexOf('\0') + 1), LineLength); // a crash leaves zeros
+                        text = text.Replace('\u00A0', ' ');
                         if (marks.Any(text.Contains)) mark = text;
                         if (!needles.Any(text.Contains)) continue;
                         if (mark != null) lines.Enqueue(mark);
