@@ -21,6 +21,7 @@ from unit.on_hosts.test_ghost_judge import Moment
 
 NODE = "ep1.pool.test"
 PROCESS = Process(100, 5, 1, "condor_starter", "S")
+NO_CLAIM = {"RemoteHost": None, "PublicClaimId": None, "PublicClaimIds": None}
 
 
 @pytest.fixture(scope="module", params=VERSIONS)
@@ -55,6 +56,11 @@ def of_stranded(running, changes, **fields):
         ([], {"is_connected": True}, ("unknown", "shadow_connected")),
         ([{}], {"slot": "slot2_1"}, ("leak", "job_gone")),
         ([], {"client": None}, ("advice", "no_schedd")),
+        ([], {"runs_exit_hook": True}, ("kept", "exit_hook_running")),
+        ([{"JobStatus": 3}], {"runs_exit_hook": True}, ("kept", "exit_hook_running")),
+        ([{"JobStatus": 1}], {}, ("advice", "job_backed")),
+        ([NO_CLAIM], {}, ("advice", "job_backed")),
+        ([{**NO_CLAIM, "JobStatus": 1}], {}, ("leak", "job_gone")),
     ],
 )
 def test_stranded_starter(running, changes, fields, ruling):
@@ -106,7 +112,34 @@ def test_no_ad_goes_while_the_startd_answers_or_a_schedd_does_not(moment):
     }
 
 
+@pytest.mark.parametrize(
+    "change", [{"MyAddress": "<10.0.0.1:0>"}, {"MyAddress": ""}, {"State": None}, {"MyCurrentTime": None}]
+)
+def test_an_ad_that_no_startd_wrote_is_no_node(moment, change):
+    assert dead.nodes_in([{**moment.slots[0], **change}], 5000) == []
+
+
+def test_dead_node_does_not_take_the_word_of_a_schedd_that_only_has_the_same_name(moment):
+    claim = moment.claim("lost_release")
+    ad = next(ad for ad in moment.slots if ad["Name"] == claim.slot)
+    queue = moment.queue(claim, name="schedd@", machine="ap.elsewhere")
+    queue.jobs.clear()
+    (finding,) = dead.judge(dead.Node(NODE, [ad], 5000), False, {claim.schedd: queue})
+    assert (finding.verdict, finding.reason) == ("unknown", "denial_unclear")
+
+
+def test_dead_node_waits_for_a_lost_queue_even_if_its_clock_ran_ahead(moment):
+    claim = moment.claim("lost_release")
+    ad = next(ad for ad in moment.slots if ad["Name"] == claim.slot)
+    queue = moment.queue(claim, birthdate=claim.started + 60)
+    queue.jobs.clear()
+    node = dead.Node(NODE, [{**ad, "JobStart": claim.started + 3600}], 5000)
+    (finding,) = dead.judge(node, False, {claim.schedd: queue})
+    assert (finding.verdict, finding.before_queue) == ("leak", True)
+
+
 OFF_SLOT = {"RemoteHost": None}
+PINNED = {**OFF_SLOT, removed_judge.PINNED: 1}
 GRID = {**OFF_SLOT, "GridJobId": "condor ce 7.0", "GridResource": "condor ce cm", "Managed": "External"}
 AUTOMATIC = {"RemoveReason": "The system macro SYSTEM_PERIODIC_REMOVE expression 'true' evaluated to TRUE"}
 
@@ -119,7 +152,12 @@ AUTOMATIC = {"RemoveReason": "The system macro SYSTEM_PERIODIC_REMOVE expression
         ({}, {NODE: None}, ("leak", "dead_peer")),
         ({}, {}, ("leak", "dead_peer")),
         ({"RemotePool": "cm.elsewhere"}, {}, ("unknown", "other_pool")),
-        ({**OFF_SLOT, removed_judge.PINNED: 1}, {}, ("leak", "leave_in_queue")),
+        ({"RemotePool": "cm.elsewhere"}, {NODE: []}, ("unknown", "other_pool")),
+        ({"RemotePool": "cm.elsewhere"}, {NODE: None}, ("unknown", "other_pool")),
+        ({}, {NODE: NoAnswerError("a firewall")}, ("unknown", "no_answer")),
+        ({**PINNED, "JobFinishedHookDone": 1000}, {}, ("leak", "leave_in_queue")),
+        ({**PINNED, "JobFinishedHookDone": 1000, "JobUniverse": 7}, {}, ("leak", "leave_in_queue")),
+        ({**PINNED, "JobUniverse": 7}, {}, ("advice", "still_exiting")),
         (OFF_SLOT, {}, ("unknown", "no_pin_found")),
         ({**OFF_SLOT, "JobUniverse": 7}, {}, ("advice", "still_exiting")),
         ({**OFF_SLOT, "Managed": "External", removed_judge.PINNED: 1}, {}, ("advice", "managed")),
@@ -140,7 +178,13 @@ def test_removed_job(moment, running, changes, peers, ruling):
 
 @pytest.mark.parametrize(
     ("silence", "peers", "reason"),
-    [(9000, "has it", None), (9000, {}, "lease_expired"), (5, {NODE: []}, "slot_denies"), (5, {NODE: None}, None)],
+    [
+        (9000, "has it", None),
+        (9000, {}, "lease_expired"),
+        (5, {NODE: []}, "slot_denies"),
+        (5, {NODE: None}, None),
+        (5, {NODE: NoAnswerError()}, None),
+    ],
 )
 def test_phantom_job(moment, running, silence, peers, reason):
     job, schedd = running

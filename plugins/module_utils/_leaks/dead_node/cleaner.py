@@ -18,9 +18,8 @@ from ..advice import prevention
 from ..ghost_slot.queues import about_these, ask_schedds
 from ..ghost_slot.records import claims_in
 from ..kind import Kind, PoolCheck
-from .judge import KIND, Node, judge, nodes_in
+from .judge import KIND, Node, judge, nodes_in, usual_silence
 
-MISSED_UPDATES = 2  # a node is not worth a question before it has missed this many
 COLLECTOR_SECONDS = 15
 
 
@@ -33,7 +32,7 @@ class DeadNodes:
         """The silent nodes, and a look at the others."""
         ads = self._collectors.slots()
         nodes = nodes_in(ads, self._collectors.latest_update(ads))
-        patience = MISSED_UPDATES * (self._condor.config.integer("UPDATE_INTERVAL") or 300)
+        patience = usual_silence(self._condor.config)
         silent = [node for node in nodes if node.silence > patience]
         return silent, Look([], len(nodes) - len(silent), {"the pool": len(nodes) - len(silent)})
 
@@ -55,6 +54,9 @@ class DeadNodes:
         for leak in leaks:
             if leak.id not in now or now[leak.id].verdict != "leak":
                 yield now.get(leak.id) or leak.gone()
+                continue
+            if now[leak.id].before_queue and not leak.before_queue:  # the queue was lost just now
+                yield leak.changed()
                 continue
             try:
                 self._collectors.invalidate_slot(leak.subject, text(leak.thing, "MyAddress"))

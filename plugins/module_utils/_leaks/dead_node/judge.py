@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
+from ..._host.config import Config
 from ..._sweep.findings import Cost, Finding, Traits, Verdict, stable_id
 from ..._sweep.text import span
+from ..ghost_slot import judge as ghost
 from ..ghost_slot.judge import is_backed, startd_of
 from ..ghost_slot.records import MEBIBYTE, Queue, claims_in
 
 KIND = "dead_node"
+MISSED_UPDATES = 2  # a node is not worth a question before it has missed this many
 
 
 class Node(NamedTuple):
@@ -27,11 +30,22 @@ class Node(NamedTuple):
         return text(self.ads[0], "MyAddress")
 
 
+def usual_silence(config: Config) -> int:
+    return MISSED_UPDATES * (config.integer("UPDATE_INTERVAL") or 300)
+
+
 def nodes_in(ads: Iterable[Ad], now: int) -> list[Node]:
     by_startd: dict[tuple[str, str], list[Ad]] = defaultdict(list)
-    for ad in sorted(ads, key=lambda one: -_heard(one, now)):
+    for ad in sorted(filter(_is_from_a_startd, ads), key=lambda one: -_heard(one, now)):
         by_startd[startd_of(ad)].append(ad)
     return [Node(name, own, now - _heard(own[0], now)) for (name, _), own in by_startd.items()]
+
+
+def _is_from_a_startd(ad: Ad) -> bool:
+    """Sites publish machine ads of their own with condor_advertise, which gives those the port 0."""
+    address = text(ad, "MyAddress")
+    has_port = address.startswith("<") and not address.endswith(":0>")
+    return has_port and bool(text(ad, "State") and number(ad, "MyCurrentTime"))
 
 
 def _heard(ad: Ad, now: int) -> int:
@@ -50,7 +64,7 @@ def judge(node: Node, answers: bool, queues: Mapping[str, Queue | NoAnswerError]
     def jobless(ad: Ad) -> Finding:
         if doubt:
             return _finding(node, ad, "kept", "node_may_live", f"But its job on {doubt.subject} may still be running.")
-        return _finding(node, ad, "leak", "node_silent", "No schedd has a job there.")
+        return _finding(node, ad, "leak", "node_silent", "Its ads show no job that a schedd still has there.")
 
     return [with_jobs.get(id(ad)) or jobless(ad) for ad in node.ads]
 
@@ -63,8 +77,12 @@ def _judge_job(node: Node, ad: Ad, queues: Mapping[str, Queue | NoAnswerError]) 
         if is_backed(claim, queue):
             words = f"But {claim.schedd} still has job {claim.job} there, so the node may only be cut off."
             return _finding(node, ad, "kept", "job_backed", words)
+        # What a schedd's denial is worth is the same as for a ghost, but no startd is there to end the claim.
+        denial = ghost.judge(claim._replace(state="Claimed", activity="Busy"), queue, None, ghost.Node(0))
+        if denial is None or denial.verdict != "leak":
+            return _finding(node, ad, "unknown", "denial_unclear", denial.evidence if denial else "")
         leak = _finding(node, ad, "leak", "job_gone", f"The schedd {claim.schedd} no longer has job {claim.job} there.")
-        return replace(leak, before_queue=claim.started < queue.identity.birthdate)
+        return replace(leak, before_queue=denial.before_queue)
     return _finding(node, ad, "unknown", "no_schedd", "Its job names no schedd to ask.")
 
 

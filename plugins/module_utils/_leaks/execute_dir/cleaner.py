@@ -17,7 +17,7 @@ from ..._sweep.parts import Parts
 from ..._sweep.policy import Budget
 from ..kind import Kind
 from ..orphan_proc.observer import require_root
-from ..orphan_proc.records import ExecuteRoot
+from ..orphan_proc.records import ExecuteRoot, Site
 from ..orphan_proc.site import site_of
 from . import observer
 from .judge import Ruling, judge
@@ -30,16 +30,16 @@ VOUCH = "if only this host uses it, set roots_are_private (condor_cleanup_execut
 class RootCleaner:
     """The sandboxes in one execute root."""
 
-    def __init__(self, host: str, root: ExecuteRoot, daemon_uids: frozenset[int], is_private: bool) -> None:
+    def __init__(self, host: str, root: ExecuteRoot, site: Site, is_private: bool) -> None:
         self._host = host
         self._root = root
-        self._daemon_uids = daemon_uids
+        self._site = site
         self._is_private = is_private
         self._sizes: dict[Sandbox, int] = {}
 
     def look(self, doomed: Mapping[str, str]) -> Look:
         require_root()
-        sandboxes = observer.sandboxes_in(self._root.resolved)
+        sandboxes = [one for one in observer.sandboxes_in(self._root.resolved) if not self._holds_a_root(one)]
         if not processes.HAS_PSUTIL and not all(self._starter(sandbox) for sandbox in sandboxes):
             return Look([unchecked(KIND, self._host, self._root.resolved, "no_psutil", processes.NO_PSUTIL)])
         rulings = self._rulings(sandboxes, doomed)
@@ -47,8 +47,13 @@ class RootCleaner:
         healthy = len(sandboxes) - len(rulings)
         return Look(findings, healthy, {"": healthy})
 
+    def _holds_a_root(self, folder: Sandbox) -> bool:
+        """Such as SLOT1_EXECUTE = $(EXECUTE)/dir_1."""
+        paths = (path for root in self._site.roots for path in (root.path, root.resolved))
+        return any(mounts.is_within(path, folder.path) for path in paths)
+
     def _starter(self, sandbox: Sandbox) -> processes.Process | None:
-        return observer.starter_of(sandbox, self._daemon_uids)
+        return observer.starter_of(sandbox, self._site.daemon_uids)
 
     def _rulings(self, sandboxes: Sequence[Sandbox], doomed: Mapping[str, str]) -> dict[Sandbox, Ruling]:
         starters = {sandbox: self._starter(sandbox) for sandbox in sandboxes}
@@ -73,7 +78,7 @@ class RootCleaner:
             evidence=ruling.words,
             owner=_owner(sandbox),
             # What holds it has passed a minimum age of its own, and may still be writing there.
-            age_seconds=None if ruling.held_by else max(0, int(time.time() - sandbox.changed_at)),
+            age_seconds=None if ruling.held_by else max(0, int(time.time() - observer.last_change(sandbox))),
             cost=Cost(disk_bytes=self._size(sandbox)),
             details={"root": sandbox.root, "starter_pid": sandbox.starter_pid},
             held_by=ruling.held_by,
@@ -130,9 +135,7 @@ def _owner(sandbox: Sandbox) -> str | None:
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
     site, host = site_of(condor), condor.machine
-    roots = {
-        one.resolved: RootCleaner(host, one, site.daemon_uids, settings["roots_are_private"]) for one in site.roots
-    }
+    roots = {one.resolved: RootCleaner(host, one, site, settings["roots_are_private"]) for one in site.roots}
     return Parts(KIND, host, roots, settings["deadline"])
 
 

@@ -20,6 +20,7 @@ from ..orphan_proc.records import ExecuteRoot
 from .records import Sandbox, Surroundings, User
 
 _NAME = re.compile(r"dir_[1-9][0-9]{0,8}")  # dir_3_0 is a scheduler universe job's, and the schedd's to remove
+NESTED = ("scratch", "htcondor", "user")  # in that layout dir_N itself never changes after the start
 STARTERS_PARENTS = ("condor_startd", "condor_schedd")
 
 
@@ -32,6 +33,14 @@ def sandboxes_in(root: str) -> list[Sandbox]:
                     status = entry.stat(follow_symlinks=False)
                     found.append(Sandbox(root, entry.name, status.st_ino, status.st_ctime))
     return found
+
+
+def last_change(sandbox: Sandbox) -> float:
+    times = [sandbox.changed_at]
+    for part in NESTED:
+        with suppress(OSError), trees.opened(sandbox.root, sandbox.name, part) as folder:
+            times.append(os.fstat(folder).st_ctime)
+    return max(times)
 
 
 def starter_of(sandbox: Sandbox, daemon_uids: frozenset[int]) -> Process | None:
@@ -59,7 +68,8 @@ def surroundings(root: ExecuteRoot, sandboxes: Sequence[Sandbox]) -> dict[Sandbo
             read = partial(_users, process, use, root)
             names = within(processes.PROBE_SECONDS, "a probe", read) if process.state == "D" else read()
         except (NoAnswerError, PermissionError):
-            unreadable.append(process)
+            if processes.is_running(process):  # /proc also denies access to one that has just ended
+                unreadable.append(process)
             continue
         for name, user in names.items():
             users[name].append(user)

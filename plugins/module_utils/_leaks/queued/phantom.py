@@ -45,11 +45,11 @@ def _is_overdue(job: Ad, schedd: Identity) -> bool:
 def judge(job: Ad, schedd: Identity, peers: Peers) -> Finding | None:
     """A schedd renews the lease for as long as it has the claim and a shadow, whatever the node does."""
     slots, name = peers.get(peer_of(job)), job_id(job)
-    if slots is not None and has_job(slots, job, schedd):
+    if isinstance(slots, list) and has_job(slots, job, schedd):
         return None
     if _is_overdue(job, schedd):
         reason, words = "lease_expired", f"its lease was last renewed {span(_silence(job, schedd))} ago"
-    elif slots is not None:
+    elif isinstance(slots, list):
         reason, words = "slot_denies", "that startd does not have it"
     else:
         return None

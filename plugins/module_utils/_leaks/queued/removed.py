@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..._deadlines import wait_for
@@ -16,7 +17,7 @@ from ..._sweep.text import span
 from ..advice import prevention
 from ..kind import Kind
 from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
-from .schedds import OwnSchedd, ask_peers, for_each_schedd, job_id
+from .schedds import SPOOL_OPTIONS, OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
 
 KIND = "removed_job"
 WAS_REMOVED = f"JobStatus == {REMOVED} || JobStatusOnRelease =?= {REMOVED}"
@@ -31,7 +32,9 @@ class RemovedJobs(OwnSchedd):
         # Most are simply on their way out, and not worth a question to their node.
         waiting = [job for job in jobs if _waited(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
         peers = ask_peers(self.condor, waiting)
-        findings = [_finding(job, schedd, ruling) for job in waiting if (ruling := judge(job, schedd, peers))]
+        findings = [
+            _finding(job, schedd, ruling, self.spools) for job in waiting if (ruling := judge(job, schedd, peers))
+        ]
         alive = max(0, schedd.job_count - len(findings))
         return Look(findings, len(jobs) - len(findings), {schedd.name: alive})
 
@@ -82,7 +85,7 @@ def _waited(job: Ad, schedd: Identity) -> int:
     return max(0, schedd.now - (number(job, "EnteredCurrentStatus") or schedd.now))
 
 
-def _finding(job: Ad, schedd: Identity, ruling: Ruling) -> Finding:
+def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -> Finding:
     waited, slot = _waited(job, schedd), text(job, "RemoteHost")
     since = "" if is_bouncing(job) else f" {span(waited)} ago"
     return Finding(
@@ -95,7 +98,11 @@ def _finding(job: Ad, schedd: Identity, ruling: Ruling) -> Finding:
         owner=text(job, "Owner") or None,
         age_seconds=waited,
         details={"job_id": job_id(job), "schedd": schedd.name, "slot": slot or None},
-        traits=Traits(slots=(slot,) if slot else ()),
+        traits=Traits(
+            slots=(slot,) if slot else (),
+            commands=(f"{text(job, 'Cmd')} {text(job, 'Arguments') or text(job, 'Args')}".strip(),),
+            paths=tuple(os.path.join(spool, *place_in_spool(job)) for spool in spools),  # they go with the job
+        ),
         job=job_id(job),
         scope=schedd.name,
     )
@@ -104,7 +111,7 @@ def _finding(job: Ad, schedd: Identity, ruling: Ruling) -> Finding:
 REMOVED_JOB = Kind(
     name=KIND,
     daemons=("SCHEDD",),
-    options=options.limits(min_age="1d", budget_count=1000, budget_percent=25),
+    options={**options.limits(min_age="1d", budget_count=1000, budget_percent=25), **SPOOL_OPTIONS},
     pool_budget=Budget(5000, 25),
     prevention=prevention.of_removed_job,
     cleaner=for_each_schedd(KIND, RemovedJobs),

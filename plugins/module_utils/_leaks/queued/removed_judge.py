@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
 from ..._sweep.findings import Verdict
@@ -16,6 +17,7 @@ ATTRIBUTES = (
     *("Owner", "QDate", "JobStatus", "EnteredCurrentStatus", "RemoteHost", "RemotePool", PINNED, PIN),
     *("Managed", "ManagedManager", "GridResource", "GridJobId", "GridResourceUnavailableTime"),
     *("JobStatusOnRelease", "LastJobStatus", "NumHolds", "RemoveReason", "HoldReason", "LastHoldReason"),
+    *("JobFinishedHookDone", "Cmd", "Args", "Arguments"),
 )
 REMOVED, HELD = 3, 5
 LOCAL_UNIVERSES = (7, 12)
@@ -49,13 +51,16 @@ def judge(job: Ad, schedd: Identity, peers: Peers) -> Ruling | None:
         return Ruling("advice", "managed", f"{words} Check that daemon.")
     if peer_of(job):
         return _judge_on_slot(job, schedd, peers)
-    if job[PINNED] == 1:
+    # The schedd looks at the pin only once the job's processes have ended and it has tidied up after them.
+    if job[PINNED] == 1 and number(job, "JobFinishedHookDone"):
         return Ruling("leak", "leave_in_queue", f"It is pinned by `LeaveJobInQueue = {_said(job, PIN)}`.")
     if job["JobUniverse"] in LOCAL_UNIVERSES:
         return Ruling(
             "advice", "still_exiting", "Its own process here has not ended, as when DAGMan runs a FINAL node."
         )
-    return Ruling("unknown", "no_pin_found", "Nothing pins it. Check PERIODIC_EXPR_INTERVAL, and the schedd's log.")
+    return Ruling(
+        "unknown", "no_pin_found", "Nothing is seen to hold it up. Check PERIODIC_EXPR_INTERVAL, and the schedd's log."
+    )
 
 
 def is_bouncing(job: Ad) -> bool:
@@ -81,12 +86,14 @@ def _judge_on_slot(job: Ad, schedd: Identity, peers: Peers) -> Ruling:
     peer = peer_of(job)
     waits = f"It waits for {_said(job, 'RemoteHost')} to end it"
     slots = peers.get(peer)
-    if slots is not None:
-        if has_job(slots, job, schedd):
-            return Ruling("kept", "vacating", f"{waits}, and that slot is still at it.")
-        return Ruling("leak", "slot_gone", f"{waits}, but that startd does not have the job.")
-    if peer not in peers and text(job, "RemotePool"):
+    if isinstance(slots, list) and has_job(slots, job, schedd):
+        return Ruling("kept", "vacating", f"{waits}, and that slot is still at it.")
+    if text(job, "RemotePool"):  # a startd of this pool may only have the same name
         return Ruling("unknown", "other_pool", f"{waits}. That is in the pool {_said(job, 'RemotePool')}.")
+    if isinstance(slots, NoAnswerError):
+        return Ruling("unknown", "no_answer", f"{waits}, and {slots}.")
+    if slots is not None:
+        return Ruling("leak", "slot_gone", f"{waits}, but that startd does not have the job.")
     why = "does not answer" if peer in peers else "has left the collector"
     return Ruling("leak", "dead_peer", f"{waits}, but that startd {why}.")
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Callable
 
 from ..._errors import NoAnswerError
@@ -11,13 +13,18 @@ from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.remote_startds import answering_slots
 from ..._host.schedd import Identity, Schedd, address_in
+from ..._sweep import options
 from ..._sweep.findings import Finding
 from ..._sweep.parts import Parts
 from ..._sweep.steps import Cleaner
+from ..dead_node.judge import nodes_in, usual_silence
 from ..ghost_slot.judge import startd_of
+from ..spool.records import BUCKETS
 
 PARALLEL_UNIVERSE = 11
-Peers = Mapping[str, "list[Ad] | None"]  # by startd: its slots, None if it is silent; missing if it is not advertised
+SPOOL_OPTIONS = {"alternate_roots": options.paths()._replace(variable="condor_cleanup_spool_alternate_roots")}
+# By startd: its slots; an error if only the collector hears from it; None if nobody does; missing if not advertised.
+Peers = Mapping[str, "list[Ad] | NoAnswerError | None"]
 
 
 class OwnSchedd:
@@ -31,6 +38,12 @@ class OwnSchedd:
     @property
     def schedd(self) -> Schedd:
         return Schedd(self.condor, address_in(self.daemon.config.text("SCHEDD_DAEMON_AD_FILE")))
+
+    @cached_property
+    def spools(self) -> set[str]:
+        """As configured and as resolved. For a kind with SPOOL_OPTIONS."""
+        names = (self.daemon.config.text("SPOOL"), *self.settings["alternate_roots"])
+        return {*names, *map(os.path.realpath, names)}
 
     def jobs(self, attributes: Sequence[str], constraint: str) -> tuple[list[Ad], Identity]:
         schedd = self.schedd
@@ -57,6 +70,11 @@ def job_id(job: Ad) -> str:
     return f"{job['ClusterId']}.{job['ProcId']}"
 
 
+def place_in_spool(job: Ad) -> tuple[str, str, str]:
+    cluster, proc = job["ClusterId"], job["ProcId"]
+    return str(cluster % BUCKETS), str(proc % BUCKETS), f"cluster{cluster}.proc{proc}.subproc0"
+
+
 def peer_of(job: Ad) -> str:
     """The startd's name, or nothing for a job that is on no slot."""
     return startd_of({"Name": text(job, "RemoteHost")})[0]
@@ -65,14 +83,21 @@ def peer_of(job: Ad) -> str:
 def ask_peers(condor: Installation, jobs: Iterable[Ad]) -> Peers:
     """Addresses come from the collector: an owner can put any address into a job."""
     names = {peer_of(job) for job in jobs} - {""}
-    ads = Collectors(condor).slots() if names else []
+    collectors = Collectors(condor)
+    ads = collectors.slots() if names else []
     listed = {(name, text(ad, "MyAddress")) for ad in ads if (name := startd_of(ad)[0]) in names}
     answers = answering_slots(condor, (address for _, address in listed))
     peers: dict[str, list[Ad] | None] = dict.fromkeys(name for name, _ in listed)
     for name, address in listed:
         if address in answers:
             peers[name] = [*(peers[name] or ()), *answers[address]]
-    return peers
+    if None not in peers.values():
+        return peers
+    # A firewall or an access rule can keep this host from a startd that is well.
+    nodes = nodes_in(ads, collectors.latest_update(ads))
+    heard = {node.name for node in nodes if node.silence <= usual_silence(condor.config)}
+    unreachable = NoAnswerError("that startd reports to the collector, but does not answer this host")
+    return {name: unreachable if slots is None and name in heard else slots for name, slots in peers.items()}
 
 
 def has_job(slots: Iterable[Ad], job: Ad, schedd: Identity) -> bool:

@@ -17,8 +17,7 @@ from ..._sweep.findings import Cost, Finding, Look, stable_id
 from ..._sweep.text import counted, size, span
 from ..kind import Kind
 from ..orphan_proc.observer import require_root
-from ..spool.records import BUCKETS
-from .schedds import OwnSchedd, for_each_schedd, job_id
+from .schedds import SPOOL_OPTIONS, OwnSchedd, for_each_schedd, job_id, place_in_spool
 
 KIND = "unfetched_output"
 COMPLETED, HELD = 4, 5
@@ -36,8 +35,7 @@ class UnfetchedOutput(OwnSchedd):
     def look(self, doomed: Mapping[str, str]) -> Look:
         old = f"({NOT_FETCHED}) && time() - EnteredCurrentStatus >= {int(self.settings['min_age'])}"
         jobs, schedd = self.jobs(("Owner", "JobStatus", "EnteredCurrentStatus"), old)
-        names = (self.daemon.config.text("SPOOL"), *self.settings["alternate_roots"])
-        roots = {os.path.realpath(name) for name in names}
+        roots = set(map(os.path.realpath, self.spools))
         groups: dict[tuple[str, int], list[Waiting]] = defaultdict(list)
         for job in jobs:
             if spooled := sum(_spooled_bytes(root, job) for root in roots):
@@ -50,9 +48,9 @@ class UnfetchedOutput(OwnSchedd):
 
 
 def _spooled_bytes(root: str, job: Ad) -> int:
-    cluster, proc = job["ClusterId"], job["ProcId"]
-    with suppress(OSError), trees.opened(root, str(cluster % BUCKETS), str(proc % BUCKETS)) as folder:
-        return trees.measure(folder, f"cluster{cluster}.proc{proc}.subproc0")
+    *buckets, name = place_in_spool(job)
+    with suppress(OSError), trees.opened(root, *buckets) as folder:
+        return trees.measure(folder, name)
     return 0
 
 
@@ -91,10 +89,7 @@ def finding_of(schedd: Identity, owner: str, status: int, waiting: Sequence[Wait
 UNFETCHED_OUTPUT = Kind(
     name=KIND,
     daemons=("SCHEDD",),
-    options={
-        "min_age": options.duration("7d"),
-        "alternate_roots": options.paths()._replace(variable="condor_cleanup_spool_alternate_roots"),
-    },
+    options={"min_age": options.duration("7d"), **SPOOL_OPTIONS},
     cleaner=for_each_schedd(KIND, UnfetchedOutput),
     clearing="never",
 )

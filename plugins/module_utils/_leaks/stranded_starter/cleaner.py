@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,8 +18,10 @@ from ..._host.starters import STARTER
 from ..._sweep import options
 from ..._sweep.findings import Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._sweep.policy import Budget
+from ..ghost_slot.starters import Starters, exit_hook_seconds
 from ..kind import Kind
 from ..orphan_proc.observer import require_root
+from ..orphan_proc.records import Site
 from ..orphan_proc.site import site_of
 from . import observer
 from .judge import KIND, Answer, Stranded, judge
@@ -31,6 +34,7 @@ class StrandedStarters:
     def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
         self._condor = condor
         self._grace: float = settings["grace"]
+        self._has_slot_exclusions = options.policy_of(settings).exclusions.looks_at("slot")
 
     def look(self, doomed: Mapping[str, str]) -> Look:
         if not processes.HAS_PSUTIL:
@@ -41,10 +45,26 @@ class StrandedStarters:
         if lost := observer.without_daemon(table):
             require_root()
             site = site_of(self._condor)
-            starters = [starter for process in lost if (starter := observer.stranded(process, site))]
+            starters = [self._with_hook(one) for process in lost if (one := observer.stranded(process, site))]
             answers = {client: self._ask(client) for client in {starter.client for starter in starters}}
-            findings = [_finding(one, answers[one.client], table, site.daemon_uids) for one in starters]
+            findings = [self._finding(one, answers[one.client], table, site) for one in starters]
         return Look(findings, total - len(findings), {"": total - len(findings)})
+
+    def _with_hook(self, starter: Stranded) -> Stranded:
+        seconds = exit_hook_seconds(self._condor.config_of("STARTER"))
+        if seconds is None:
+            return starter
+        described = Starters(starter.process.parent, seconds).describe(starter.process)
+        return starter._replace(runs_exit_hook=described.runs_exit_hook)
+
+    def _finding(
+        self, starter: Stranded, answers: Sequence[Answer] | NoAnswerError, table: ProcessTable, site: Site
+    ) -> Finding:
+        slots = [f"{starter.slot}@{name}" for name in observer.startd_names(self._condor)] if starter.slot else []
+        finding = _finding(starter, answers, table, site, slots)
+        if finding.verdict == "leak" and self._has_slot_exclusions and not slots:
+            return finding.judged("unknown", "no_slot", "It names no slot, so exclusions by slot cannot be checked.")
+        return finding
 
     def _ask(self, client: str | None) -> Sequence[Answer] | NoAnswerError:
         try:
@@ -60,8 +80,13 @@ class StrandedStarters:
                 yield leak.changed() if processes.is_running(leak.thing) else leak.gone()
             elif now[leak.id].verdict != "leak":
                 yield now[leak.id]
+            elif now[leak.id].before_queue and not leak.before_queue:  # the queue was lost just now
+                yield leak.changed()
             else:
                 due.append(leak)
+        yield from self._end(due)
+
+    def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:
         table = ProcessTable()
         families = {leak.id: table.families([leak.thing]) for leak in due}
         # A starter that is allowed to tidy up kills what is in its slot's cgroup, and a new job may have that slot.
@@ -93,11 +118,14 @@ def _signal(members: Sequence[Process], number: signal.Signals) -> None:
 
 
 def _finding(
-    starter: Stranded, answers: Sequence[Answer] | NoAnswerError, table: ProcessTable, daemon_uids: frozenset[int]
+    starter: Stranded, answers: Sequence[Answer] | NoAnswerError, table: ProcessTable, site: Site, slots: Sequence[str]
 ) -> Finding:
     ruling, process = judge(starter, answers), starter.process
     members = sorted(table.families([process]), key=lambda member: member.start)
-    users = (uid for uid in map(processes.real_uid, members) if uid is not None and uid not in daemon_uids)
+    users = (uid for uid in map(processes.real_uid, members) if uid is not None and uid not in site.daemon_uids)
+    # The processes may run as nobody, or under a slot's account.
+    owner = text(ruling.job, "Owner") if ruling.job and ruling.verdict == "leak" else ""
+    root, name = os.path.split(starter.sandbox)
     used = [processes.usage(member) for member in members]
     return Finding(
         id=stable_id(KIND, processes.boot_id(), process.identity),
@@ -106,7 +134,7 @@ def _finding(
         verdict=ruling.verdict,
         reason=ruling.reason,
         evidence=f"The starter of {starter.sandbox} has lost its daemon and runs outside any slot. {ruling.words}",
-        owner=next(map(accounts.name_of, users), None),
+        owner=owner or next(map(accounts.name_of, users), None),
         age_seconds=int(starter.age),
         cost=Cost(round(sum(cpus for cpus, _ in used), 2), sum(memory for _, memory in used)),
         details={
@@ -117,9 +145,9 @@ def _finding(
             "global_job_id": text(ruling.job, "GlobalJobId") if ruling.job else None,
         },
         traits=Traits(
-            slots=(starter.slot,) if starter.slot else (),
+            slots=tuple(slots),
             commands=tuple(map(processes.command, members)),
-            paths=(starter.sandbox,),
+            paths=(starter.sandbox, *(os.path.join(one.path, name) for one in site.roots if one.resolved == root)),
         ),
         job=process.identity,
         before_queue=ruling.before_queue,

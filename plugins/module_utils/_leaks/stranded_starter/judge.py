@@ -14,6 +14,7 @@ from ..ghost_slot.judge import STATUS_NAMES
 
 KIND = "stranded_starter"
 UNWANTED = (3, 5)  # removed, held
+AT_REST = (1, 4)  # idle, completed
 SAME_START_SECONDS = 30  # between a shadow's start and its starter's
 
 
@@ -24,6 +25,7 @@ class Stranded(NamedTuple):
     client: str | None  # the host of the job's schedd
     sandbox: str
     is_connected: bool  # to its shadow, since its startd is gone
+    runs_exit_hook: bool = False
 
 
 class Answer(NamedTuple):
@@ -54,6 +56,8 @@ def judge(starter: Stranded, answers: Sequence[Answer] | NoAnswerError) -> Rulin
         if number(job, "JobStatus") not in UNWANTED:
             words = f"The schedd still runs job {text(job, 'GlobalJobId')} there. Let it finish, or remove it."
             return Ruling("advice", "job_backed", words, job)
+    if starter.runs_exit_hook:
+        return Ruling("kept", "exit_hook_running", "Its job is over, but its exit hook is still at work.")
     for job, schedd in candidates:
         if abs(schedd.now - (number(job, "JobCurrentStartDate") or 0) - starter.age) <= SAME_START_SECONDS:
             words = f"Its job, {text(job, 'GlobalJobId')}, is {STATUS_NAMES[job['JobStatus']]}."
@@ -66,6 +70,9 @@ def judge(starter: Stranded, answers: Sequence[Answer] | NoAnswerError) -> Rulin
 
 
 def _could_run(starter: Stranded, job: Ad) -> bool:
+    has_claim = any(text(job, name) for name in ("RemoteHost", "PublicClaimId", "PublicClaimIds"))
+    if number(job, "JobStatus") in AT_REST and not has_claim:  # a parallel job keeps the lists of its last run
+        return False
     slots = ",".join(text(job, name) for name in ("RemoteHost", "RemoteHosts", "AllRemoteHosts")).lower()
     if starter.slot is None or "@" not in slots:
         return True

@@ -22,7 +22,7 @@ from .judge import Answer, Stranded
 
 PARENTS = ("condor_startd", "condor_schedd", STARTER)  # a starter forks to transfer files
 JOB_ATTRIBUTES = (
-    *("GlobalJobId", "JobStatus", "JobCurrentStartDate", "PublicClaimId"),
+    *("GlobalJobId", "Owner", "JobStatus", "JobCurrentStartDate", "PublicClaimId", "PublicClaimIds"),
     *("RemoteHost", "RemoteHosts", "AllRemoteHosts"),
 )
 
@@ -34,19 +34,30 @@ def without_daemon(table: ProcessTable) -> list[Process]:
 
 
 def stranded(process: Process, site: Site) -> Stranded | None:
-    """None unless it is a starter of this HTCondor, and was born to another parent."""
+    """None unless it is a starter of this HTCondor, and the daemon that started it is gone."""
     with suppress(OSError):
         details = Details(process)
         if details.status().uid not in site.daemon_uids or not details.shares_our("pid"):
             return None
         sandbox = traces.sandbox_at(details.cwd(), site) if details.shares_our_root() else None
         inherited = (processes.probe(process, lambda handle: handle.environ()) or {}).get("CONDOR_INHERIT", "")
-        first_parent = inherited.partition(" ")[0]
-        if sandbox and sandbox.starter_pid == process.pid and first_parent not in ("", str(process.parent)):
+        if sandbox and sandbox.starter_pid == process.pid and _has_lost_its_daemon(process, inherited):
             words = processes.arguments(process)
-            age = processes.age(process)
-            return Stranded(process, age, slot_served(words), client_in(words), sandbox.path, _is_connected(process))
+            # psutil sees only the sockets of our own network namespace.
+            is_connected = not details.shares_our("net") or _is_connected(process)
+            return Stranded(
+                process, processes.age(process), slot_served(words), client_in(words), sandbox.path, is_connected
+            )
     return None
+
+
+def _has_lost_its_daemon(starter: Process, inherited: str) -> bool:
+    """Its parent does not tell: where STARTER is a wrapper, that stands between a healthy starter and its startd."""
+    pid = re.match(r"[0-9]+(?= )", inherited)
+    if not pid:
+        return False
+    daemon = processes.read(int(pid[0]))
+    return daemon is None or daemon.is_dead or daemon.start > starter.start
 
 
 def client_in(arguments: Sequence[str]) -> str | None:
@@ -69,14 +80,19 @@ def ask(condor: Installation, client: str) -> list[Answer]:
     addresses = {text(ad, "MyAddress") for ad in Collectors(condor).schedds() if _is_on(ad, client)}
     if not addresses:
         raise NoAnswerError("the collector knows no schedd there")
-    # Slot names end in the host's name, or in STARTD_NAME.
-    names = {name for one in condor.daemons("STARTD") for name in (condor.machine, one.config.text("STARTD_NAME"))}
-    pattern = exactly("|".join(re.sub(r"\W", ".", name.rstrip("@")) for name in sorted(names) if name) or ".")
+    pattern = exactly("|".join(re.sub(r"\W", ".", name) for name in startd_names(condor)))
     here = " || ".join(f'regexp({pattern},{name},"i") =?= true' for name in JOB_ATTRIBUTES[-3:])
     schedds = [Schedd(condor, address) for address in sorted(addresses)]
     listings = [(schedd.jobs(JOB_ATTRIBUTES, here), schedd.identity()) for schedd in schedds]
     known = _claims_of_startds(condor)
     return [Answer(identity, [job for job in jobs if not _is_known(job, known)]) for jobs, identity in listings]
+
+
+def startd_names(condor: Installation) -> list[str]:
+    """What may follow the first `@` in the name of a slot of this host."""
+    given = {daemon.config.text("STARTD_NAME") for daemon in condor.daemons("STARTD")} - {""}
+    own = (name.rstrip("@") for one in given for name in (one, one if "@" in one else f"{one}@{condor.machine}"))
+    return sorted({condor.machine, *own})
 
 
 def _is_on(schedd: Ad, client: str) -> bool:

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..._errors import PoolkeeperError
+from ..._errors import NoAnswerError, PoolkeeperError
 from ..._host import processes
 from ..._host.installation import Installation
 from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
+from ..._host.startd import Startd
 from ..._host.starters import JOB_OOM_SCORE, STARTER
 from ..._sweep.findings import Finding, Look, Traits, Verdict, stable_id, unchecked
 from ..._sweep.policy import Budget
@@ -34,8 +35,18 @@ class StuckNode:
         if not processes.HAS_PSUTIL:
             return Look([unchecked(KIND, self._condor.machine, "processes", "no_psutil", processes.NO_PSUTIL)])
         table = ProcessTable()
-        stuck = sorted((one for one in table.by_pid.values() if _is_stuck(one, table)), key=lambda one: one.start)
-        if any(map(os.path.lexists, drain.paths(self._condor))):
+        is_drained = any(map(os.path.lexists, drain.paths(self._condor)))
+        stuck = [one for one in table.by_pid.values() if _outlives_sigkill(one) and _is_of_a_job(one)]
+        starters = [one for one in table.by_pid.values() if one not in stuck and _may_be_stuck_starter(one, table)]
+        try:
+            stuck += self._still_ours(starters)
+        except NoAnswerError:
+            if is_drained:
+                stuck += starters
+            elif not stuck:
+                raise
+        stuck.sort(key=lambda one: one.start)
+        if is_drained:
             reason, words = ("drained", "Repair or reboot it, then run") if stuck else ("can_resume", "Run")
             return Look([self._finding(stuck, "advice", reason, f"It is drained. {words} {UNDO}.")], spent=1)
         if not stuck:
@@ -44,6 +55,13 @@ class StuckNode:
             words = f"Draining could evict its jobs, since its policy reads START: {' -> '.join(chain)}."
             return Look([self._finding(stuck, "advice", "cannot_drain", words)])
         return Look([self._finding(stuck, "leak", "unkillable", "It still takes new jobs, which may hang too.")])
+
+    def _still_ours(self, starters: Sequence[Process]) -> list[Process]:
+        """Any user can give a process a daemon's name. And a busy startd reaps nothing, but then it does not answer."""
+        if not starters:
+            return []
+        startds = {Startd.of(self._condor, daemon).pid() for daemon in self._condor.daemons("STARTD")}
+        return [one for one in starters if one.parent in startds and processes.current(one)]
 
     def _finding(self, stuck: Sequence[Process], verdict: Verdict, reason: str, words: str) -> Finding:
         host = self._condor.machine
@@ -73,16 +91,24 @@ class StuckNode:
                 yield leak.ended("failed", "not_drained", str(error))
 
 
-def _is_stuck(process: Process, table: ProcessTable) -> bool:
+def _outlives_sigkill(process: Process) -> bool:
     """For a moment any process that is being killed looks so. It is the second look that tells."""
-    parent = table.by_pid.get(process.parent)
-    is_starter = process.name == STARTER and parent is not None and parent.name == "condor_startd"
-    if process.is_dead:  # a stopped startd reaps nothing, and that is not the starter's fault
-        return is_starter and parent is not None and not parent.is_stopped
     with suppress(OSError, LookupError):
-        if process.state in "Dt" and Details(process).status().kill_is_pending:
-            return is_starter or Details(process).oom_score_adj() == JOB_OOM_SCORE
+        return process.state in "Dt" and Details(process).status().kill_is_pending
     return False
+
+
+def _is_of_a_job(process: Process) -> bool:
+    with suppress(OSError):
+        return Details(process).oom_score_adj() == JOB_OOM_SCORE
+    return False
+
+
+def _may_be_stuck_starter(process: Process, table: ProcessTable) -> bool:
+    parent = table.by_pid.get(process.parent)
+    if process.name != STARTER or parent is None or parent.name != "condor_startd" or parent.is_stopped:
+        return False
+    return process.is_dead or _outlives_sigkill(process)
 
 
 STUCK_NODE = Kind(KIND, ("STARTD",), {}, StuckNode, clearing="when_named", pool_budget=Budget(5, 2))

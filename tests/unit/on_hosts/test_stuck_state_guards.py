@@ -1,0 +1,182 @@
+"""What stands between a verdict and an action for stranded starters, removed jobs, dead nodes and stuck nodes."""
+
+import os
+import subprocess
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process, ProcessTable
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Identity
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.dead_node.cleaner import DeadNodes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.records import ExecuteRoot, Site
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.queued import removed, removed_judge, schedds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stranded_starter import (
+    cleaner,
+    judge,
+    observer,
+)
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stuck_node import cleaner as stuck
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding, Look
+
+NODE = "ep1.pool.test"
+SCHEDD = Identity("ap1.pool.test", "ap1.pool.test", 1, 10**9)
+NO_SUCH_PID = 99999999
+
+
+def condor(**knobs):
+    """It can run no program, so whatever acts through one fails the test."""
+    config = Config(knobs)
+    return SimpleNamespace(machine=NODE, config=config, daemons=lambda _: [SimpleNamespace(config=config)])
+
+
+def settings(*rules):
+    return {**options.read(options.SWEEP, {"exclude": list(rules)}), "grace": 0, "min_age": 0, "alternate_roots": []}
+
+
+@pytest.fixture
+def starter(tmp_path):
+    """Starts a process that stands in its own sandbox, and names a pid as its daemon's."""
+    children = []
+
+    def start(daemon):
+        script = "mkdir dir_$$; cd dir_$$; echo; read line"
+        environment = {**os.environ, "CONDOR_INHERIT": f"{daemon} <10.0.0.1:9618> 0"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        children.append(subprocess.Popen(["sh", "-c", script], cwd=tmp_path, env=environment, **pipes))
+        children[-1].stdout.readline()
+        return processes.read(children[-1].pid)
+
+    yield start
+    for child in children:
+        child.communicate(b"\n")
+
+
+def site(root, uid=None):
+    return Site(
+        (ExecuteRoot("/execute", str(root.resolve()), "", ""),), frozenset([os.getuid() if uid is None else uid])
+    )
+
+
+def test_starter_is_stranded_only_once_its_daemon_is_gone(starter, tmp_path):
+    behind_a_wrapper, lost = starter(os.getppid()), starter(NO_SUCH_PID)
+    assert observer.stranded(behind_a_wrapper, site(tmp_path)) is None
+    assert observer.stranded(lost, site(tmp_path)).process == lost
+
+
+def test_starter_of_another_htcondor_is_not_ours(starter, tmp_path):
+    lost = starter(NO_SUCH_PID)
+    assert observer.stranded(lost, site(tmp_path / "other")) is None
+    assert observer.stranded(lost, site(tmp_path, os.getuid() + 1)) is None
+
+
+def stranded_finding(root, rule, slot="slot1_1"):
+    process = Process(NO_SUCH_PID, 5, 1, "condor_starter", "S")
+    lost = judge.Stranded(process, 20, slot, "ap1", f"{root.resolve()}/dir_9", False)
+    job = {"Owner": "alice", "JobStatus": 3, "JobCurrentStartDate": SCHEDD.now - 20}
+    starters = cleaner.StrandedStarters(condor(STARTD_NAME="gpu"), settings(rule))
+    finding = starters._finding(lost, [judge.Answer(SCHEDD, [job])], ProcessTable(), site(root))
+    return options.policy_of(settings(rule)).screen(finding)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *({"slot": name} for name in ("slot1_1", f"slot1_1@{NODE}", "*@ep1.*", f"slot1_1@gpu@{NODE}")),
+        {"owner": "alice"},
+        {"path": "/execute/dir_9"},
+    ],
+)
+def test_exclusions_protect_a_stranded_starter(tmp_path, rule):
+    assert stranded_finding(tmp_path, rule).reason == "excluded"
+
+
+def test_exclusion_by_slot_that_cannot_be_checked_casts_doubt(tmp_path):
+    assert stranded_finding(tmp_path, {"slot": "slot2*"}).verdict == "leak"
+    assert stranded_finding(tmp_path, {"slot": "slot2*"}, slot=None).reason == "no_slot"
+    assert stranded_finding(tmp_path, {"owner": "bob"}, slot=None).verdict == "leak"
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_protected"),
+    [
+        ({"path": "/spool/7/0/cluster10007.proc0.subproc0/result"}, True),
+        ({"path": "/spool/7/1"}, False),
+        ({"command": "simulate"}, True),
+        ({"command": "* --keep"}, True),
+        ({"command": "other"}, False),
+    ],
+)
+def test_exclusions_protect_a_removed_job_and_its_spooled_files(monkeypatch, rule, is_protected):
+    job = {"ClusterId": 10007, "ProcId": 0, "JobStatus": 3, "Cmd": "/bin/simulate", "Arguments": "--keep"}
+    job.update({removed_judge.PINNED: 1, "JobFinishedHookDone": 1})
+    jobs = removed.RemovedJobs(condor(), condor(SPOOL="/spool"), settings())
+    monkeypatch.setattr(jobs, "jobs", lambda *_: ([job], SCHEDD))
+    monkeypatch.setattr(removed, "ask_peers", lambda *_: {})
+    (leak,) = jobs.look({}).findings
+    assert (options.policy_of(settings(rule)).screen(leak).verdict == "kept") == is_protected
+
+
+@pytest.mark.parametrize(("silence", "is_dead"), [(200, False), (2000, True)])
+def test_startd_that_does_not_answer_is_dead_only_if_the_collector_misses_it_too(monkeypatch, silence, is_dead):
+    ad = {"Name": f"slot1@{NODE}", "MyAddress": "<10.0.0.1:9618>", "State": "Claimed", "MyCurrentTime": 1}
+    ads = [{**ad, "LastHeardFrom": 5000 - silence}]
+    monkeypatch.setattr(
+        schedds, "Collectors", lambda _: SimpleNamespace(slots=lambda: ads, latest_update=lambda _: 5000)
+    )
+    monkeypatch.setattr(schedds, "answering_slots", lambda *_: {})
+    assert (schedds.ask_peers(condor(), [{"RemoteHost": f"slot1_1@{NODE}"}])[NODE] is None) == is_dead
+
+
+LEAK = Finding("id", "kind", "subject", "leak", "job_gone", "", thing=Process(NO_SUCH_PID, 5, 1, "condor_starter", "S"))
+CLEANERS = {
+    "stranded": lambda: cleaner.StrandedStarters(condor(), settings()),
+    "dead": lambda: DeadNodes(condor(), settings()),
+    "removed": lambda: removed.RemovedJobs(condor(), condor(), settings()),
+    "stuck": lambda: stuck.StuckNode(condor(), settings()),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "now"),
+    [
+        *((kind, []) for kind in CLEANERS),
+        *((kind, [LEAK.judged("kept", "job_backed", "")]) for kind in ("stranded", "dead", "removed")),
+        *((kind, [replace(LEAK, before_queue=True)]) for kind in ("stranded", "dead")),
+    ],
+)
+def test_last_look_stops_the_action(monkeypatch, kind, now):
+    one = CLEANERS[kind]()
+    monkeypatch.setattr(one, "look", lambda _: Look(now))
+    assert [(ended.verdict, ended.outcome) for ended in one.clear([LEAK])] == [("kept", "none")]
+
+
+@pytest.fixture
+def unreaped(monkeypatch):
+    """Looks at a node where pid 50 has a startd's name and a dead starter, given the real startd's pid."""
+    table = {50: Process(50, 1, 1, "condor_startd", "S"), 60: Process(60, 2, 50, "condor_starter", "Z")}
+    monkeypatch.setattr(stuck, "ProcessTable", lambda: SimpleNamespace(by_pid=table))
+    monkeypatch.setattr(stuck.drain, "policy_that_reads_start", lambda _: None)
+
+    def look(pid, is_reaped=False):
+        monkeypatch.setattr(stuck.Startd, "of", lambda *_: SimpleNamespace(pid=pid))
+        monkeypatch.setattr(processes, "current", lambda process: None if is_reaped else process)
+        return [finding.reason for finding in stuck.StuckNode(condor(), {}).look({}).findings]
+
+    return look
+
+
+def test_dead_starter_counts_only_if_our_own_startd_answers_and_leaves_it(unreaped):
+    def busy():
+        raise NoAnswerError("late")
+
+    assert unreaped(lambda: 50) == ["unkillable"]
+    assert unreaped(lambda: 50, is_reaped=True) == []
+    assert unreaped(lambda: 49) == []
+    with pytest.raises(NoAnswerError):
+        unreaped(busy)
