@@ -44,8 +44,8 @@ def starter(tmp_path):
     """Starts a process that stands in its own sandbox, and names a pid as its daemon's."""
     children = []
 
-    def start(daemon):
-        script = "mkdir dir_$$; cd dir_$$; echo; read line"
+    def start(daemon, sandbox="dir_$$"):
+        script = f"mkdir {sandbox}; cd {sandbox}; echo; read line"
         environment = {**os.environ, "CONDOR_INHERIT": f"{daemon} <10.0.0.1:9618> 0"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         children.append(subprocess.Popen(["sh", "-c", script], cwd=tmp_path, env=environment, **pipes))
@@ -73,6 +73,26 @@ def test_starter_of_another_htcondor_is_not_ours(starter, tmp_path):
     lost = starter(NO_SUCH_PID)
     assert observer.stranded(lost, site(tmp_path / "other")) is None
     assert observer.stranded(lost, site(tmp_path, os.getuid() + 1)) is None
+
+
+def test_fork_of_a_starter_is_not_one(starter, tmp_path):
+    assert observer.stranded(starter(NO_SUCH_PID, "dir_1"), site(tmp_path)) is None
+
+
+def test_younger_process_with_the_daemons_pid_is_not_the_daemon(starter, tmp_path):
+    lost = starter(os.getpid())
+    assert observer._has_lost_its_daemon(lost._replace(start=0), f"{os.getpid()} <10.0.0.1:9618>")
+
+
+def test_parallel_job_may_be_a_stranded_starters_although_the_new_startd_has_one_of_its_claims():
+    assert observer._is_known({"PublicClaimId": "a"}, {"a"})
+    assert not observer._is_known({"PublicClaimId": "a", "RemoteHosts": f"slot1_1@{NODE},slot1_2@{NODE}"}, {"a"})
+
+
+def test_schedd_that_a_shared_spool_names_is_left_to_its_own_host(monkeypatch):
+    monkeypatch.setattr(schedds.OwnSchedd, "schedd", SimpleNamespace(jobs=lambda *_: [], identity=lambda: SCHEDD))
+    with pytest.raises(NoAnswerError, match="runs on ap1"):
+        schedds.OwnSchedd(condor(), condor(FULL_HOSTNAME="ap2.pool.test"), {}).jobs([], "true")
 
 
 def stranded_finding(root, rule, slot="slot1_1"):
