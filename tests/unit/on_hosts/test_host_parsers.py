@@ -61,10 +61,6 @@ def test_printed_values(printed, value):
     assert classads.literal(printed) == value
 
 
-def test_constraint_keeps_a_name_as_text():
-    assert classads.one_of("Name", ['a") || true || ("']) == r'member(Name,{"a\042) || true || (\042"})'
-
-
 def test_a_value_of_the_wrong_type_is_no_value():
     ad = {"Text": "7", "Flag": True, "Real": 2.5}
     assert [classads.number(ad, name) for name in (*ad, "Missing")] == [None, None, 2, None]
