@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: collector
 short_description: The machines that HTCondor's collectors know
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 description:
   - Lists the machines of one or more HTCondor pools, grouped by role, operating system and HTCondor version.
   - The source is a YAML file whose name ends in C(.yml) or C(.yaml).

@@ -41,7 +41,7 @@ notes:
 seealso:
   - module: poolkeeper.htcondor.condor_config
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

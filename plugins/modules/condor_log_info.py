@@ -42,7 +42,7 @@ extends_documentation_fragment:
 notes:
   - HTCondor logs a hook's timeout and the removal of a Windows profile only under C(D_FULLDEBUG).
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -45,7 +45,7 @@ notes:
 seealso:
   - module: poolkeeper.htcondor.condor_ghost_slots
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -49,7 +49,7 @@ notes:
   - A restored leftover whose job is not in the queue is a leak again once it passes the minimum age. Copy out what
     is needed, or exclude its path.
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

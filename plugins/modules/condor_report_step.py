@@ -28,7 +28,7 @@ attributes:
     description: Writing a report is not a change.
     support: none
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

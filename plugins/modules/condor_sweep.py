@@ -27,7 +27,7 @@ extends_documentation_fragment:
   - poolkeeper.htcondor._options.sweep
   - poolkeeper.htcondor._options.changes
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

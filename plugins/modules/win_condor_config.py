@@ -42,7 +42,7 @@ notes:
 seealso:
   - module: poolkeeper.htcondor.win_condor_facts
 version_added: 0.1.0
-author: The poolkeeper.htcondor maintainers
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -37,7 +37,7 @@ DOCUMENTATION:
     - poolkeeper.htcondor._windows
     - poolkeeper.htcondor._windows.changes
   version_added: 0.1.0
-  author: The poolkeeper.htcondor maintainers
+  author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 
 EXAMPLES: |
   - name: Use the action in place of this module

@@ -36,7 +36,7 @@ DOCUMENTATION:
     - poolkeeper.htcondor._windows
     - poolkeeper.htcondor._options.reads
   version_added: 0.1.0
-  author: The poolkeeper.htcondor maintainers
+  author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 
 EXAMPLES: |
   - name: Gather facts

@@ -43,7 +43,7 @@ DOCUMENTATION:
     - poolkeeper.htcondor._options.sweep
     - poolkeeper.htcondor._windows.changes
   version_added: 0.1.0
-  author: The poolkeeper.htcondor maintainers
+  author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 
 EXAMPLES: |
   - name: Remove leaked profiles

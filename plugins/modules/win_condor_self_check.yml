@@ -16,7 +16,7 @@ DOCUMENTATION:
   extends_documentation_fragment:
     - poolkeeper.htcondor._windows
   version_added: 0.1.0
-  author: The poolkeeper.htcondor maintainers
+  author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 
 EXAMPLES: |
   - name: Use the playbook in place of this module
