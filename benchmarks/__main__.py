@@ -34,12 +34,12 @@ def parse_arguments():
     return arguments
 
 
-def run_on_a_fresh_pool(benchmark, sheet, suite):
-    pool = Pool("benchmark")
+def run_on_a_fresh_pool(name, sheet, suite):
+    pool = Pool(f"benchmark-{name}".replace("_", "-"))
     try:
         pool.create(suite)
         print(f"  HTCondor {pool.cm.knob('CONDOR_VERSION')}", flush=True)
-        benchmark.run(sheet, pool)
+        BENCHMARKS[name].run(sheet, pool)
     finally:
         pool.destroy()
 
@@ -51,7 +51,7 @@ def main():
     for name in arguments.names:
         print(f"\n{name}: {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}", flush=True)
         if BENCHMARKS[name] in ON_A_POOL:
-            run_on_a_fresh_pool(BENCHMARKS[name], sheet, arguments.suite)
+            run_on_a_fresh_pool(name, sheet, arguments.suite)
         else:
             BENCHMARKS[name].run(sheet)
     print(f"\nTargets met: {sheet.met}. Missed: {sheet.missed}.")

@@ -1,6 +1,7 @@
 """The controller's CPU and memory from 200 to 2,000 hosts, whose replies are replayed from a real audit."""
 
 import json
+import tempfile
 from pathlib import Path
 
 from . import fleet, usage
@@ -22,6 +23,7 @@ def write_replies(hosts, recorded):
     check = json.loads(recorded["cm"][1])
     real_answers = {"ep1": check["answers"]["node0000"], "ep2": check["answers"]["node0001"]}
     for name, real in hosts.real_names.items():
+        (hosts.folder / f"{name}.ping").write_text('{"ping": "pong"}')
         (hosts.folder / f"{name}.condor_survey").write_text(recorded[real][0].replace(f"{real}.pool", f"{name}.pool"))
         if real in real_answers:
             check["answers"][name] = real_answers[real]
@@ -29,8 +31,8 @@ def write_replies(hosts, recorded):
     (hosts.folder / "cm.condor_pool_check").write_text(json.dumps(check))
 
 
-def measure(sheet, pool, count, recorded):
-    hosts = fleet.Fleet(pool, count - len(fleet.CENTRAL), ansible_connection="replay")
+def measure(sheet, hosts, recorded, beside_ping):
+    count = len(hosts)
     write_replies(hosts, recorded)
     replay = {
         "ANSIBLE_CONNECTION_PLUGINS": str(Path(__file__).with_name("plugins")),
@@ -38,14 +40,20 @@ def measure(sheet, pool, count, recorded):
     }
     used = hosts.audit(**replay)
     sheet.note(f"{count:,} hosts: audit", used)
+    if beside_ping:
+        pinged = hosts.ping(**replay)
+        sheet.note(f"{count:,} hosts: ansible -m ping", pinged)
+        sheet.target("Audit, controller CPU over ping, with no host to wait for", used.cpu / pinged.cpu, 2)
     return used.cpu / count, used.peak_mb / count
 
 
 def run(sheet, pool):
     fleet.start_jobs(pool)
     recorded = record(pool)
-    for host in pool.hosts.values():
-        host.run("systemctl stop condor")  # their part is done
-    costs = [measure(sheet, pool, sheet.sized(count, least=5), recorded) for count in (200, 2_000)]
+    with tempfile.TemporaryDirectory() as folder:
+        nodes = [sheet.sized(count, least=5) - len(fleet.CENTRAL) for count in (200, 2_000)]
+        fleets = [fleet.Fleet(pool, count, folder, ansible_connection="replay") for count in nodes]
+        pool.destroy()  # its part is done
+        costs = [measure(sheet, hosts, recorded, hosts is fleets[0]) for hosts in fleets]
     for what, small, large in zip(("CPU", "Peak memory"), *costs):
         sheet.target(f"{what} for each host, large inventory over small", large / small, 1)

@@ -26,9 +26,10 @@ def start_jobs(pool):
 
 
 class Fleet:
-    def __init__(self, pool, nodes, **variables):
+    def __init__(self, pool, nodes, folder=None, **variables):
         self._pool = pool
-        self.folder = Path(tempfile.mkdtemp(prefix="fleet-", dir=pool.folder))
+        self._over_ssh = [] if "ansible_connection" in variables else list(pool.hosts.values())
+        self.folder = Path(tempfile.mkdtemp(prefix="fleet-", dir=folder or pool.folder))
         aliases = {f"node{number:04}": f"ep{number % 2 + 1}" for number in range(nodes)}
         self.real_names = {**{name: name for name in CENTRAL}, **aliases}
         real = json.loads(pool.inventory.read_text())["all"]
@@ -77,7 +78,7 @@ class Fleet:
     def _cpu_of_ssh_masters(self):
         """They encrypt all traffic, but are no children of Ansible."""
         seconds = {}
-        for host in self._pool.hosts.values():
+        for host in self._over_ssh:
             host.run("true")
             asking = ["ssh", *self._pool.ssh_options, "-O", "check", f"root@{host.address}"]
             answer = subprocess.run(asking, capture_output=True, text=True, check=True).stderr

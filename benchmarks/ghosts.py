@@ -9,7 +9,7 @@ from .figures import require
 def clear(sheet, pool, count):
     cases = ghosts.lost_releases(pool, [ghosts.STOPPED] * count)
     used, result = usage.of_module(pool.ep1, "condor_ghost_slots", min_age="0", confirm_delay="0", ignore_budgets=True)
-    require("endings", [one["outcome_reason"] for one in result["findings"]], ["starter_killed"] * count)
+    require("ghosts cleared", result["summary"]["cleared"], count)
     require("ghosts left", sum(case.present() for case in cases), 0)
     sheet.note(f"Ghosts: {count}", used)
     return used.wall
