@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import errno
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Callable, NamedTuple
+
+from . import openat2
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
 BLOCK_BYTES = 512
@@ -30,21 +31,37 @@ def opened(root: str, *names: str) -> Iterator[int]:
     """A descriptor of the folder that `names` lead to from `root`, without passing a link or a mount."""
     descriptor = os.open(root, FOLDER)
     try:
-        for name in names:
-            descriptor = _moved(descriptor, _enter(descriptor, name, _mount_id(descriptor)))
+        if names:
+            descriptor = _moved(descriptor, enter(descriptor, *names))
         yield descriptor
     finally:
         os.close(descriptor)
 
 
 @contextmanager
-def entered(parent: int, name: str) -> Iterator[int]:
-    """A descriptor of a folder that is neither a link nor a mount."""
-    descriptor = _enter(parent, name, _mount_id(parent))
+def entered(parent: int, *names: str) -> Iterator[int]:
+    descriptor = enter(parent, *names)
     try:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def enter(parent: int, *names: str) -> int:
+    """A new descriptor of the folder that `names` lead to, none of which is a link or a mount."""
+    descriptor = openat2.attempt(parent, "/".join(names) or os.curdir, FOLDER)
+    if descriptor is not None:
+        return descriptor
+    mount, descriptor = _mount_id(parent), os.dup(parent)
+    try:
+        for name in names:
+            descriptor = _moved(descriptor, os.open(name, FOLDER, dir_fd=descriptor))
+            if _mount_id(descriptor) != mount:
+                raise OSError(errno.EXDEV, "Something is mounted on it", name)
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor
 
 
 def measure(parent: int, name: str) -> int:
@@ -77,31 +94,32 @@ def remove(parent: int, name: str) -> None:
 
 def walk(parent: int, top: str, visit: _Visit) -> None:
     """Visits a tree from the bottom up."""
-    if not stat.S_ISDIR(os.lstat(top, dir_fd=parent).st_mode):
+    try:
+        here = enter(parent, top)
+    except NotADirectoryError:
         visit(parent, top, False)
         return
     errors: list[OSError] = []
-    mount = _mount_id(parent)
-    here = _enter(parent, top, mount)
     try:
-        path = [_Level(top, os.fstat(here).st_ino, _visit_files(here, visit, errors))]
-        while path[-1].folders or len(path) > 1:
+        folders = _visit_files(here, visit, errors)
+        path = [_Level(top, os.fstat(here).st_ino, folders)] if folders else []
+        while path and (path[-1].folders or len(path) > 1):
             if path[-1].folders:
                 name = path[-1].folders.pop()
-                with _noting(errors):
-                    here = _moved(here, _enter(here, name, mount))
+                try:
+                    here = _moved(here, enter(here, name))
                     path.append(_Level(name, os.fstat(here).st_ino, _visit_files(here, visit, errors)))
+                except OSError as error:
+                    _note(error, errors)
             else:
                 name = path.pop().name
-                here = _moved(here, _enter(here, os.pardir, mount))
+                here = _moved(here, enter(here, os.pardir))
                 if os.fstat(here).st_ino != path[-1].inode:
                     raise OSError(errno.ESTALE, "A folder was moved away during the walk", name)
-                with _noting(errors):
-                    visit(here, name, True)
+                _try(visit, here, name, True, errors)
     finally:
         os.close(here)
-    with _noting(errors):
-        visit(parent, top, True)
+    _try(visit, parent, top, True, errors)
     if errors:
         raise errors[0]
 
@@ -109,41 +127,32 @@ def walk(parent: int, top: str, visit: _Visit) -> None:
 def _visit_files(folder: int, visit: _Visit, errors: list[OSError]) -> list[str]:
     """Visits what is not a folder, and returns the rest."""
     folders = []
-    with _noting(errors):
+    try:
         for entry in list(os.scandir(folder)):
             if entry.is_dir(follow_symlinks=False):
                 folders.append(entry.name)
             else:
-                with _noting(errors):
-                    visit(folder, entry.name, False)
+                _try(visit, folder, entry.name, False, errors)
+    except OSError as error:
+        _note(error, errors)
     return folders
 
 
-@contextmanager
-def _noting(errors: list[OSError]) -> Iterator[None]:
+def _try(visit: _Visit, folder: int, name: str, is_folder: bool, errors: list[OSError]) -> None:
     try:
-        yield
-    except FileNotFoundError:
-        pass
+        visit(folder, name, is_folder)
     except OSError as error:
-        if not errors:
-            errors.append(error)
+        _note(error, errors)
+
+
+def _note(error: OSError, errors: list[OSError]) -> None:
+    if not errors and not isinstance(error, FileNotFoundError):
+        errors.append(error)
 
 
 def _moved(old: int, new: int) -> int:
     os.close(old)
     return new
-
-
-def _enter(parent: int, name: str, mount: bytes) -> int:
-    descriptor = os.open(name, FOLDER, dir_fd=parent)
-    try:
-        if _mount_id(descriptor) != mount:
-            raise OSError(errno.EXDEV, "Something is mounted on it", name)
-    except OSError:
-        os.close(descriptor)
-        raise
-    return descriptor
 
 
 def _mount_id(descriptor: int) -> bytes:

@@ -11,12 +11,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import trees
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import openat2, trees
 from unit.on_hosts.daemon_data import seeded
 
 NAMES = st.binary(min_size=1, max_size=20).filter(lambda name: name not in (b".", b"..") and not set(name) & {0, 47})
 LEAVES = st.sampled_from(["file", "fifo", "link to folder", "link to file", "hard link", "loop"])
 TREES = st.recursive(LEAVES, lambda inner: st.dictionaries(NAMES, inner, max_size=4), max_leaves=15)
+
+
+@pytest.fixture(autouse=True, scope="module", params=["openat2", "older kernel"])
+def kernel(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "older kernel":
+            patch.setattr(openat2, "attempt", lambda *_: None)
+        yield
 
 
 def build(path, tree, outside):
@@ -78,13 +86,18 @@ def test_a_path_passes_no_link_and_no_mount(tmp_path):
     (tmp_path / "link").symlink_to(canary(tmp_path))
     with pytest.raises(NotADirectoryError), trees.opened(str(tmp_path), "link"):
         pass
-    with pytest.raises(OSError, match="mounted on it"), trees.opened("/", "proc"):
+    (tmp_path / "outside/inner").mkdir()
+    with pytest.raises(NotADirectoryError), trees.opened(str(tmp_path), "link", "inner"):
         pass
+    for names in ("proc",), ("proc", "sys"):
+        with pytest.raises(OSError, match="mounted on it"), trees.opened("/", *names):
+            pass
 
 
 def test_all_goes_but_a_mount_and_the_way_to_it(tmp_path, monkeypatch):
     build(tmp_path / "tree", {b"a": {b"mount": {b"data": "file"}, b"x": "file"}, b"b": {b"y": "file"}}, None)
     point = (tmp_path / "tree/a/mount").stat().st_ino
+    monkeypatch.setattr(openat2, "attempt", lambda *_: None)
     monkeypatch.setattr(trees, "_mount_id", lambda folder: os.fstat(folder).st_ino == point)
     with pytest.raises(OSError, match="mounted on it"):
         remove(tmp_path)

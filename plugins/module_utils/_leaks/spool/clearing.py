@@ -35,10 +35,12 @@ class Clearing:
         self._counters = Counters()
         self._batch: tuple[int, str] | None = None
         self._no_batch: str | None = None
+        self._last_in: dict[str, str] = {}  # by top-level hash directory, the id of its last leak
 
     def run(self, leaks: Sequence[Finding], judged_by: Sequence[Queue]) -> Iterator[Finding]:
         # Purging first frees the space that a manifest needs.
         pending = sorted(leaks, key=lambda leak: isinstance(leak.thing, Entry))
+        self._last_in = {leak.thing.top_folder: leak.id for leak in pending if isinstance(leak.thing, Entry)}
         queues: list[Queue] = []
         asked_at = -float("inf")
         with ExitStack() as stack:
@@ -82,12 +84,13 @@ class Clearing:
         if ruling is None or ruling.verdict != "leak" or not self._is_out_of_reach(entry, queues):
             return leak.changed()
         try:
-            with trees.opened(self._root, *entry.folders) as parent:
-                ended = self._remove(leak, parent) if is_unchanged(parent, entry) else leak.changed()
+            with trees.opened(self._root) as top:
+                with trees.entered(top, *entry.folders) as parent:
+                    ended = self._remove(leak, parent) if is_unchanged(parent, entry) else leak.changed()
+                if ended.outcome == "cleared":
+                    self._prune(top, entry.folders, queues, self._last_in[entry.top_folder] == leak.id)
         except FileNotFoundError:
             return leak.gone()
-        if ended.outcome == "cleared":
-            self._prune(entry.folders, queues)
         return ended
 
     def _is_out_of_reach(self, entry: Entry, queues: Sequence[Queue]) -> bool:
@@ -116,15 +119,15 @@ class Clearing:
             trees.remove(parent, entry.name)
         return leak.ended("cleared", "deleted")
 
-    def _prune(self, folders: tuple[str, ...], queues: Sequence[Queue]) -> None:
+    def _prune(self, top: int, folders: tuple[str, ...], queues: Sequence[Queue], is_last: bool) -> None:
         """Removes the hash directories that this left empty, so that a second run has nothing to do."""
         with suppress(OSError, NoAnswerError):
-            for depth in reversed(range(len(folders))):
+            for depth in reversed(range(0 if is_last else 1, len(folders))):
                 empty = hash_directory(folders[: depth + 1])
                 is_old_enough = depth or folders[0] in self._settled
                 if not (is_old_enough and judge.judge(empty, queues) and self._is_out_of_reach(empty, queues)):
                     return
-                with trees.opened(self._root, *empty.folders) as parent:
+                with trees.entered(top, *empty.folders) as parent:
                     os.rmdir(empty.name, dir_fd=parent)
 
 

@@ -13,6 +13,7 @@ LONGEST_ENTRY = 64  # the last one may have been half written
 class _Reading(NamedTuple):
     inode: int
     size: int
+    changed_at: int
     next_cluster: int
 
 
@@ -24,6 +25,9 @@ class Counters:
 
     def next_cluster(self, queue_log: str) -> int:
         last = self._readings.get(queue_log)
+        status = os.stat(queue_log)
+        if last and last[:3] == (status.st_ino, status.st_size, status.st_ctime_ns):
+            return last.next_cluster
         with open(queue_log, "rb") as log:
             status = os.fstat(log.fileno())
             if last and last.inode == status.st_ino and last.size <= status.st_size:
@@ -31,5 +35,5 @@ class Counters:
                 value = schedd.next_cluster(queue_log) if b"NextClusterNum" in log.read() else last.next_cluster
             else:
                 value = schedd.next_cluster(queue_log)
-        self._readings[queue_log] = _Reading(status.st_ino, status.st_size, value)
+        self._readings[queue_log] = _Reading(status.st_ino, status.st_size, status.st_ctime_ns, value)
         return value

@@ -42,6 +42,11 @@ class Entry(NamedTuple):
         return "/".join((*self.folders, self.name))
 
     @property
+    def top_folder(self) -> str:
+        """The top-level hash directory that it lies in, or is."""
+        return self.folders[0] if self.folders else self.name
+
+    @property
     def job(self) -> str:
         return str(self.cluster) if self.proc is None else f"{self.cluster}.{self.proc}"
 

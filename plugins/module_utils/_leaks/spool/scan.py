@@ -1,59 +1,97 @@
-"""Listing what HTCondor put below a root, and tidying its hash directories."""
+"""Listing what HTCondor put below a root."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Sequence
 
 from ..._host import trees
 from .records import Entry, hash_directory, is_hash, recognise
 
 
 class Scan:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, only: Sequence[Entry] | None = None) -> None:
+        """With `only`, just those entries of an earlier scan, as they are now."""
         self.entries: list[Entry] = []
         self.unreadable: dict[str, OSError] = {}
         self.changed_at: dict[str, float] = {}  # of each top-level hash directory
         with trees.opened(root) as top:
-            for name in sorted(_hash_directories(list(os.scandir(top)))):
+            if only is None:
+                for name in sorted(_hash_directories(list(os.scandir(top)))):
+                    self._scan(top, (name,))
+            else:
+                self._scan_again(top, only)
+
+    def _scan_again(self, top: int, earlier: Sequence[Entry]) -> None:
+        """A hash directory is listed again only if one of its entries is no longer exactly as it was."""
+        by_top: dict[str, list[Entry]] = {}
+        for entry in earlier:
+            by_top.setdefault(entry.top_folder, []).append(entry)
+        for name, entries in by_top.items():
+            if not self._keep_if_unchanged(top, name, entries):
+                known, paths = len(self.entries), {entry.relative_path for entry in entries}
                 self._scan(top, (name,))
+                self.entries[known:] = [entry for entry in self.entries[known:] if entry.relative_path in paths]
+
+    def _keep_if_unchanged(self, top: int, name: str, entries: Sequence[Entry]) -> bool:
+        try:
+            with trees.entered(top, name) as folder:
+                self.changed_at[name] = os.fstat(folder).st_mtime
+            if not all(_is_the_same(os.lstat(entry.relative_path, dir_fd=top), entry) for entry in entries):
+                return False
+        except OSError:
+            return False
+        self.entries += entries
+        return True
 
     def _scan(self, parent: int, folders: tuple[str, ...]) -> None:
         try:
-            with trees.entered(parent, folders[-1]) as folder:
-                status = os.fstat(folder)
-                listing = list(os.scandir(folder))
-                self.entries += _recognised(folders, listing)
-                if len(folders) == 1:
-                    self.changed_at[folders[0]] = status.st_mtime
-                    for name in _hash_directories(listing):
-                        self._scan(folder, (*folders, name))
+            folder = trees.enter(parent, folders[-1])
+            try:
+                self._list(folder, folders)
+            finally:
+                os.close(folder)
         except FileNotFoundError:  # its last job has just left
-            return
+            pass
         except OSError as error:
             self.unreadable["/".join(folders)] = error
-            return
+
+    def _list(self, folder: int, folders: tuple[str, ...]) -> None:
+        status = os.fstat(folder)
+        listing = list(os.scandir(folder))
         if not listing:
             self.entries.append(hash_directory(folders, *_identity(status)))
+        if len(folders) == 1:
+            self.changed_at[folders[0]] = status.st_mtime
+        inner = _hash_directories(listing) if len(folders) == 1 else []
+        for item in listing:
+            if not item.name.isdigit():
+                self._add(folders, item)
+        for name in inner:
+            self._scan(folder, (*folders, name))
+
+    def _add(self, folders: tuple[str, ...], item: os.DirEntry[str]) -> None:
+        known = recognise(folders, item.name, item.is_dir(follow_symlinks=False), item.is_file(follow_symlinks=False))
+        if known:
+            try:
+                status = item.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                return
+            self.entries.append(Entry(folders, item.name, *known, *_identity(status)))
 
 
 def _hash_directories(listing: list[os.DirEntry[str]]) -> list[str]:
     return [item.name for item in listing if is_hash(item.name) and item.is_dir(follow_symlinks=False)]
 
 
-def _recognised(folders: tuple[str, ...], listing: list[os.DirEntry[str]]) -> Iterator[Entry]:
-    for item in listing:
-        known = recognise(folders, item.name, item.is_dir(follow_symlinks=False), item.is_file(follow_symlinks=False))
-        if known:
-            with suppress(FileNotFoundError):
-                yield Entry(folders, item.name, *known, *_identity(item.stat(follow_symlinks=False)))
-
-
 def _identity(status: os.stat_result) -> tuple[int, int, float]:
     return status.st_ino, status.st_uid, status.st_ctime
 
 
-def is_unchanged(parent: int, entry: Entry) -> bool:
+def _is_the_same(status: os.stat_result, entry: Entry) -> bool:
     """Inode numbers are reused at once, so the ctime must agree too."""
-    return _identity(os.lstat(entry.name, dir_fd=parent)) == (entry.inode, entry.uid, entry.changed_at)
+    return _identity(status) == (entry.inode, entry.uid, entry.changed_at)
+
+
+def is_unchanged(parent: int, entry: Entry) -> bool:
+    return _is_the_same(os.lstat(entry.name, dir_fd=parent), entry)
