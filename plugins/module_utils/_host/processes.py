@@ -55,7 +55,7 @@ class Process(NamedTuple):
 def parse_stat(line: bytes) -> Process:
     head, _, tail = line.rpartition(b") ")  # the name may hold anything, brackets too
     pid, _, name = head.partition(b" (")
-    field = tail.split()
+    field = tail.split(None, 20)
     return Process(
         int(pid), int(field[19]), int(field[1]), os.fsdecode(name), field[0].decode(), int(field[17]), field[4] != b"0"
     )
@@ -63,8 +63,11 @@ def parse_stat(line: bytes) -> Process:
 
 def read(pid: int) -> Process | None:
     try:
-        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-            line = file.read(4096)
+        descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)  # a file object would cost more than the reading
+        try:
+            line = os.read(descriptor, 4096)
+        finally:
+            os.close(descriptor)
     except (FileNotFoundError, ProcessLookupError):
         return None
     return parse_stat(line) if line else None
@@ -102,13 +105,14 @@ class ProcessTable:
     def refresh(self) -> None:
         """Reads only what is new, young or newly orphaned, so that a quickly forking family can be followed."""
         pids = set(psutil.pids())
-        self._settled = {pid for pid in self._settled & pids if self.by_pid[pid].parent in pids}
-        self.by_pid = {pid: self.by_pid[pid] for pid in self._settled}
-        for pid in sorted(pids - self._settled, reverse=True):
+        settled = {pid for pid in self._settled & pids if self.by_pid[pid].parent in pids}
+        self._settled, self.by_pid = settled, {pid: self.by_pid[pid] for pid in settled}
+        settled_before = (time.clock_gettime(time.CLOCK_BOOTTIME) - SETTLED_SECONDS) * TICKS_PER_SECOND
+        for pid in sorted(pids - settled, reverse=True):
             if process := read(pid):
                 self.by_pid[pid] = process
-                if age(process) > SETTLED_SECONDS:
-                    self._settled.add(pid)
+                if process.start < settled_before:
+                    settled.add(pid)
         self._children = defaultdict(list)
         for process in self.by_pid.values():
             self._children[process.parent].append(process)

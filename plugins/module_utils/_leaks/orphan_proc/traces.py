@@ -51,7 +51,7 @@ def _sandbox_below(path: str, prefix: str, root: str) -> Sandbox | None:
 
 def sits_in_own_sandbox(pid: int, cwd: str, site: Site) -> bool:
     """Only a starter does, whatever its program is called and whoever it runs as."""
-    sandbox = sandbox_at(cwd, site)
+    sandbox = sandbox_at(cwd, site) if f"/dir_{pid}" in cwd else None  # asked of every process
     return sandbox is not None and sandbox.starter_pid == pid
 
 
