@@ -78,7 +78,9 @@ queue pause in ({", ".join(map(str, self.pauses))})
             over, pause = f"""busy=$(condor_q -constraint '{busy}' -af ProcId) && [ -z "$busy" ]""", 1.5
         else:
             over, pause = f"[ $(grep -lsE '^00[59] ' *.log | wc -l) = {SIZE} ]", 0.5
-        self._shell(f"sleep 1.5; until {over} || [ $SECONDS -gt {LONGEST_WAIT} ]; do sleep {pause}; done")
+        # 25.14 can stop offering a job whose first claim was refused. A new priority makes it list its jobs afresh.
+        nudge = f"[ $((++looks % 30)) != 0 ] || condor_prio +1 {self.cluster}"
+        self._shell(f"sleep 1.5; until {over} || [ $SECONDS -gt {LONGEST_WAIT} ]; do sleep {pause}; {nudge}; done")
 
     def fetch(self):
         one_by_one = f"for proc in $(seq 0 {SIZE - 1}); do condor_transfer_data {self.cluster}.$proc; done"

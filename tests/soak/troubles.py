@@ -72,11 +72,14 @@ def disks_full(soak):
     """The SPOOL of one access point, and with it the quarantine; and the journal's disk on the node with orphans."""
     with soak.any_churn().steady() as churn:
         disks = {churn.access_point: SPOOL, soak.pool.ep1: JOURNALS}
+        fillers = {}
         for host, path in disks.items():
             host.run(f"cat /dev/zero 2>&1 >{path}/filler | grep 'No space left'")
+            # The schedd frees a block whenever it replaces one of its own files.
+            fillers[host] = host.detach(f"sh -c 'while :; do cat /dev/zero; sleep 0.2; done >>{path}/filler'")
         soak.clean("disks_full", may_fail=True)
         for host, path in disks.items():
-            host.run(f"rm {path}/filler")
+            host.run(f"kill -- -{fillers[host]}; rm {path}/filler")
 
 
 def cleaner_killed(soak):
