@@ -46,7 +46,7 @@ def run_on_a_fresh_pool(name, sheet, suite):
 
 def main():
     arguments = parse_arguments()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the pool is still removed
+    signal.signal(signal.SIGTERM, lambda *__: sys.exit(143))  # so that the pool is still removed
     sheet = Sheet(arguments.scale)
     for name in arguments.names:
         print(f"\n{name}: {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}", flush=True)

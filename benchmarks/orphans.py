@@ -31,7 +31,7 @@ def find(host, cases):
 
 
 def compare(sheet, host, cases, scene):
-    rounds = [(usage.of_script(host, f"exec {PS} >/dev/null")[0].cpu, find(host, cases)) for _ in range(ROUNDS)]
+    rounds = [(usage.of_script(host, f"exec {PS} >/dev/null")[0].cpu, find(host, cases)) for __ in range(ROUNDS)]
     listing, finding = map(median, zip(*rounds))
     count = int(host.run("ps -e --no-headers | wc -l"))
     sheet.note(f"{count:,} processes, {scene}: ps", f"{listing:.3f} CPU-s")

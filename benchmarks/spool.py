@@ -66,7 +66,7 @@ def delete(spool):
 
 def by_peer(spool, script):
     spool.litter()
-    used, _ = usage.of_script(spool.host, script)
+    used, __ = usage.of_script(spool.host, script)
     spool.require_clean(script)
     return used
 
@@ -85,7 +85,7 @@ def run(sheet, pool):
         sheet.note(f"{2 * spool.half:,} directories: condor_spool_gc, delete", deleted)
         costs.append((audited.cpu / spool.half, deleted.cpu / spool.half))
     floor = by_peer(spool, f"xargs rm -rf <{GARBAGE}")
-    pruned, _ = usage.of_script(spool.host, f"xargs dirname <{GARBAGE} | xargs rmdir")
+    pruned, __ = usage.of_script(spool.host, f"xargs dirname <{GARBAGE} | xargs rmdir")
     preened = by_peer(spool, "condor_preen -remove")
     sheet.note(f"{2 * spool.half:,} directories: rm -rf on the known list", floor)
     sheet.note(f"{2 * spool.half:,} directories: rmdir of the hash directories that the peers leave", pruned)

@@ -34,7 +34,7 @@ NOW = datetime(2027, 1, 1)
 
 def read_knobs(text):
     read = config.Config.from_dump(text)
-    return [(read.integer(match[0]), read.flag(match[0])) for match, _ in read.matching(".*")]
+    return [(read.integer(match[0]), read.flag(match[0])) for match, __ in read.matching(".*")]
 
 
 def read_options(text):
@@ -45,7 +45,7 @@ def read_options(text):
 
 
 def read_log(text):
-    time_format, _, lines = text.partition("\0") if "\0" in text else ("", "", text)
+    time_format, __, lines = text.partition("\0") if "\0" in text else ("", "", text)
     logs.judge_lines("host", {"StarterLog.slot1": lines.split("\n")}, NOW, None, time_format)
 
 

@@ -7,7 +7,7 @@ import time
 
 record, *command = sys.argv[1:]
 began = time.monotonic()
-_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+__, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
 used = {"cpu": usage.ru_utime + usage.ru_stime, "wall": time.monotonic() - began, "peak_mb": usage.ru_maxrss * 1024e-6}
 with open(record, "w") as file:
     json.dump(used, file)

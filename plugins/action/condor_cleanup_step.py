@@ -38,7 +38,7 @@ ARGUMENT_SPEC = {
 class ActionModule(LinuxAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        _, self._arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
+        __, self._arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
         self._variables = task_vars or {}
         try:
             result: Result = getattr(self, f"_{self._arguments['step']}")()

@@ -21,7 +21,7 @@ DURATIONS = ("timeout", "drain_timeout", "hook_timeout")
 class ActionModule(LinuxAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        _, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
+        __, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
         self._variables = task_vars or {}
         try:
             wishes = _wishes.read(self._variables, self._lookup)

@@ -19,7 +19,7 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         # As text, since a path of the controller's kind would have its ~ and $ expanded here.
         spec = {name: {**one, "type": "str"} if one["type"] == "path" else one for name, one in ARGUMENT_SPEC.items()}
-        _, arguments = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]
+        __, arguments = self.validate_argument_spec(spec)  # type: ignore[no-untyped-call]
         if not getattr(self._connection._shell, "_IS_WINDOWS", False):
             return {"failed": True, "msg": "This is not a Windows host. Use poolkeeper.htcondor.condor_config."}
 

@@ -138,9 +138,9 @@ class Settings:
         return rules
 
     def _read(self, variables: Variables) -> dict[str, Any]:
-        by_variable = {variable: option for variable, (_, option) in variables.items()}
+        by_variable = {variable: option for variable, (__, option) in variables.items()}
         read = options.read(by_variable, {variable: self._value(variable) for variable in variables})
-        return {name: read[variable] for variable, (name, _) in variables.items()}
+        return {name: read[variable] for variable, (name, __) in variables.items()}
 
     def _exemptions(self) -> list[dict[str, str]]:
         variable = f"{PREFIX}exemptions"

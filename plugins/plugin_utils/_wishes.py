@@ -66,8 +66,8 @@ def read(defined: Iterable[str], lookup: Callable[[str], Any]) -> dict[str, Any]
     given = {variable: lookup(variable) for variable in VARIABLES if variable in names}
     # A survey sends an empty string for a question that was left open.
     given = {variable: value for variable, value in given.items() if not isinstance(value, str) or value.strip()}
-    by_variable = options.read({variable: option for variable, (_, option) in VARIABLES.items()}, given)
-    wishes = {name: by_variable[variable] for variable, (name, _) in VARIABLES.items()}
+    by_variable = options.read({variable: option for variable, (__, option) in VARIABLES.items()}, given)
+    wishes = {name: by_variable[variable] for variable, (name, __) in VARIABLES.items()}
     return {**{name: wishes[name] for name in SETUP}, "settings": _knobs(wishes)}
 
 

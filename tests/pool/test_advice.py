@@ -50,7 +50,7 @@ def faulty(pool, healthy):
     def on_ap1():
         return causes.stuck_sandboxes(pool), spool.finished_factory(pool)
 
-    (hooked, ghost), loads, (spooled, _) = together(on_ep1, lambda: causes.suspending_load(pool, pool.ep2), on_ap1)
+    (hooked, ghost), loads, (spooled, __) = together(on_ep1, lambda: causes.suspending_load(pool, pool.ep2), on_ap1)
     played = audit(pool)
     findings = played.report["findings"]
     return SimpleNamespace(played=played, findings=findings, hooked=hooked, ghost=ghost, loads=loads, spooled=spooled)

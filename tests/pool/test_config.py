@@ -51,7 +51,7 @@ def put(path, text):
 
 
 def values_of(cases):
-    return {name: value for name, (value, _) in cases.items()}
+    return {name: value for name, (value, __) in cases.items()}
 
 
 @pytest.fixture(scope="module")

@@ -57,11 +57,11 @@ def test_unsafe_wishes_are_refused_with_the_reason(pool, witnesses):
 
 
 def test_pid_namespace_by_auto_and_cgroup(pool, witnesses):
-    pids = on_both(pool, lambda _, host: daemon_pids(host))
+    pids = on_both(pool, lambda __, host: daemon_pids(host))
     configure(pool, by_host={"ep1": {"tracking": "auto"}, "ep2": {"tracking": "cgroup"}})
     assert (live(pool.ep1, "USE_PID_NAMESPACES"), live(pool.ep2, "BASE_CGROUP")) == ("True", "htcondor")
-    assert [leaked for leaked, _ in on_both(pool, escapes_that_leak)] == [0, 0]
-    assert on_both(pool, lambda _, host: daemon_pids(host)) == pids
+    assert [leaked for leaked, __ in on_both(pool, escapes_that_leak)] == [0, 0]
+    assert on_both(pool, lambda __, host: daemon_pids(host)) == pids
     assert_running(*witnesses)
 
 

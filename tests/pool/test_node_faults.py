@@ -40,7 +40,7 @@ def scene(pool):
         node_faults.use_up_inodes(pool.ap2, f"{SPOOL}/poolkeeper-quarantine/batch", leave=20)
 
     node_faults.small_file_system(pool.cm, LOG, "size=256m")
-    _, (live, live_cgroup, lost_cgroup), _ = together(on_ep1, on_ep2, on_ap2)
+    __, (live, live_cgroup, lost_cgroup), __ = together(on_ep1, on_ep2, on_ap2)
     pool.cm.run(f"fallocate -l 40MiB {LOG}/CollectorLog.old")
     node_faults.fill(pool.cm, f"{LOG}/core.NEGOTIATOR", leave_kib=8000)
     played = audit(pool, condor_cleanup_kinds=",".join(KINDS))

@@ -58,7 +58,7 @@ def test_starter_is_known_under_another_name(pool, undo):
 def test_what_a_person_must_decide_is_advice(pool, undo):
     pieces = (orphans.unkillable, orphans.with_terminal, orphans.in_pid_namespace)
     stuck, terminal, contained = map(undo, stage.mix(pool, pieces))
-    first, second = (clean(pool.ep1, MODULE, grace="1s") for _ in range(2))
+    first, second = (clean(pool.ep1, MODULE, grace="1s") for __ in range(2))
     for result in first, second:
         assert verdicts(stuck, result) == {("advice", "unkillable", "none")}
         assert verdicts(terminal, result) == {("advice", "has_terminal", "none")}

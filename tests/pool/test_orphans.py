@@ -32,7 +32,7 @@ def test_orphan_is_found_and_ended(story, name):
 @pytest.mark.parametrize("name", LOOKALIKES)
 def test_lookalike_survives_unaccused(story, name):
     assert story.cases[name].present()
-    assert {verdict for verdict, _, _ in story.verdicts(name, story.audited)} <= {"kept"}
+    assert {verdict for verdict, __, __ in story.verdicts(name, story.audited)} <= {"kept"}
 
 
 def test_process_that_names_no_job_is_unknown_and_is_left(story):

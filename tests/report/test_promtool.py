@@ -88,7 +88,7 @@ def test_each_alert_fires_on_its_report_and_on_no_other(tmp_path):
             "promql_expr_test": [{"expr": question, "eval_time": time, "exp_samples": firing}],
         }
 
-    assert {f"Poolkeeper{name}" for _, _, alerts in CASES for name in alerts} == ALERTS
+    assert {f"Poolkeeper{name}" for __, __, alerts in CASES for name in alerts} == ALERTS
     assert "SUCCESS" in promtool("check", "rules", "--lint-fatal", RULES)
     tests = {"rule_files": [str(RULES)], "evaluation_interval": "1h", "tests": [case(*one) for one in CASES]}
     (tmp_path / "tests.yml").write_text(json.dumps(tests))

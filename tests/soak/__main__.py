@@ -37,7 +37,7 @@ def cpu_seconds(pool):
 
 def soak(suite, arguments):
     chance = random.Random(arguments.seed)
-    rounds = [one for _ in range(max(1, arguments.jobs // JOBS_FOR_EVERY_TROUBLE)) for one in every_trouble(chance)]
+    rounds = [one for __ in range(max(1, arguments.jobs // JOBS_FOR_EVERY_TROUBLE)) for one in every_trouble(chance)]
     pool, began, spent = Pool(f"long-soak-{suite}"), time.monotonic(), sum(os.times()[:4])
     say(f"Soaking HTCondor {SUITES[suite]} with {arguments.cleaner}, seed {arguments.seed}")
     try:
@@ -69,6 +69,6 @@ parser.add_argument("--jobs", type=positive, default=5000, help="healthy jobs fo
 parser.add_argument("--seed", type=int, default=1, help="decides the jobs, leaks and troubles (default: 1)")
 parser.add_argument("--cleaner", choices=CLEANERS, default="remediate", help="what is on trial (default: remediate)")
 given = parser.parse_args()
-signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the pool is still removed
+signal.signal(signal.SIGTERM, lambda *__: sys.exit(143))  # so that the pool is still removed
 passed = [soak(suite, given) for suite in ([given.suite] if given.suite else SUITES)]
 sys.exit(0 if all(passed) else 1)

@@ -40,9 +40,9 @@ class Batch:
 
     @classmethod
     def drawn(cls, name, access_point, chance):
-        (kind,) = chance.choices(list(KINDS), [weight for weight, _ in KINDS.values()])
+        (kind,) = chance.choices(list(KINDS), [weight for weight, __ in KINDS.values()])
         node = chance.choice([access_point.pool.ep1, access_point.pool.ep2])
-        pauses = [round(chance.uniform(0, 2), 2) for _ in range(SIZE)]
+        pauses = [round(chance.uniform(0, 2), 2) for __ in range(SIZE)]
         return cls(name, kind, access_point, node, pauses, chance.randbytes(32).hex())
 
     def _shell(self, script, stdin=""):
@@ -88,7 +88,7 @@ queue pause in ({", ".join(map(str, self.pauses))})
 
     def records(self):
         lines = self._shell("sha256sum *.result; grep -H '' *.log").stdout.splitlines()
-        sums = {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
+        sums = {name: digest for digest, __, name in (line.partition("  ") for line in lines)}
         return [
             Record(
                 job=f"{self.access_point.fqdn}#{self.cluster}.{proc}",

@@ -45,14 +45,14 @@ class Soak:
                 quarantine = self.chance.choice(["7d", "0"])
                 while self._finished() < jobs * number / len(rounds):
                     self.clean("calm", quarantine=quarantine)
-            for _ in range(LAST_RUNS):
+            for __ in range(LAST_RUNS):
                 if unmet_kinds(self._records(), self.cleaner.runs):
                     self.clean("calm")
         finally:
             for churn in self.churns.values():
                 churn.stop()
-        for _ in range(LAST_RUNS):
-            if any(case.present() for _, case in self.leaks):
+        for __ in range(LAST_RUNS):
+            if any(case.present() for __, case in self.leaks):
                 self.clean("calm")
         return self._result(jobs)
 
@@ -86,10 +86,10 @@ class Soak:
         """While no cleaner runs: a piece cannot tell a leak that failed from one that was cleared at once."""
         with self.churns["ap1"].steady(), self.churns["ap2"].steady():
             fresh = scenery.leaks(self.pool, self.chance, each)
-            if missing := [case.name for _, case in fresh if not case.present()]:
+            if missing := [case.name for __, case in fresh if not case.present()]:
                 raise RuntimeError(f"These leaks went before any cleaner ran: {missing}")
         self.leaks += fresh
-        self._note(f"provoked {', '.join(case.name for _, case in fresh)}")
+        self._note(f"provoked {', '.join(case.name for __, case in fresh)}")
 
     def _result(self, jobs):
         together(*(churn.drain for churn in self.churns.values()))

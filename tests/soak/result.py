@@ -41,7 +41,7 @@ class Result:
 
     def entries_about(self, record):
         """What the journals say of a job's slot or spool, for whoever must find out why it was harmed."""
-        schedd, _, job = record.job.partition("#")
+        schedd, __, job = record.job.partition("#")
         return [
             entry
             for entry in self.journals or ()
@@ -88,7 +88,7 @@ class Result:
             "  harmed": len(self.harmed),
             **{f"    {harm}": harms[harm] for harm in HARMS},
             "bystanders": len(self.bystanders),
-            "  of them harmed": sum(not is_well for _, is_well in self.bystanders),
+            "  of them harmed": sum(not is_well for __, is_well in self.bystanders),
             "provoked leaks": len(self.leaks),
             "  left at the end": sum(leak.is_left for leak in self.leaks),
             "  named in a journal": "-" if self.journals is None else journalled,

@@ -72,6 +72,6 @@ def leaks(pool, chance, each):
     ]
     haunted, *cases = together(
         partial(ghosts.lost_releases, pool, chance.sample(GHOSTS, each), ap, ep),
-        *(partial(piece, pool) for _, piece in pieces),
+        *(partial(piece, pool) for __, piece in pieces),
     )
-    return [*(("ghost_slot", case) for case in haunted), *((kind, case) for (kind, _), case in zip(pieces, cases))]
+    return [*(("ghost_slot", case) for case in haunted), *((kind, case) for (kind, __), case in zip(pieces, cases))]

@@ -17,7 +17,7 @@ parser.add_argument("--name", default=os.environ.get("TESTPOOL_NAME", "default")
 parser.add_argument("--suite", choices=SUITES, default=os.environ.get("TESTPOOL_SUITE", "trixie"))
 arguments = parser.parse_args()
 pool = Pool(arguments.name)
-signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the demo still removes its pool
+signal.signal(signal.SIGTERM, lambda *__: sys.exit(143))  # so that the demo still removes its pool
 
 if arguments.command == "images":
     print("Getting the test pool's images; building them takes a few minutes the first time", flush=True)

@@ -72,7 +72,7 @@ def serving(store):
 
         do_GET = do_POST = respond  # noqa: N815
 
-        def log_message(self, *_):
+        def log_message(self, *__):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -118,7 +118,7 @@ class Condor:
     def _relay(self):
         while not self._relaying.wait(0.03):
             for request in self.drive.path(r"C:\rig\calls").glob("*.request"):
-                variables, _, command = request.read_text().partition("\0\0")
+                variables, __, command = request.read_text().partition("\0\0")
                 request.unlink()
                 environment = dict(one.split("=", 1) for one in variables.split("\0") if one)
                 status, text = self.answer(command.split("\0")[:-1], environment)

@@ -25,7 +25,7 @@ class Leftovers(NamedTuple):
 
 
 def unused(starter: Config, with_accounts: bool) -> Leftovers:
-    named = {value for _, value in starter.matching(r".*_(HOOK_JOB_EXIT|USER)")}
+    named = {value for __, value in starter.matching(r".*_(HOOK_JOB_EXIT|USER)")}
     wrappers = [path for path in hook_plan.installed() if path not in named]
     return Leftovers(wrappers, [name for name in slot_accounts.made() if with_accounts and name not in named])
 

@@ -25,7 +25,7 @@ class Status(NamedTuple):
 
 
 def parse_status(text: str) -> Status:
-    fields = {name: value.split() for name, _, value in (line.partition(":") for line in text.split("\n"))}
+    fields = {name: value.split() for name, __, value in (line.partition(":") for line in text.split("\n"))}
     pending = int(fields["SigPnd"][0], 16) | int(fields["ShdPnd"][0], 16)
     killed = bool(pending >> (signal.SIGKILL - 1) & 1)
     return Status(int(fields["Uid"][0]), tuple(map(int, fields["Groups"])), killed)

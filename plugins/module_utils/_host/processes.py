@@ -53,8 +53,8 @@ class Process(NamedTuple):
 
 
 def parse_stat(line: bytes) -> Process:
-    head, _, tail = line.rpartition(b") ")  # the name may hold anything, brackets too
-    pid, _, name = head.partition(b" (")
+    head, __, tail = line.rpartition(b") ")  # the name may hold anything, brackets too
+    pid, __, name = head.partition(b" (")
     field = tail.split(None, 20)
     return Process(
         int(pid), int(field[19]), int(field[1]), os.fsdecode(name), field[0].decode(), int(field[17]), field[4] != b"0"

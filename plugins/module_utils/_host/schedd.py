@@ -60,7 +60,7 @@ class Schedd:
 
     def factories(self) -> set[int]:
         """Clusters that make their jobs late. One may have no job at all just now."""
-        rows, _ = parse_listing(self._list(["ClusterId"], "-factory"), ["ClusterId"])
+        rows, __ = parse_listing(self._list(["ClusterId"], "-factory"), ["ClusterId"])
         return {row["ClusterId"] for row in rows}
 
     def _list(self, columns: Sequence[str], *arguments: str) -> str:

@@ -158,7 +158,7 @@ def _moved(old: int, new: int) -> int:
 def _mount_id(descriptor: int) -> bytes:
     info = os.open(f"/proc/self/fdinfo/{descriptor}", os.O_RDONLY)
     try:
-        _, found, rest = os.read(info, 4096).partition(b"mnt_id:")
+        __, found, rest = os.read(info, 4096).partition(b"mnt_id:")
     finally:
         os.close(info)
     if not found:

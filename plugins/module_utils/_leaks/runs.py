@@ -41,7 +41,7 @@ class Run:
 
     @property
     def kinds(self) -> list[Kind]:
-        return [kind for kind, _ in self._kinds]
+        return [kind for kind, __ in self._kinds]
 
     def find(self, leave_out: Sequence[str] = ()) -> dict[str, Look]:
         """Changes nothing on the host, and so takes no lock."""

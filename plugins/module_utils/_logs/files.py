@@ -29,7 +29,7 @@ def of_host(condor: Installation) -> tuple[list[Log], list[str]]:
             configs += [(name, daemon.config) for name in (subsystem, *children)]
     found = [(subsystem, of_subsystem(config, subsystem)) for subsystem, config in configs]
     fileless = dict.fromkeys(subsystem for subsystem, logs in found if logs is None)
-    return _once_each(log for _, logs in found for log in logs or ()), list(fileless)
+    return _once_each(log for __, logs in found for log in logs or ()), list(fileless)
 
 
 def of_subsystem(config: Config, subsystem: str) -> list[Log] | None:

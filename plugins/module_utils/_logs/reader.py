@@ -98,7 +98,7 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Blocks that end where a line does. A crash leaves runs of zero bytes, which end a line too."""
     rest = b""
     for chunk in chunks:
-        block, _, rest = (rest + chunk.replace(b"\r", b"\n").replace(b"\0", b"\n")).rpartition(b"\n")
+        block, __, rest = (rest + chunk.replace(b"\r", b"\n").replace(b"\0", b"\n")).rpartition(b"\n")
         rest = rest[:LINE_BYTES]
         if block:
             yield block

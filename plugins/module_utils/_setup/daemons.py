@@ -51,4 +51,4 @@ def arguments_of(process: Process) -> list[str]:
 
 def status_of(pid: int) -> dict[str, list[str]]:
     with open(f"/proc/{pid}/status", errors="replace") as file:
-        return {name: value.split() for name, _, value in (line.partition(":") for line in file)}
+        return {name: value.split() for name, __, value in (line.partition(":") for line in file)}

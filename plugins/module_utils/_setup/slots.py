@@ -10,7 +10,7 @@ from .._host.config import Config
 def possible_slots(config: Config) -> list[str]:
     """Short names of the static slots, and of a dynamic slot for each core of a partitionable one."""
     cores = config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS") or 1
-    types = sorted(int(match[1]) for match, _ in config.matching(r"NUM_SLOTS_TYPE_(\d+)"))
+    types = sorted(int(match[1]) for match, __ in config.matching(r"NUM_SLOTS_TYPE_(\d+)"))
     shares: list[int] = []  # for each slot, how many dynamic slots it can have; 0 for a static one
     for number in types:
         count = config.integer(f"NUM_SLOTS_TYPE_{number}")

@@ -55,9 +55,9 @@ def _one_of(*allowed: str, default: str | None = None) -> Option:
     return Option({"default": default}, read)
 
 
-_, _CONTROLLER_PATH = REPORT[f"{PREFIX}previous"]
+__, _CONTROLLER_PATH = REPORT[f"{PREFIX}previous"]
 VARIABLES: options.Options = {
-    **{variable: option for variable, (_, option) in REPORT.items()},
+    **{variable: option for variable, (__, option) in REPORT.items()},
     f"{PREFIX}sources": Option(
         {}, lambda name, value: [_CONTROLLER_PATH.read(name, one) for one in values.words(name, value)]
     ),

@@ -156,7 +156,7 @@ class Digest:
         places = {(finding["host"], finding["kind"]) for finding in group}
         totals = (self._hosts.get(host, {}).get("kinds", {}).get(kind, {}) for host, kind in places)
         bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
-        hosts = len({host for host, _ in places})
+        hosts = len({host for host, __ in places})
         return f"{bound}{counted(len(group), 'finding')}" + (f" on {hosts:,} hosts" if hosts > 1 else "")
 
     @property

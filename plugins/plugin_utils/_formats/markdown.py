@@ -96,7 +96,7 @@ def _changes(digest: Digest) -> Blocks:
 
 def _groups(groups: Sequence[Group]) -> Blocks:
     blocks = []
-    for state, example, text, extent, _ in groups[:MOST_ROWS]:
+    for state, example, text, extent, __ in groups[:MOST_ROWS]:
         where = f"{_code(example['subject'])} on {_code(example['host'])}"
         heading = f"**{STATE_WORDS[state].capitalize()}:** {_code(example['kind'])}, {extent}, such as {where}"
         blocks += [heading, _quoted(text)]

@@ -53,7 +53,7 @@ def _repeats(hosts: Mapping[str, Any]) -> set[tuple[str, str]]:
             if kind in KINDS and KINDS[kind].is_of_the_pool and host.get("htcondor"):
                 worth = (one["cleared"] + one["failed"], one["leak"] + one["advice"], -one["unknown"])
                 looks.setdefault((host["htcondor"].get("pool"), kind), []).append((worth, name))
-    return {(name, kind) for (_, kind), own in looks.items() for worth, name in sorted(own)[:-1] if not worth[0]}
+    return {(name, kind) for (__, kind), own in looks.items() for worth, name in sorted(own)[:-1] if not worth[0]}
 
 
 def _summary(parts: Sequence[Report], hosts: Mapping[str, Any]) -> dict[str, Any]:

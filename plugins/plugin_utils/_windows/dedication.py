@@ -13,7 +13,7 @@ AS_OWNER = "STARTER_ALLOW_RUNAS_OWNER"
 
 def _forms(login: str) -> list[str]:
     """The manual has DOMAIN\\name. The starter joins the two the other way round before it matches them."""
-    domain, _, name = login.rpartition("\\")
+    domain, __, name = login.rpartition("\\")
     return [login, f"{name}\\{domain}"] if domain else [login]
 
 

@@ -13,7 +13,7 @@ class CallbackModule(CallbackBase):
     CALLBACK_NAME = "testpool_result"
     CALLBACK_NEEDS_ENABLED = True
 
-    def v2_runner_on_ok(self, result, **_):
+    def v2_runner_on_ok(self, result, **__):
         host, values = (result.host, result.result) if hasattr(result, "result") else (result._host, result._result)
         Path(os.environ["TESTPOOL_RESULTS"], host.name).write_text(json.dumps(dict(values), default=str))
 

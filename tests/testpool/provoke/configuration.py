@@ -87,4 +87,4 @@ def escapes_that_leak(pool, host):
 
 def leaks_every_escape(pool, host):
     """A snapshot in mid-fork catches a process by chance, so there are several tries."""
-    return any(escapes_that_leak(pool, host)[0] == len(ESCAPES) for _ in range(4))
+    return any(escapes_that_leak(pool, host)[0] == len(ESCAPES) for __ in range(4))

@@ -64,7 +64,7 @@ def _case(name, run, marker, pids):
 
 def _leak(name, pool, script, *, removed=False, count=1, **where):
     """Runs the script as a job until `count` processes outlive one: a snapshot in mid-fork catches them."""
-    for _ in range(6):
+    for __ in range(6):
         marker = new_marker()
         run = start(pool, script.replace("MARKER", marker), "exec sleep 3600" if removed else "exit 0", **where)
         if removed:
@@ -132,7 +132,7 @@ def respawning(pool):
 
 def fork_chain(pool):
     """An orphan that takes a new pid every 20 ms for 15 minutes. Its subjects are empty: know it by its sandbox."""
-    for _ in range(6):
+    for __ in range(6):
         marker = new_marker()
         run = start(pool, f"(env -i /usr/bin/perl -e {shlex.quote(CHAIN)} {marker} &)", "exit 0").wait_until_over()
 

@@ -63,7 +63,7 @@ def local_universe(pool):
 
 def under_an_orphan(pool):
     """An orphan, facts["orphan"], stands in it."""
-    for _ in range(6):
+    for __ in range(6):
         marker = stage.new_marker()
         case = _not_removed("under_an_orphan", pool, f"(env -i /bin/sleep {marker} &)")
         if pids := stage.marked(pool.ep1, marker):

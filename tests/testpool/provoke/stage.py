@@ -57,7 +57,7 @@ def states(host, pids):
 
 def end(host, identities):
     """Kills those of `states` that are still the same processes, and returns their pids."""
-    pids = [pid for pid, _ in identities.keys() & states(host, [pid for pid, _ in identities]).keys()]
+    pids = [pid for pid, __ in identities.keys() & states(host, [pid for pid, __ in identities]).keys()]
     if pids:
         host.attempt(f"kill -KILL {' '.join(map(str, pids))}")
     return pids
@@ -127,7 +127,7 @@ sleep 1
     else:
         job = submit(pool.ap1, text, on=host, more=more)
     wait_for(host, f"[ -e {note} ]")
-    head, _, variables = host.run(f"cat {note}; rm {note}").partition("\n")
+    head, __, variables = host.run(f"cat {note}; rm {note}").partition("\n")
     pid, starter, user = head.split()
     environment = dict(entry.split("=", 1) for entry in variables.split("\0") if "=" in entry)
     return Run(job, host, int(pid), int(starter), user, environment)

@@ -19,7 +19,7 @@ def skip(group):
 def test_a_group_gets_its_own_proved_ghosts_and_no_others():
     own = [ghost("a", "Group_Phys.bob@pool.test"), {**ghost("b", "group_phys.alice"), "kind": "dead_node"}]
     others = [ghost("c", "group_phys.sub.bob@pool.test"), ghost("d", None), ghost("e", "group_phys.bob", "kept")]
-    skipped, first, _, *rest = annotate([skip("group_phys"), *own, *others])
+    skipped, first, __, *rest = annotate([skip("group_phys"), *own, *others])
     assert [one["subject"] for one in skipped["details"]["ghosts"]] == ["a", "b"]
     assert "2 ghost slots with 4 cores charged to it: a, b." in skipped["evidence"]
     assert "The negotiator skips group_phys" in first["evidence"]

@@ -78,7 +78,7 @@ def test_role_spec_has_every_variable_with_the_default_that_the_code_uses():
     tables += [
         table(kind) for kind in KINDS.values() for table in (_settings.kind_variables, _settings.brake_variables)
     ]
-    used = {variable: option.spec.get("default") for table in tables for variable, (_, option) in table.items()}
+    used = {variable: option.spec.get("default") for table in tables for variable, (__, option) in table.items()}
     assert {name: listed[name].get("default") or None for name in used} == {
         name: default or None for name, default in used.items()
     }

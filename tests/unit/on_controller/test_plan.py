@@ -127,7 +127,7 @@ def test_gate_passes_exactly_what_is_both_listed_and_found(listed, found):
     decision = _gate.decide([record(name, leaks, clear=["spool"]) for name, leaks in found.items()], {}, plan)
     passed = {(host, "spool", name) for host, names in decision["approved"].items() for name in names.split(",")}
     assert passed == {entry for entry in entries(plan) & entries(replace(PLAN, hosts=found)) if entry[1] == "spool"}
-    assert decision["hosts"] == {host: ["spool"] for host, _, _ in passed}
+    assert decision["hosts"] == {host: ["spool"] for host, __, __ in passed}
 
 
 @pytest.mark.parametrize(("count", "alive", "trips"), [(3, 0, True), (4, 0, False), (3, 2, False), (3, 1, True)])
@@ -169,7 +169,7 @@ def test_artifact_is_bounded_and_a_flood_crowds_out_no_other_host(flood, fits):
 
 @pytest.mark.parametrize(
     "spoil",
-    [lambda text: text[:-8], lambda text: text[:60] + text[64:], lambda text: text + "é", str.upper, lambda _: {}],
+    [lambda text: text[:-8], lambda text: text[:60] + text[64:], lambda text: text + "é", str.upper, lambda __: {}],
 )
 def test_one_damaged_artifact_refuses_all(spoil):
     spoilt = {name: spoil(value) for name, value in published(PLAN).items() if name.startswith("condor_plan_")}

@@ -66,7 +66,7 @@ def test_bad_value_is_named(variables, words):
 def test_argument_spec_and_manual_have_every_variable():
     spec = yaml.safe_load((ROOT / "roles/condor_configure/meta/argument_specs.yml").read_text())
     described = {name: one.get("default") for name, one in spec["argument_specs"]["main"]["options"].items()}
-    defaults = {name: option.spec.get("default") for name, (_, option) in _wishes.VARIABLES.items()}
+    defaults = {name: option.spec.get("default") for name, (__, option) in _wishes.VARIABLES.items()}
     assert described == {**defaults, "condor_configure_settings": None}
     manual = (ROOT / "docs/configure.md").read_text()
     assert [name for name in _wishes.VARIABLES if f"`{name}`" not in manual] == []

@@ -125,6 +125,6 @@ def test_starter_that_gets_the_pid_after_the_last_look_keeps_the_folder(node, mo
     root = node.cleaner()
     leaks = root.look({}).findings
     starters = iter([None, processes.read(os.getpid())])
-    monkeypatch.setattr(observer, "starter_of", lambda *_: next(starters))
+    monkeypatch.setattr(observer, "starter_of", lambda *__: next(starters))
     assert [one.reason for one in root.clear(leaks)] == ["changed"]
     assert node.sandbox.exists()

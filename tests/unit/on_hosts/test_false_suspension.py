@@ -49,7 +49,7 @@ def test_a_slots_own_value_hides_a_knob():
 @given(st.dictionaries(st.sampled_from("ABCDE"), st.lists(st.sampled_from([*"ABCDE", "LoadAvg"]), max_size=3)))
 def test_a_chain_exists_just_if_the_load_can_be_reached(references):
     reached = {"A"}
-    for _ in references:
+    for __ in references:
         reached |= {name for known in reached for name in references.get(known, ())}
     found = chain("A", **{name: " + ".join(names) for name, names in references.items()})
     assert bool(found) == ("LoadAvg" in reached)

@@ -43,7 +43,7 @@ class Moment:
         """The claim's schedd's answer, with changes to the claim's job and to the schedd's identity."""
         host = claim.schedd.partition(".")[0]
         (ad,) = json.loads(recorded(self.version, f"schedd-{host}.json"))
-        rows, _ = parse_listing(
+        rows, __ = parse_listing(
             recorded(self.version, f"queue-{host}.txt"), ["ClusterId", "ProcId", "JobUniverse", *JOB_ATTRIBUTES]
         )
         rows = [{**row, **(job or {})} if row["GlobalJobId"] == claim.job else row for row in rows]

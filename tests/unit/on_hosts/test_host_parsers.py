@@ -30,7 +30,7 @@ class Replying:
         self.calls.append(argv)
         return self.output
 
-    def status(self, *_):
+    def status(self, *__):
         return classads.parse_json(self.output)
 
 
@@ -161,7 +161,7 @@ def test_configuration_dump(version):
     assert (config.words("DAEMON_LIST"), config.text("BASE_CGROUP")) == (["MASTER", "STARTD"], "")
     assert (config.integer("KILLING_TIMEOUT"), config.integer("MachineMaxVacateTime")) == (30, None)
     assert (config.flag("RUNBENCHMARKS"), config.flag("MachineMaxVacateTime")) == (False, None)
-    assert [match[1] for match, _ in config.matching(r"(\w+)_HOOK_JOB_EXIT")] == ["SLOWEXIT"]
+    assert [match[1] for match, __ in config.matching(r"(\w+)_HOOK_JOB_EXIT")] == ["SLOWEXIT"]
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_each_fault_is_recognised_by_a_needle_and_a_pattern(reason, message):
 def test_every_signature_has_an_example_and_a_row_in_the_manual():
     reasons = {signature["reason"] for signature in SIGNATURES}
     page = (Path(__file__).parents[3] / "docs/symptoms/log-faults.md").read_text()
-    assert reasons == {reason for reason, _ in FAULTS}
+    assert reasons == {reason for reason, __ in FAULTS}
     assert reasons <= set(re.findall(r"^\| `(\w+)`", page, re.MULTILINE))
 
 
@@ -203,7 +203,7 @@ def test_endless_groups_and_jobs_are_bounded():
     assert len(finding.details["jobs"]) == tally.MOST_VALUES
 
 
-LOG = "".join(f"{STAMP}{message}\n" for message in (*HARMLESS, *(message for _, message in FAULTS)))
+LOG = "".join(f"{STAMP}{message}\n" for message in (*HARMLESS, *(message for __, message in FAULTS)))
 
 
 @pytest.mark.parametrize(

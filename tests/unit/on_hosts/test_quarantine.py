@@ -35,7 +35,7 @@ def kept(spool):
     (spool / "leftover").mkdir(mode=0o710)
     (spool / "leftover/result").write_text("42")
     keeper = Quarantine(str(spool))
-    with keeper.new_batch([MOVED, NEVER_MOVED]) as (batch, _):
+    with keeper.new_batch([MOVED, NEVER_MOVED]) as (batch, __):
         os.rename(spool / "leftover", MOVED.id, dst_dir_fd=batch)
     return keeper
 

@@ -23,10 +23,10 @@ class Answering:
         self.knobs = {"SPOOL": spool, "JOB_QUEUE_LOG": str(path_of(version, "job_queue.log.txt"))}
         self.listing = recorded(version, "queue-ap2.txt").split("\n\n", 1)[1].replace(" 2 ", " 0 ")
 
-    def status(self, *_):
+    def status(self, *__):
         return self.ads
 
-    def run(self, *_, environment):
+    def run(self, *__, environment):
         return self.listing
 
     def live_value(self, address, knob):

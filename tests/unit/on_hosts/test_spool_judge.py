@@ -29,7 +29,7 @@ IDS = st.tuples(st.integers(1, 30000), st.integers(0, 3))
 
 
 def queue(jobs=(), next_cluster=100, factories=(), **more):
-    clusters = frozenset({*factories, *(cluster for cluster, _ in jobs)})
+    clusters = frozenset({*factories, *(cluster for cluster, __ in jobs)})
     return Queue("ap1", BORN, next_cluster, 1, frozenset(jobs), clusters)._replace(**more)
 
 

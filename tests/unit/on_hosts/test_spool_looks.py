@@ -24,7 +24,7 @@ def scene(tmp_path, monkeypatch):
     scene = SimpleNamespace(
         root=root, queue=Queue("ap1", 1, 100, 1, frozenset({(8, 0)}), frozenset({8}), queue_log=str(log))
     )
-    monkeypatch.setattr(cleaner, "queues_of", lambda *_: [scene.queue])
+    monkeypatch.setattr(cleaner, "queues_of", lambda *__: [scene.queue])
     scene.cleaner = cleaner.RootCleaner(SimpleNamespace(machine="ap1"), Root(str(root), (), ()), SETTINGS)
     scene.before = findings(scene)
     assert (sorted(scene.before), scene.healthy) == ([FIRST, SECOND], 1)

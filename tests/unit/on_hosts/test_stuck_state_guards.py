@@ -32,7 +32,7 @@ NO_SUCH_PID = 99999999
 def condor(**knobs):
     """It can run no program, so whatever acts through one fails the test."""
     config = Config(knobs)
-    return SimpleNamespace(machine=NODE, config=config, daemons=lambda _: [SimpleNamespace(config=config)])
+    return SimpleNamespace(machine=NODE, config=config, daemons=lambda __: [SimpleNamespace(config=config)])
 
 
 def settings(*rules):
@@ -90,7 +90,7 @@ def test_parallel_job_may_be_a_stranded_starters_although_the_new_startd_has_one
 
 
 def test_schedd_that_a_shared_spool_names_is_left_to_its_own_host(monkeypatch):
-    monkeypatch.setattr(schedds.OwnSchedd, "schedd", SimpleNamespace(jobs=lambda *_: [], identity=lambda: SCHEDD))
+    monkeypatch.setattr(schedds.OwnSchedd, "schedd", SimpleNamespace(jobs=lambda *__: [], identity=lambda: SCHEDD))
     with pytest.raises(NoAnswerError, match="runs on ap1"):
         schedds.OwnSchedd(condor(), condor(FULL_HOSTNAME="ap2.pool.test"), {}).jobs([], "true")
 
@@ -136,8 +136,8 @@ def test_exclusions_protect_a_removed_job_and_its_spooled_files(monkeypatch, rul
     job = {"ClusterId": 10007, "ProcId": 0, "JobStatus": 3, "Cmd": "/bin/simulate", "Arguments": "--keep"}
     job.update({removed_judge.PINNED: 1, "JobFinishedHookDone": 1})
     jobs = removed.RemovedJobs(condor(), condor(SPOOL="/spool"), settings())
-    monkeypatch.setattr(jobs, "jobs", lambda *_: ([job], SCHEDD))
-    monkeypatch.setattr(removed, "ask_peers", lambda *_: {})
+    monkeypatch.setattr(jobs, "jobs", lambda *__: ([job], SCHEDD))
+    monkeypatch.setattr(removed, "ask_peers", lambda *__: {})
     (leak,) = jobs.look({}).findings
     assert (options.policy_of(settings(rule)).screen(leak).verdict == "kept") == is_protected
 
@@ -147,9 +147,9 @@ def test_startd_that_does_not_answer_is_dead_only_if_the_collector_misses_it_too
     ad = {"Name": f"slot1@{NODE}", "MyAddress": "<10.0.0.1:9618>", "State": "Claimed", "MyCurrentTime": 1}
     ads = [{**ad, "LastHeardFrom": 5000 - silence}]
     monkeypatch.setattr(
-        schedds, "Collectors", lambda _: SimpleNamespace(slots=lambda: ads, latest_update=lambda _: 5000)
+        schedds, "Collectors", lambda __: SimpleNamespace(slots=lambda: ads, latest_update=lambda __: 5000)
     )
-    monkeypatch.setattr(schedds, "answering_slots", lambda *_: {})
+    monkeypatch.setattr(schedds, "answering_slots", lambda *__: {})
     assert (schedds.ask_peers(condor(), [{"RemoteHost": f"slot1_1@{NODE}"}])[NODE] is None) == is_dead
 
 
@@ -172,7 +172,7 @@ CLEANERS = {
 )
 def test_last_look_stops_the_action(monkeypatch, kind, now):
     one = CLEANERS[kind]()
-    monkeypatch.setattr(one, "look", lambda _: Look(now))
+    monkeypatch.setattr(one, "look", lambda __: Look(now))
     assert [(ended.verdict, ended.outcome) for ended in one.clear([LEAK])] == [("kept", "none")]
 
 
@@ -181,10 +181,10 @@ def unreaped(monkeypatch):
     """Looks at a node where pid 50 has a startd's name and a dead starter, given the real startd's pid."""
     table = {50: Process(50, 1, 1, "condor_startd", "S"), 60: Process(60, 2, 50, "condor_starter", "Z")}
     monkeypatch.setattr(stuck, "ProcessTable", lambda: SimpleNamespace(by_pid=table))
-    monkeypatch.setattr(stuck.drain, "policy_that_reads_start", lambda _: None)
+    monkeypatch.setattr(stuck.drain, "policy_that_reads_start", lambda __: None)
 
     def look(pid, is_reaped=False):
-        monkeypatch.setattr(stuck.Startd, "of", lambda *_: SimpleNamespace(pid=pid))
+        monkeypatch.setattr(stuck.Startd, "of", lambda *__: SimpleNamespace(pid=pid))
         monkeypatch.setattr(processes, "current", lambda process: None if is_reaped else process)
         return [finding.reason for finding in stuck.StuckNode(condor(), {}).look({}).findings]
 

@@ -106,7 +106,7 @@ def test_dead_node_with_no_backed_job_loses_every_ad(moment):
 
 def test_no_ad_goes_while_the_startd_answers_or_a_schedd_does_not(moment):
     assert set(of_dead_node(moment, moment.slots, answers=True).values()) == {("kept", "startd_answers")}
-    assert {verdict for verdict, _ in of_dead_node(moment, moment.slots, outage=NoAnswerError()).values()} == {
+    assert {verdict for verdict, __ in of_dead_node(moment, moment.slots, outage=NoAnswerError()).values()} == {
         "unknown",
         "kept",
     }

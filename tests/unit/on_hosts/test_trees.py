@@ -23,7 +23,7 @@ TREES = st.recursive(LEAVES, lambda inner: st.dictionaries(NAMES, inner, max_siz
 def kernel(request):
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "older kernel":
-            patch.setattr(openat2, "attempt", lambda *_: None)
+            patch.setattr(openat2, "attempt", lambda *__: None)
         yield
 
 
@@ -69,7 +69,7 @@ def test_any_tree_is_measured_like_du_and_goes_alone(tree):
 
 def test_depth_costs_no_descriptors(tmp_path):
     (tmp_path / "tree").mkdir()
-    for _ in range(1500):
+    for __ in range(1500):
         (tmp_path / "new").mkdir()
         (tmp_path / "tree").rename(tmp_path / "new/deep")
         (tmp_path / "new").rename(tmp_path / "tree")
@@ -97,7 +97,7 @@ def test_a_path_passes_no_link_and_no_mount(tmp_path):
 def test_all_goes_but_a_mount_and_the_way_to_it(tmp_path, monkeypatch):
     build(tmp_path / "tree", {b"a": {b"mount": {b"data": "file"}, b"x": "file"}, b"b": {b"y": "file"}}, None)
     point = (tmp_path / "tree/a/mount").stat().st_ino
-    monkeypatch.setattr(openat2, "attempt", lambda *_: None)
+    monkeypatch.setattr(openat2, "attempt", lambda *__: None)
     monkeypatch.setattr(trees, "_mount_id", lambda folder: os.fstat(folder).st_ino == point)
     with pytest.raises(OSError, match="mounted on it"):
         remove(tmp_path)

@@ -38,7 +38,7 @@ def nodes_in(ads: Iterable[Ad], now: int) -> list[Node]:
     by_startd: dict[tuple[str, str], list[Ad]] = defaultdict(list)
     for ad in sorted(filter(_is_from_a_startd, ads), key=lambda one: -_heard(one, now)):
         by_startd[startd_of(ad)].append(ad)
-    return [Node(name, own, now - _heard(own[0], now)) for (name, _), own in by_startd.items()]
+    return [Node(name, own, now - _heard(own[0], now)) for (name, __), own in by_startd.items()]
 
 
 def _is_from_a_startd(ad: Ad) -> bool:

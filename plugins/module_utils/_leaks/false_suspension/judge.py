@@ -42,7 +42,7 @@ class Source(NamedTuple):
 
 
 def policy_finding(host: str, startd: str, chains: Mapping[str, list[str]]) -> Finding:
-    shown = "; ".join(" -> ".join(chain) for _, chain in sorted(chains.items()))
+    shown = "; ".join(" -> ".join(chain) for __, chain in sorted(chains.items()))
     words = (
         f"The policy depends on load: {shown}. Processes that escape from jobs count as non-Condor load, so they can "
         "suspend, evict or keep out other jobs. Keep process tracking in force, or on a dedicated node take load "

@@ -81,7 +81,7 @@ def _sample() -> dict[str, float]:
     # A state is that of the first thread only, so the others show by their CPU time.
     used_before = {process: _cpu_seconds(process) for process in table.by_pid.values() if process.threads > 1}
     active: Counter[str] = Counter()
-    for _ in range(SAMPLES):
+    for __ in range(SAMPLES):
         time.sleep(INTERVAL)
         active.update(process.identity for process in ProcessTable().by_pid.values() if process.state in "RD")
     loads = {identity: count / SAMPLES for identity, count in active.items() if count > 1}

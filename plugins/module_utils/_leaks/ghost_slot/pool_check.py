@@ -43,7 +43,7 @@ def describe(condor: Installation) -> dict[str, Any]:
 def settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | None]:
     collectors = Collectors(condor)
     claims = [Claim(*claim) for host in hosts.values() for startd in host["startds"] for claim in startd["claims"]]
-    queues = ask_schedds(condor, collectors.schedds(), claims, lambda _: HOLDS_A_CLAIM)
+    queues = ask_schedds(condor, collectors.schedds(), claims, lambda __: HOLDS_A_CLAIM)
     advertised: dict[tuple[str, ...], list[Ad]] = defaultdict(list)
     for ad in collectors.slots():
         advertised[judge.startd_of(ad)].append(ad)

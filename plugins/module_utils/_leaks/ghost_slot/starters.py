@@ -18,10 +18,10 @@ SAME_START_SECONDS = 5
 
 def exit_hook_seconds(config: Config) -> int | None:
     """The longest that a starter waits for an exit hook; None where there is no hook."""
-    limits = [f"{match[0]}_TIMEOUT" for match, _ in config.matching(r".*_HOOK_JOB_EXIT")]
+    limits = [f"{match[0]}_TIMEOUT" for match, __ in config.matching(r".*_HOOK_JOB_EXIT")]
     if not limits:
         return None
-    limits += [match[0] for match, _ in config.matching(r".*_HOOK_JOB_EXIT_TIMEOUT")]
+    limits += [match[0] for match, __ in config.matching(r".*_HOOK_JOB_EXIT_TIMEOUT")]
     return max((config.integer(name) or DAY) if config.text(name) else DEFAULT_HOOK_TIMEOUT for name in limits)
 
 

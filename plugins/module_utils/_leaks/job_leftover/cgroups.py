@@ -56,7 +56,7 @@ def _thing(slot: str, paths: Sequence[str]) -> Thing | None:
     pids: set[str] = set()
     try:
         inode = os.stat(paths[0]).st_ino
-        for folder, _, _ in os.walk(paths[0]):
+        for folder, __, __ in os.walk(paths[0]):
             with open(f"{folder}/cgroup.procs") as file:
                 pids.update(file.read().split())
     except OSError:  # its job has just ended

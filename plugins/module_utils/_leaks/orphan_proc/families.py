@@ -36,7 +36,7 @@ def families_in(snapshot: Snapshot, doomed: Mapping[str, str]) -> list[Family]:
             sort = "" if ruling.verdict == "leak" else ruling.reason
             groups[ruling.trail.job, ruling.verdict, sort].append((ruling, suspect))
     return [
-        Family(max((ruling for ruling, _ in group), key=_precedence), [root for _, root in group])
+        Family(max((ruling for ruling, __ in group), key=_precedence), [root for __, root in group])
         for group in groups.values()
     ]
 
@@ -81,4 +81,4 @@ def finding_of(family: Family, boot_id: str) -> Finding:
 
 def _cost(members: Sequence[Process]) -> Cost:
     used = [processes.usage(member) for member in members]
-    return Cost(cpus=round(sum(cpus for cpus, _ in used), 2), memory_bytes=sum(memory for _, memory in used))
+    return Cost(cpus=round(sum(cpus for cpus, __ in used), 2), memory_bytes=sum(memory for __, memory in used))

@@ -42,7 +42,7 @@ class Observer:
 
     def snapshot(self) -> Snapshot:
         found: dict[str, tuple[Process, Marks]] = {}
-        for _ in range(CHASES):
+        for __ in range(CHASES):
             self.table.refresh()
             lost = [one for one in self.table.by_pid.values() if one.parent in self._adopters and not one.is_dead]
             missed = False

@@ -15,7 +15,7 @@ from .records import ExecuteRoot, Site
 
 def site_of(condor: Installation) -> Site:
     startds = [daemon.config for daemon in condor.daemons("STARTD")]
-    paths = [path for config in startds for _, path in config.matching(r"(SLOT[\d_]+_)?EXECUTE")]
+    paths = [path for config in startds for __, path in config.matching(r"(SLOT[\d_]+_)?EXECUTE")]
     paths += [daemon.config.text("LOCAL_UNIV_EXECUTE") for daemon in condor.daemons("SCHEDD")]
     table = mounts.read()
     roots = []

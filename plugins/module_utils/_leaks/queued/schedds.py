@@ -86,8 +86,8 @@ def ask_peers(condor: Installation, jobs: Iterable[Ad]) -> Peers:
     collectors = Collectors(condor)
     ads = collectors.slots() if names else []
     listed = {(name, text(ad, "MyAddress")) for ad in ads if (name := startd_of(ad)[0]) in names}
-    answers = answering_slots(condor, (address for _, address in listed))
-    peers: dict[str, list[Ad] | None] = dict.fromkeys(name for name, _ in listed)
+    answers = answering_slots(condor, (address for __, address in listed))
+    peers: dict[str, list[Ad] | None] = dict.fromkeys(name for name, __ in listed)
     for name, address in listed:
         if address in answers:
             peers[name] = [*(peers[name] or ()), *answers[address]]

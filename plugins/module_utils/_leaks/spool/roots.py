@@ -79,7 +79,7 @@ def _queue_of(condor: Installation, daemon: Daemon, source: Schedd) -> Queue:
     if identity.machine.lower() != daemon.config.text("FULL_HOSTNAME").lower():
         raise NoAnswerError(f"the schedd that {spool} names runs on {identity.machine}")
     jobs = frozenset((row["ClusterId"], row["ProcId"]) for row in rows)
-    clusters = frozenset(factories | {cluster for cluster, _ in jobs})
+    clusters = frozenset(factories | {cluster for cluster, __ in jobs})
     paths = (text(row, name) for row in rows for name in ("Iwd", "Cmd"))
     return Queue(
         schedd=identity.name,

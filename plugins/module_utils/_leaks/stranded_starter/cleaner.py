@@ -136,7 +136,7 @@ def _finding(
         evidence=f"The starter of {starter.sandbox} has lost its daemon and runs outside any slot. {ruling.words}",
         owner=owner or next(map(accounts.name_of, users), None),
         age_seconds=int(starter.age),
-        cost=Cost(round(sum(cpus for cpus, _ in used), 2), sum(memory for _, memory in used)),
+        cost=Cost(round(sum(cpus for cpus, __ in used), 2), sum(memory for __, memory in used)),
         details={
             "pids": [member.pid for member in members[:MOST_PIDS]],
             "sandbox": starter.sandbox,

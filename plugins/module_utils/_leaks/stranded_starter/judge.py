@@ -52,7 +52,7 @@ def judge(starter: Stranded, answers: Sequence[Answer] | NoAnswerError) -> Rulin
     if isinstance(answers, NoAnswerError):
         return Ruling("unknown", "no_answer", f"The schedds of {starter.client} could not be asked: {answers}.")
     candidates = [(job, answer.schedd) for answer in answers for job in answer.jobs if _could_run(starter, job)]
-    for job, _ in candidates:
+    for job, __ in candidates:
         if number(job, "JobStatus") not in UNWANTED:
             words = f"The schedd still runs job {text(job, 'GlobalJobId')} there. Let it finish, or remove it."
             return Ruling("advice", "job_backed", words, job)

@@ -45,7 +45,7 @@ def start(condor: Installation, settings: Mapping[str, Any]) -> None:
     from ..._configure.runs import configure
 
     startds = condor.daemons("STARTD")
-    knobs = dict.fromkeys(["START", *(knob[0] for one in startds for knob, _ in one.config.matching(STARTS))], "False")
+    knobs = dict.fromkeys(["START", *(knob[0] for one in startds for knob, __ in one.config.matching(STARTS))], "False")
     given = {name: settings[name] for name in options.HTCONDOR}
     result = configure(options.read(CONFIG, {**given, "name": FILE_NAME, "settings": knobs}), False)
     if result.get("failed"):

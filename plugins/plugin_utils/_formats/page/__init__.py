@@ -112,7 +112,7 @@ def _matrix(digest: Digest) -> dict[str, Any]:
         {"name": name, "cells": {kind: _cell(hosts[name], kind) for kind in kinds}, "lost": lost.get(name)}
         for name in [*lost, *others][:MOST_HOSTS]
     ]
-    states = {state for row in rows for cell in row["cells"].values() for state, _ in cell}
+    states = {state for row in rows for cell in row["cells"].values() for state, __ in cell}
     return {"kinds": kinds, "rows": rows, "states": states}
 
 
