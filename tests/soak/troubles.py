@@ -58,7 +58,7 @@ def collector_away(soak):
 
 def partition(soak):
     node = soak.chance.choice([soak.pool.ep1, soak.pool.ep2])
-    with soak.any_churn().steady() as churn, ghosts._route_cut(churn.access_point, node):
+    with soak.any_churn().steady() as churn, ghosts.route_cut(churn.access_point, node):
         _require_silence(node, f"condor_q -name {churn.access_point.fqdn}")
         soak.clean("partition", **HASTY)
 

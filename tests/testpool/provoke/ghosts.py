@@ -53,7 +53,7 @@ def _case(name, placed, **facts):
 
 
 @contextmanager
-def _route_cut(ap, ep):
+def route_cut(ap, ep):
     with slots.link(ap, ep, alone=True):
         ap.run(f"ip route add unreachable {ep.address}")
         try:
@@ -122,7 +122,7 @@ def _haunt(variant, placed):
 
 
 def _lose_releases(variants, placed, ap, ep):
-    with _route_cut(ap, ep):
+    with route_cut(ap, ep):
         together(*(partial(_disown, one, variant.queue) for variant, one in zip(variants, placed)))
     return together(*(partial(_haunt, variant, one) for variant, one in zip(variants, placed)))
 
@@ -143,7 +143,7 @@ def parallel_idle_again(pool, ep):
     """Both slots of a parallel job of ap1 that is idle again, and still lists them. Needs the look-alikes' settings."""
     case = ghost_lookalikes.parallel(pool, ep)
     placed = case.facts["placements"]
-    with _route_cut(pool.ap1, ep):
+    with route_cut(pool.ap1, ep):
         _disown(placed[0], "idle")
         until(lambda: "PublicClaimIds" not in placed[0].job.ad(), "the schedd to forget the claims")
         # An edit puts the queue on disk; the crash keeps the dedicated scheduler from trying again to release them.
