@@ -132,8 +132,14 @@ def _recover(change: Change, unit: str | None, timeout: float) -> str:
     host = change.host
     old_names = dropin.knobs_of(host.text).keys() | change.knobs.keys()
 
+    def has_master() -> bool:
+        return bool(master.master_of(host.before.config) or master.master_of(change.after.config))
+
     def trouble() -> list[str]:
         now = master.running_daemons(host.before)
+        if not now and not has_master() and unit and (systemctl := shutil.which("systemctl")):
+            # Here and not only once: a master that is ending takes its daemons down first.
+            commands.run([systemctl, "start", unit], timeout, {})
         if missing := [name for name in host.running if name not in now]:
             return [f"{name} is not running" for name in missing]
         for name, daemon in change.askable(now).items():
@@ -143,17 +149,14 @@ def _recover(change: Change, unit: str | None, timeout: float) -> str:
         return []
 
     with suppress(NoAnswerError):  # what comes of it is found out below
-        if not master.master_of(host.before.config) and not master.master_of(change.after.config):
-            if unit and (systemctl := shutil.which("systemctl")):
-                commands.run([systemctl, "start", unit], timeout, {})
-        elif change.restart_for:
+        if has_master() and change.restart_for:
             witnesses = _children_now(host.running["MASTER"].process)
             has_restarted = not {one.process.identity for one in host.running.values()} & {
                 witness.identity for witness in witnesses
             }
             (change.after if has_restarted else host.before).run("condor_restart", "-peaceful")
             wait_for(lambda: not any(map(processes.is_running, witnesses)), timeout)
-        else:
+        elif has_master():
             host.before.run("condor_reconfig", "-addr", host.running["MASTER"].address)
     try:
         _wait_until_none(trouble, timeout)

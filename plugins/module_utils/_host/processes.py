@@ -100,11 +100,12 @@ class ProcessTable:
         self.by_pid: dict[int, Process] = {}
         self._children: dict[int, list[Process]] = {}
         self._settled: set[int] = set()
+        self.was_too_slow = False  # a process that is new to the last refresh had ended before it was read
         self.refresh()
 
     def refresh(self) -> None:
         """Reads only what is new, young or newly orphaned, so that a quickly forking family can be followed."""
-        pids = set(psutil.pids())
+        pids, known = set(psutil.pids()), self.by_pid
         settled = {pid for pid in self._settled & pids if self.by_pid[pid].parent in pids}
         self._settled, self.by_pid = settled, {pid: self.by_pid[pid] for pid in settled}
         settled_before = (time.clock_gettime(time.CLOCK_BOOTTIME) - SETTLED_SECONDS) * TICKS_PER_SECOND
@@ -113,6 +114,7 @@ class ProcessTable:
                 self.by_pid[pid] = process
                 if process.start < settled_before:
                     settled.add(pid)
+        self.was_too_slow = any(pid not in self.by_pid or self.by_pid[pid].is_dead for pid in pids - known.keys())
         self._children = defaultdict(list)
         for process in self.by_pid.values():
             self._children[process.parent].append(process)

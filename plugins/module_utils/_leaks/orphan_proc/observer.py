@@ -45,7 +45,7 @@ class Observer:
         for __ in range(CHASES):
             self.table.refresh()
             lost = [one for one in self.table.by_pid.values() if one.parent in self._adopters and not one.is_dead]
-            missed = False
+            missed = self.table.was_too_slow
             for process in sorted(lost, key=lambda one: -one.start):
                 is_new = process.identity not in self._marks
                 if marks := self._marks_of(process):
