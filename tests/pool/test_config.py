@@ -9,6 +9,8 @@ from testpool.podman import SUITES
 from testpool.provoke.configuration import FOLDER, TASK_FILE, daemon_pids, in_one_run, live, shell, task
 from testpool.provoke.stage import open_stage, start, wait_for
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 THEIRS = f"{FOLDER}/60-theirs.conf"
 LATER = f"{FOLDER}/zz-later.conf"
 HARMLESS = {"KILLING_TIMEOUT": 45}

@@ -17,6 +17,8 @@ from testpool.provoke.configuration import (
 from testpool.provoke.stage import NOTES, open_stage, start, wait_for
 from testpool.waiting import until
 
+pytestmark = pytest.mark.usual_suite("sid")
+
 GO = f"{NOTES}/go"
 
 

@@ -6,6 +6,8 @@ from testpool.controller import about, remediate
 from testpool.provoke import slots, stuck_state
 from testpool.verdicts import verdicts
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 
 @pytest.fixture(scope="module")
 def cases(pool):

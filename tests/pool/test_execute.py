@@ -8,6 +8,8 @@ from testpool.pool import together
 from testpool.provoke import ghost_lookalikes, ghosts, sandboxes, stage
 from testpool.story import ids
 
+pytestmark = pytest.mark.usual_suite("sid")
+
 LEAKS = [piece.__name__ for piece in sandboxes.LEAKS]
 IN_USE = [piece.__name__ for piece in sandboxes.IN_USE]
 

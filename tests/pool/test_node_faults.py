@@ -13,6 +13,8 @@ from testpool.pool import together
 from testpool.provoke import node_faults
 from testpool.provoke.stage import open_stage
 
+pytestmark = pytest.mark.usual_suite("sid")
+
 KINDS = ("black_hole", "broken_slot", "job_leftover", "disk_space")
 LOG, SPOOL = "/var/log/condor", "/var/spool/condor"
 

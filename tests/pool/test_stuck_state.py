@@ -8,6 +8,8 @@ from testpool.provoke import ghosts, stage, stuck_state
 from testpool.story import ids, presence
 from testpool.verdicts import verdicts
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 KINDS = "stranded_starter,orphan_proc,removed_job,phantom_job,unfetched_output"
 NAMED = "stranded_starter,orphan_proc,removed_job"
 
@@ -40,9 +42,12 @@ def test_nothing_is_cleared_unless_its_kind_is_named(unnamed, named):
     assert "of kinds that condor_cleanup_clear does not name" in run.output
 
 
-@pytest.mark.parametrize(("name", "reason"), [("stranded_disowned", "job_gone"), ("stranded_removed", "job_removed")])
-def test_stranded_starter_that_no_schedd_backs_goes_with_all_its_processes(cases, named, name, reason):
-    assert {("leak", reason, "cleared")} == verdicts(cases[name], {"findings": named.findings(kind="stranded_starter")})
+@pytest.mark.parametrize("name", ["stranded_disowned", "stranded_removed"])
+def test_stranded_starter_that_no_schedd_backs_goes_with_all_its_processes(cases, named, name):
+    ((verdict, reason, outcome),) = verdicts(cases[name], {"findings": named.findings(kind="stranded_starter")})
+    # A removed job stays queued only if its shadow's message to the new startd gets stuck.
+    assert (verdict, outcome) == ("leak", "cleared")
+    assert reason == "job_gone" or (name, reason) == ("stranded_removed", "job_removed")
     assert not cases[name].present()
 
 

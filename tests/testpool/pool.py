@@ -8,12 +8,13 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .host import Host
 from .podman import CACHE, CHECKOUT, image, podman
-from .waiting import until
+from .waiting import nudges, until
 
 ROLES = {"cm": "CentralManager", "ap1": "Submit", "ap2": "Submit", "ep1": "Execute", "ep2": "Execute"}
 CONFIG = Path(__file__).with_name("pool.conf")
@@ -88,6 +89,7 @@ class Pool:
     def attach(self):
         listed = json.loads(self.inventory.read_text())["all"]["hosts"]
         self.hosts = {name: Host(self, name, values["ansible_host"]) for name, values in listed.items()}
+        nudges[self.name] = self._offer_jobs_again
 
     def create(self, suite):
         self.destroy()
@@ -112,6 +114,18 @@ class Pool:
         until(lambda: len(self.cm.attempt("condor_status -af Name").stdout.split()) == 2, "both execute points")
         until(lambda: len(self.cm.attempt("condor_status -schedd -af Name").stdout.split()) == 2, "both schedds")
 
+    def _offer_jobs_again(self):
+        """A schedd can stop offering a job whose first claim was refused. A new priority makes it list them afresh."""
+        edit = [
+            "condor_qedit",
+            "-constraint",
+            "JobStatus == 1 && time() - QDate > 20",
+            "JobPrio",
+            str(int(time.time())),
+        ]
+        for name in "ap1", "ap2":
+            podman("exec", f"{self.name}-{name}", "timeout", "5", *edit, check=False)
+
     def _boot(self, image_name):
         with open("/run/poolkeeper-testpool.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # Podman can give one subnet to two networks that are made at once
@@ -135,6 +149,7 @@ class Pool:
         host.run(JOIN_POOL.format(key=key))
 
     def destroy(self):
+        nudges.pop(self.name, None)
         containers = podman("ps", "--all", "--quiet", f"--filter=name=^{self.name}-({'|'.join(ROLES)})$").stdout.split()
         if containers:
             podman("rm", "--force", "--time=0", *containers)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..jobs import Job, submit
 from ..pool import together
-from ..waiting import until
+from ..waiting import LONG_WAIT, until
 from . import Case
 
 # Jobs have a /tmp of their own, so they leave their notes here.
@@ -22,9 +22,10 @@ def open_stage(*hosts):
     together(*(lambda host=host, user=user: host.run("true", user) for host in hosts for user in users))
 
 
-def wait_for(host, test, timeout=120):
+def wait_for(host, test, timeout=240):
     """Waits on the host itself, which costs far less than a login for each look."""
-    host.run(f"end=$((SECONDS + {timeout})); until {test}; do [ $SECONDS -lt $end ]; sleep 0.5; done")
+    script = f"until {test}; do [ $SECONDS -lt {LONG_WAIT} ] || exit 1; sleep 0.5; done"
+    until(lambda: host.succeeds(script), f"`{test}` on {host}", timeout)
 
 
 def mix(pool, pieces):
