@@ -10,6 +10,8 @@ from testpool.pool import together
 from testpool.provoke import causes, spool
 from testpool.provoke.stage import open_stage
 
+pytestmark = pytest.mark.usual_suite("sid")
+
 ADVICE = ("tracking", "exit_hook", "false_suspension", "log_fault")
 
 

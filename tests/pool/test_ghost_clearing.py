@@ -10,6 +10,8 @@ from testpool.provoke.ghosts import Variant
 from testpool.verdicts import endings, verdicts
 from testpool.waiting import until
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 MODULE = "condor_ghost_slots"
 PSUTIL = "/usr/lib/python3/dist-packages/psutil"
 EXCLUDED = {("kept", "excluded", "none")}

@@ -6,6 +6,8 @@ from testpool.controller import clean
 from testpool.provoke import ghosts
 from testpool.verdicts import endings, verdicts
 
+pytestmark = pytest.mark.usual_suite("sid")
+
 MODULE = "condor_ghost_slots"
 UNKNOWN = {("unknown", "no_answer", "none")}
 OUTAGES = {

@@ -15,6 +15,8 @@ from testpool.podman import SUITES
 from testpool.pool import ROLES
 from testpool.waiting import until
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 EVERYONE = {f"{name}.pool.test" for name in ROLES}
 EXECUTE = {"ep1.pool.test", "ep2.pool.test"}
 TEMPLATE = "{{ 7 * 7 }}"

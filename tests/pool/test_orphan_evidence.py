@@ -8,6 +8,8 @@ from testpool.pool import together
 from testpool.provoke import orphan_lookalikes, orphans, stage
 from testpool.verdicts import endings, verdicts
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 MODULE = "condor_orphan_procs"
 REASONS = {
     orphans.known_by_gid: "tracking_gid",

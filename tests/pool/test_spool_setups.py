@@ -10,6 +10,8 @@ from testpool.provoke import spool, spool_lookalikes, stage
 from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.verdicts import endings, verdicts
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 MODULE = "condor_spool_gc"
 CLEARED = {("leak", "sandbox", "cleared")}
 # The module's Python, killed as it makes its fifth call of one kind.
