@@ -21,7 +21,7 @@ timeout 4 cat >{NOTES}/ad.new
 echo "argument $1" >>{NOTES}/ad.new
 mv {NOTES}/ad.new {NOTES}/ad
 """
-SLOW_HOOK = f"#!/bin/sh\ncat >/dev/null\necho begun >{NOTES}/slow\nsleep 8\necho finished >{NOTES}/slow\n"
+SLOW_HOOK = f"#!/bin/sh\ncat >/dev/null\necho begun >{NOTES}/slow\nsleep 20\necho finished >{NOTES}/slow\n"
 
 
 @pytest.fixture(scope="module")

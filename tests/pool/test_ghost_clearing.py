@@ -95,7 +95,9 @@ def test_only_the_listed_ids_go(pool, five):
     together(*(case.undo for case in five.values()))
 
 
-def test_exit_hooks_are_left_to_finish(pool):
+def test_exit_hooks_are_left_to_finish(pool, request):
+    pool.ep1.configure("patience", "KILLING_TIMEOUT = 3600")  # or the startd's own timer may end the hook first
+    request.addfinalizer(lambda: pool.ep1.configure("patience", ""))
     forced = ghost_lookalikes.exit_hook_after_forcex(pool)
     lost = ghosts.exit_hook_after_lost_release(pool)
     result = clean(pool.ep1, MODULE)
