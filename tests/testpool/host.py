@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+from contextlib import suppress
 
 from .waiting import until
 
@@ -50,6 +51,9 @@ class Host:
         return self.succeeds(f"test -e {shlex.quote(path)} -o -L {shlex.quote(path)}")
 
     def ads(self, command):
+        """Asked twice if need be: a schedd hangs for 20 s when it and the negotiator first call each other at once."""
+        with suppress(RuntimeError):
+            return json.loads(self.run(f"{command} -json") or "[]")
         return json.loads(self.run(f"{command} -json") or "[]")
 
     def knob(self, name):
