@@ -80,6 +80,7 @@ def _kind_table(summary: Mapping[str, Any]) -> list[str]:
     rows = [
         [kind, *(f"{totals[count]:,}" for count in ("leak", *outcomes, "kept", "healthy")), cost_words(totals["lost"])]
         for kind, totals in summary["kinds"].items()
+        if totals["leak"]
     ]
     return _table([["Kind", "leaks", *map(OUTCOME_WORDS.__getitem__, outcomes), "spared", "healthy", "lost"], *rows])
 
