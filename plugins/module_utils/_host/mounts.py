@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _OCTAL = re.compile(rb"\\([0-3][0-7]{2})")
-_SHARED_TYPES = (
-    *("9p", "afs", "beegfs", "ceph", "cifs", "fuse", "gfs2", "gpfs", "lustre", "nfs", "ocfs2", "panfs", "pvfs2"),
-    *("smb", "virtiofs", "vxfs", "wekafs"),
+_LOCAL_TYPES = (
+    *("bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "jfs", "nilfs2", "overlay", "ramfs", "reiserfs", "rootfs"),
+    *("tmpfs", "xfs", "zfs"),
 )
 
 
@@ -22,8 +22,8 @@ class Mount(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        """Other hosts may write to it too."""
-        return self.type.startswith(_SHARED_TYPES)
+        """Other hosts may write to it too. No list of cluster file systems is whole, so the local ones are listed."""
+        return self.type not in _LOCAL_TYPES
 
 
 def parse(mountinfo: bytes) -> list[Mount]:

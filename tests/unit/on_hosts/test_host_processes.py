@@ -85,7 +85,11 @@ def test_a_longer_name_is_not_inside_a_shorter_one():
         ("0:1", "/spool2/a"),
         ("0:2", "/export/a"),
     )
-    assert [mount.is_shared for mount in table] == [False, True]
+
+
+def test_only_a_file_system_known_to_be_local_is_this_hosts_alone():
+    local, others = ["ext4", "xfs", "tmpfs", "overlay"], ["nfs4", "fuse.glusterfs", "dvs", "cvfs", ""]
+    assert [name for name in local + others if Mount("0:1", "/", "/", name).is_shared] == others
 
 
 @pytest.mark.parametrize("has_pidfd", [True, False])
