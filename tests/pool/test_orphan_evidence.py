@@ -38,10 +38,11 @@ def test_without_mounts_a_visitor_is_told_from_an_orphan(pool, undo):
     leak = undo(orphans.without_mounts(pool))
     visitor = undo(orphan_lookalikes.visitor_of_ended_job(pool, pool.ep2))
     beside_an_older_job = undo(orphans.after_exit(pool, on=pool.ep2))
+    mounter = undo(orphan_lookalikes.mounter_of_ended_job(pool, pool.ep2))
     result = clean(pool.ep2, MODULE)
     assert verdicts(leak, result) == verdicts(beside_an_older_job, result) == {("leak", "sandbox_named", "cleared")}
-    assert verdicts(visitor, result) == {("unknown", "owner_unclear", "none")}
-    assert [case.present() for case in (leak, beside_an_older_job, visitor)] == [False, False, True]
+    assert verdicts(visitor, result) == verdicts(mounter, result) == {("unknown", "owner_unclear", "none")}
+    assert [case.present() for case in (leak, beside_an_older_job, visitor, mounter)] == [False, False, True, True]
 
 
 def test_starter_is_known_under_another_name(pool, undo):

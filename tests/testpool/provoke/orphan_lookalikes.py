@@ -141,6 +141,16 @@ def visitor_of_ended_job(pool, on):
     return _of_job("visitor_of_ended_job", run, await_marked(on, marker))
 
 
+def mounter_of_ended_job(pool, on):
+    """A running job's hidden child that mounted another job's sandbox, as a container runtime does when told to."""
+    marker, other = new_marker(), start(pool, on=on)
+    script = f"mount --bind {other.environment['_CONDOR_SCRATCH_DIR']} /mnt && exec /bin/sleep {marker}"
+    run = start(pool, hidden(f"/usr/bin/unshare --map-root-user --mount /bin/sh -c {shlex.quote(script)}"), on=on)
+    pids = until(lambda: on.pids(f"/bin/sleep {marker}"), "the mount")
+    other.remove()
+    return _of_job("mounter_of_ended_job", run, pids)
+
+
 def users_own_work(pool):
     """What a user who also runs jobs left running after a login, with a configuration override in its environment."""
     return _detached("users_own_work", pool.ep1, "nohup env _CONDOR_TOOL_DEBUG=D_FULLDEBUG")

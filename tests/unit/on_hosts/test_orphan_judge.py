@@ -89,6 +89,23 @@ def test_a_sandbox_on_another_device_is_another_htcondors(node):
     assert node.ruling(node.mounted._replace(own_mounts=elsewhere)) == ("unknown", "no_job_named")
 
 
+@pytest.mark.parametrize(("part", "point"), [("", "/mnt/job"), ("/tmp", "/mnt/tmp"), ("", None)])
+def test_a_mount_that_no_starter_made_may_be_a_running_jobs(node, part, point):
+    copy = node.mounted.own_mounts[0]._replace(
+        device=node.site.roots[0].device, root=node.sandbox + part, point=point or node.sandbox
+    )
+    marks = node.bare._replace(own_mounts=(copy,))
+    assert node.ruling(marks, starter(children=[marks])) == UNCLEAR
+    assert node.ruling(marks, starter(children=[marks._replace(uid=BOB)])) == ("leak", "mount_namespace")
+    assert node.ruling(node.mounted, starter(children=[marks])) == ("leak", "mount_namespace")
+
+
+def test_an_orphan_is_of_the_job_whose_starter_made_its_mounts(node):
+    copy = mounts.Mount(node.site.roots[0].device, f"{EXECUTE}/dir_1", "/mnt/job", "overlay")
+    suspect = detached(node.mounted._replace(own_mounts=(copy, *node.mounted.own_mounts)))
+    assert judge(suspect, node.snapshot([suspect]), {}).trail.sandbox == node.sandbox
+
+
 @seeded
 @given(
     named=st.lists(st.integers(1, 400).map(lambda pid: f"{EXECUTE}/dir_{pid}") | st.text(), min_size=3, max_size=3),

@@ -111,9 +111,7 @@ def _trail(suspect: Detached, snapshot: Snapshot) -> Trail | None:
     elders = [starter for starter in snapshot.starters if starter.process.start <= suspect.process.start]
     named = traces.named_sandboxes(suspect.marks, snapshot.site)
     if mounted := traces.mounted_sandboxes(suspect.marks, snapshot.site):
-        path = mounted[0].path
-        words = f"It is in the mount namespace of the job in {path}"
-        return Trail(path, "mount_namespace", words, path, owners=_starters_of(mounted, elders))
+        return _trail_by_mounts(suspect, mounted, elders, snapshot)
     if tags := traces.tags(suspect.marks, snapshot.site):
         return _trail_by_tag(tags[0], named, elders, snapshot)
     if named:
@@ -124,6 +122,17 @@ def _trail(suspect: Detached, snapshot: Snapshot) -> Trail | None:
 def _starters_of(sandboxes: Iterable[Sandbox], starters: Sequence[LiveStarter]) -> list[LiveStarter]:
     pids = {sandbox.starter_pid for sandbox in sandboxes}
     return [starter for starter in starters if starter.process.pid in pids]
+
+
+def _trail_by_mounts(
+    suspect: Detached, mounted: Sequence[Sandbox], elders: Sequence[LiveStarter], snapshot: Snapshot
+) -> Trail:
+    own = traces.scratch_sandboxes(suspect.marks, snapshot.site)
+    # A running job can mount another's sandbox, or inherit such a mount from the daemons.
+    rivals = [] if own else [starter for starter in elders if _could_have_started(starter, suspect, snapshot)]
+    path = min(own or mounted).path
+    words = f"It is in the mount namespace of the job in {path}" if own else f"It has a part of {path} mounted"
+    return Trail(path, "mount_namespace", words, path, None, _starters_of(mounted, elders), rivals)
 
 
 def _trail_by_tag(

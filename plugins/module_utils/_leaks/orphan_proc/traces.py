@@ -38,6 +38,16 @@ def mounted_sandboxes(marks: Marks, site: Site) -> list[Sandbox]:
     return sorted({sandbox for sandbox in found if sandbox})
 
 
+def scratch_sandboxes(marks: Marks, site: Site) -> list[Sandbox]:
+    """Those mounted the way MOUNT_UNDER_SCRATCH does it: a folder of the sandbox over the folder of that name."""
+    return [
+        sandbox
+        for mount in marks.own_mounts
+        for sandbox in mounted_sandboxes(marks._replace(own_mounts=(mount,)), site)
+        if mount.root.rpartition(f"/dir_{sandbox.starter_pid}/")[2] in (mount.point[1:], f"scratch{mount.point}")
+    ]
+
+
 def sandbox_at(path: str, site: Site) -> Sandbox | None:
     found = (_sandbox_below(path, name, root.resolved) for root in site.roots for name in (root.resolved, root.path))
     return next(filter(None, found), None)
