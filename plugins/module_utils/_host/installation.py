@@ -31,7 +31,7 @@ class Installation:
         self._environment = {"CONDOR_CONFIG": config_file} if config_file else {}
         named = [bin_dir, os.path.join(bin_dir, os.pardir, "sbin")] if bin_dir else []
         self._search_path = os.pathsep.join([*named, *filter(os.path.isabs, os.get_exec_path()), *USUAL_FOLDERS])
-        self._daemons: dict[str, list[Daemon]] = {}
+        self._configs: dict[tuple[str, str], Config] = {}
 
     def with_timeout(self, timeout: float) -> Installation:
         other = copy.copy(self)
@@ -75,18 +75,18 @@ class Installation:
 
     def daemons(self, subsystem: str) -> list[Daemon]:
         """Each configured daemon of one type, such as SCHEDD, whether or not it runs."""
-        if subsystem not in self._daemons:
-            programs = {f"condor_{subsystem.lower()}", os.path.basename(self.config.text(subsystem))}
-            self._daemons[subsystem] = [
-                Daemon(name, self.config_of(subsystem, name))
-                for name in self.daemon_names
-                if os.path.basename(self.config.text(name)) in programs
-            ]
-        return self._daemons[subsystem]
+        programs = {f"condor_{subsystem.lower()}", os.path.basename(self.config.text(subsystem))}
+        names = (name for name in self.daemon_names if os.path.basename(self.config.text(name)) in programs)
+        return [Daemon(name, self.config_of(subsystem, name)) for name in names]
 
     def config_of(self, subsystem: str, name: str | None = None) -> Config:
-        """The configuration as a daemon of that type, and that name in DAEMON_LIST, sees it."""
-        name = name or subsystem
+        """The configuration as a daemon of that type, and that name in DAEMON_LIST, sees it. Read once."""
+        key = subsystem, name or subsystem
+        if key not in self._configs:
+            self._configs[key] = self._dump_as(*key)
+        return self._configs[key]
+
+    def _dump_as(self, subsystem: str, name: str) -> Config:
         # The master gives a daemon of its own naming that name as its local name, unless its arguments have one.
         given = re.search(r"-local-name\s+([\w.-]+)", self.config.text(f"{name}_ARGS"))
         local_name = given[1] if given else None if name == subsystem else name
