@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["ansible_collections" if os.environ.get
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import PoolkeeperError
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import classads, config, mounts, schedd
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.advice import hook_scripts
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.false_suspension import policy
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared import expressions
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import records
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._logs import judge as logs
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._logs.signatures import NEEDLES
@@ -60,7 +60,7 @@ PARSERS = {
     "mounts": (lambda text: mounts.parse(os.fsencode(text)), "daemons/*/mountinfo-*"),
     "spool-name": (lambda text: records.recognise(("1", "0")[: 1 + len(text) % 2], text, True, True), None),
     "options": (read_options, None),
-    "policy": (policy.names_in, None),
+    "policy": (expressions.names_in, None),
     "hook": (hook_scripts.early_redirection, None),
     "log": (read_log, None),
     "plan": (lambda text: _plan.parse(os.fsencode(text), "plan"), "plan.json"),

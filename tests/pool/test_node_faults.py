@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.job_leftover import containers
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.records import ExecuteRoot, Site
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site
 from testpool.controller import audit, having, module
 from testpool.podman import image, podman
 from testpool.pool import together

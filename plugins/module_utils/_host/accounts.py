@@ -30,3 +30,8 @@ def groups_of(uid: int) -> frozenset[int]:
     except KeyError:
         return frozenset()
     return frozenset(os.getgrouplist(account.pw_name, account.pw_gid))
+
+
+def require_root() -> None:
+    if os.geteuid() != 0:
+        raise PermissionError("only root can see the namespaces and files of other users' processes; use become")

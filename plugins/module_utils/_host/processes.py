@@ -24,6 +24,7 @@ T = TypeVar("T")
 TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 SETTLED_SECONDS = 5  # a younger process may not have reached its exec yet
 PROBE_SECONDS = 2
+MOST_PIDS = 100  # that one finding lists
 NO_PSUTIL = "no Python on this host has psutil; the playbook poolkeeper.htcondor.prepare installs it"
 
 

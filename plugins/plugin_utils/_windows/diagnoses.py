@@ -44,7 +44,7 @@ def _log_faults(host: str, config: Config, facts: Facts, settings: Mapping[str, 
 
 
 def _false_suspension(host: str, config: Config, facts: Facts, settings: Mapping[str, Any]) -> Look:
-    expressions = {knob: text for knob, text in facts["policy"].items() if policy.names_in(text)}
+    expressions = policy.with_references(facts["policy"])
     trouble = facts.get("trouble")
     try:
         slots = classads.parse_json(facts.get("slots", ""))

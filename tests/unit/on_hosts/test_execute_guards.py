@@ -11,7 +11,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import file_use, mounts, processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.mounts import Mount
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.execute_dir import cleaner, observer
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.records import ExecuteRoot, Site
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site
 
 DISK = Mount("8:1", "/", "/", "ext4")
 

@@ -11,17 +11,18 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Identity, parse_listing
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import judge, queues
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot.records import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot.records import Node, Starter
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared import queues
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import (
     JOB_ATTRIBUTES,
     Queue,
-    Starter,
     claims_in,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot.starters import exit_hook_seconds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.exit_hooks import exit_hook_seconds
 from unit.on_hosts.daemon_data import VERSIONS, recorded, seeded
 
-NODE = judge.Node(vacate_seconds=630)
+NODE = Node(vacate_seconds=630)
 NO_CLAIM = {"PublicClaimId": None, "PublicClaimIds": None, "RemoteHost": None}
 
 
@@ -154,7 +155,7 @@ def test_a_claim_from_before_the_queue_is_marked(moment):
         ({}, starter(runs_exit_hook=True), NODE, ("kept", "exit_hook_running")),
         ({}, None, NODE._replace(has_exit_hooks=True), ("unknown", "starter_not_seen")),
         ({}, None, NODE._replace(has_starter_exclusions=True), ("unknown", "starter_not_seen")),
-        ({}, starter(), judge.Node(630, True, True), ("leak", "job_gone")),
+        ({}, starter(), Node(630, True, True), ("leak", "job_gone")),
     ],
 )
 def test_an_unbacked_claim_by_what_its_slot_and_starter_do(moment, changes, its_starter, node, expected):
@@ -172,9 +173,12 @@ def test_a_backed_job_that_never_leaves_is_advice(moment, status):
 
 def test_id_follows_one_run_of_one_job(moment):
     claim = moment.claim("lost_release")
-    assert claim._replace(state="Preempting", claim_id="", age=9).id == claim.id
-    others = [claim._replace(started=1), claim._replace(job="other"), claim._replace(slot="other")]
-    assert len({claim.id, *(other.id for other in others)}) == 4
+
+    def id_with(**changes):
+        return judge.unanswered(claim._replace(**changes), NoAnswerError()).id
+
+    assert id_with(state="Preempting", claim_id="", age=9) == id_with()
+    assert len({id_with(), id_with(started=1), id_with(job="other"), id_with(slot="other")}) == 4
 
 
 def test_only_this_startds_ads_can_be_stale(moment):

@@ -9,7 +9,7 @@ import pytest
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import ladder
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot.records import claims_in
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import claims_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding
 from unit.on_hosts.daemon_data import recorded
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import classads, commands, schedd, starters
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon, Installation
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.startd import Startd
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot.records import JOB_ATTRIBUTES
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import JOB_ATTRIBUTES
 from unit.on_hosts.daemon_data import each_version, path_of, recorded, seeded
 
 COLUMNS = ["ClusterId", "ProcId", "JobUniverse", *JOB_ATTRIBUTES]
@@ -213,3 +213,18 @@ def test_a_name_that_would_vacate_the_whole_node_is_never_sent():
 def test_a_program_that_fails_or_hangs_gives_no_output(script, timeout, message):
     with pytest.raises(NoAnswerError, match=message):
         commands.run([sys.executable, "-c", script], timeout, {})
+
+
+def test_each_daemons_view_of_the_configuration_is_read_once(monkeypatch):
+    asked = []
+
+    def run(program, *arguments, environment):
+        asked.append(arguments)
+        return f"DAEMON_LIST = STARTD\nSTARTD = /usr/sbin/condor_startd\nASKED_AS = {arguments[1]}\n"
+
+    condor = Installation(1)
+    monkeypatch.setattr(condor, "run", run)
+    for __ in range(2):
+        views = [condor.daemons("STARTD")[0].config, condor.config_of("STARTD"), condor.config_of("STARTER")]
+        assert [view.text("ASKED_AS") for view in views] == ["STARTD", "STARTD", "STARTER"]
+    assert len(asked) == 3

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import parse_cgroups
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc import traces
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.families import (
     families_in,
     finding_of,
@@ -17,11 +16,14 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.judge import judge
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.records import (
     Detached,
-    ExecuteRoot,
     LiveStarter,
     Marks,
-    Site,
     Snapshot,
+)
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import (
+    ExecuteRoot,
+    Site,
+    sandbox_at,
 )
 from unit.on_hosts.daemon_data import VERSIONS, recorded, seeded
 
@@ -196,8 +198,8 @@ def test_pointers_beside_an_older_job_of_the_same_user(node, ways, is_proof):
 
 @pytest.mark.parametrize("name", ["dir_3_0", "dir_", "dir_07", "dir_7x", "x/dir_7", "../execute2/dir_7"])
 def test_what_is_no_sandbox(node, name):
-    assert traces.sandbox_at(f"{EXECUTE}/{name}", node.site) is None
-    assert traces.sandbox_at(f"{EXECUTE}2/dir_7", node.site) is None
+    assert sandbox_at(f"{EXECUTE}/{name}", node.site) is None
+    assert sandbox_at(f"{EXECUTE}2/dir_7", node.site) is None
 
 
 def test_a_family_with_a_live_starter_in_it_is_spared(node):

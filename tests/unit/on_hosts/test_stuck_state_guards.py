@@ -13,8 +13,8 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config i
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process, ProcessTable
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Identity
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.dead_node.cleaner import DeadNodes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.records import ExecuteRoot, Site
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.queued import removed, removed_judge, schedds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stranded_starter import (
     cleaner,
     judge,
@@ -174,6 +174,16 @@ def test_last_look_stops_the_action(monkeypatch, kind, now):
     one = CLEANERS[kind]()
     monkeypatch.setattr(one, "look", lambda __: Look(now))
     assert [(ended.verdict, ended.outcome) for ended in one.clear([LEAK])] == [("kept", "none")]
+
+
+@pytest.mark.parametrize("kind", CLEANERS)
+def test_last_look_without_an_answer_is_unknown(monkeypatch, kind):
+    def fail(doomed):
+        raise NoAnswerError("late")
+
+    one = CLEANERS[kind]()
+    monkeypatch.setattr(one, "look", fail)
+    assert [(ended.verdict, ended.outcome) for ended in one.clear([LEAK])] == [("unknown", "none")]
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.execute
     User,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.queued import phantom, removed_judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.slot_ads import Node, nodes_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stranded_starter import judge as stranded
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stranded_starter.observer import client_in
 from unit.on_hosts.daemon_data import VERSIONS, seeded
@@ -50,6 +51,8 @@ def of_stranded(running, changes, **fields):
         ([{}], {}, ("advice", "job_backed")),
         ([{}], {"slot": None}, ("advice", "job_backed")),
         ([{"RemoteHost": f"slot1@{NODE}", "RemoteHosts": None, "AllRemoteHosts": None}], {}, ("advice", "job_backed")),
+        ([{"RemoteHost": f"big_gpu2@{NODE}"}], {"slot": "big_gpu2_7"}, ("advice", "job_backed")),
+        ([{"RemoteHost": f"big_gpu3@{NODE}"}], {"slot": "big_gpu2_7"}, ("leak", "job_gone")),
         ([{"JobStatus": 3}, {}], {}, ("advice", "job_backed")),
         ([{"JobStatus": 3}], {"is_connected": True}, ("leak", "job_removed")),
         ([{"JobStatus": 3}], {"is_connected": True, "age": 900}, ("unknown", "shadow_connected")),
@@ -87,7 +90,7 @@ def test_client_of_a_starter(command, client):
 
 
 def of_dead_node(moment, ads, answers=False, outage=None):
-    (node,) = dead.nodes_in([{**ad, "LastHeardFrom": 1000} for ad in ads], 5000)
+    (node,) = nodes_in([{**ad, "LastHeardFrom": 1000} for ad in ads], 5000)
     queues = {claim.schedd: outage or moment.queue(claim) for claim in moment.claims}
     return {one.subject: (one.verdict, one.reason) for one in dead.judge(node, answers, queues)}
 
@@ -116,7 +119,7 @@ def test_no_ad_goes_while_the_startd_answers_or_a_schedd_does_not(moment):
     "change", [{"MyAddress": "<10.0.0.1:0>"}, {"MyAddress": ""}, {"State": None}, {"MyCurrentTime": None}]
 )
 def test_an_ad_that_no_startd_wrote_is_no_node(moment, change):
-    assert dead.nodes_in([{**moment.slots[0], **change}], 5000) == []
+    assert nodes_in([{**moment.slots[0], **change}], 5000) == []
 
 
 def test_dead_node_does_not_take_the_word_of_a_schedd_that_only_has_the_same_name(moment):
@@ -124,7 +127,7 @@ def test_dead_node_does_not_take_the_word_of_a_schedd_that_only_has_the_same_nam
     ad = next(ad for ad in moment.slots if ad["Name"] == claim.slot)
     queue = moment.queue(claim, name="schedd@", machine="ap.elsewhere")
     queue.jobs.clear()
-    (finding,) = dead.judge(dead.Node(NODE, [ad], 5000), False, {claim.schedd: queue})
+    (finding,) = dead.judge(Node(NODE, [ad], 5000), False, {claim.schedd: queue})
     assert (finding.verdict, finding.reason) == ("unknown", "denial_unclear")
 
 
@@ -133,7 +136,7 @@ def test_dead_node_waits_for_a_lost_queue_even_if_its_clock_ran_ahead(moment):
     ad = next(ad for ad in moment.slots if ad["Name"] == claim.slot)
     queue = moment.queue(claim, birthdate=claim.started + 60)
     queue.jobs.clear()
-    node = dead.Node(NODE, [{**ad, "JobStart": claim.started + 3600}], 5000)
+    node = Node(NODE, [{**ad, "JobStart": claim.started + 3600}], 5000)
     (finding,) = dead.judge(node, False, {claim.schedd: queue})
     assert (finding.verdict, finding.before_queue) == ("leak", True)
 

@@ -18,8 +18,7 @@ from ..._logs.lines import Line
 from ..._logs.reader import LogReader
 from ..._sweep.text import shortened
 from ..advice import exit_hook, tracking
-from ..advice.advisor import starter_config
-from ..disk_space.space import EXECUTE_KNOB
+from ..shared.site import EXECUTE_KNOB
 
 STOP_STARTS = ("path_refused", "gid_tracking_broken")
 LEAST_BYTES = 1 << 20
@@ -45,7 +44,7 @@ def likely_causes(condor: Installation, startd: Config, since: float) -> list[Ca
 def _logged(condor: Installation, since: float) -> Iterator[Cause]:
     start = datetime.fromtimestamp(since)
     latest: Line | None = None
-    for log in files.of_subsystem(starter_config(condor), "STARTER") or ():
+    for log in files.of_subsystem(condor.config_of("STARTER"), "STARTER") or ():
         for line in LogReader(log.path, [log.time_format], start).lines_with(_NEEDLES):
             if line.time and line.time >= ((latest and latest.time) or start) and _FATAL_LINE.match(line.message):
                 latest = line
@@ -70,6 +69,6 @@ def _in_settings(condor: Installation) -> Iterator[Cause]:
         one for one in faults if one.reason == "jobs_rerun"
     ]
     yield from (Cause(fault.reason, f"{fault.subject}: {fault.evidence}") for fault in fatal)
-    if wrapper := starter_config(condor).text("USER_JOB_WRAPPER"):
+    if wrapper := condor.config_of("STARTER").text("USER_JOB_WRAPPER"):
         state = "which every job passes through" if os.access(wrapper, os.X_OK) else "which cannot be run"
         yield Cause("job_wrapper", f"USER_JOB_WRAPPER is {wrapper}, {state}.")

@@ -15,10 +15,12 @@ from ..._host.remote_startds import answering_slots
 from ..._sweep import options
 from ..._sweep.findings import Finding, Look
 from ..advice import prevention
-from ..ghost_slot.queues import about_these, ask_schedds
-from ..ghost_slot.records import claims_in
 from ..kind import Kind, PoolCheck
-from .judge import KIND, Node, judge, nodes_in, usual_silence
+from ..shared.claims import claims_in
+from ..shared.last_look import last_look
+from ..shared.queues import about_these, ask_schedds
+from ..shared.slot_ads import Node, nodes_in, usual_silence
+from .judge import KIND, id_of, judge
 
 COLLECTOR_SECONDS = 15
 
@@ -45,19 +47,10 @@ class DeadNodes:
         return look
 
     def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        try:
-            now = {finding.id: finding for finding in self.look({}).findings}
-        except NoAnswerError as error:
-            yield from (leak.unanswered(error) for leak in leaks)
-            return
+        due, spared = last_look(self, leaks)
+        yield from spared
         sent = []
-        for leak in leaks:
-            if leak.id not in now or now[leak.id].verdict != "leak":
-                yield now.get(leak.id) or leak.gone()
-                continue
-            if now[leak.id].before_queue and not leak.before_queue:  # the queue was lost just now
-                yield leak.changed()
-                continue
+        for leak in due:
             try:
                 self._collectors.invalidate_slot(leak.subject, text(leak.thing, "MyAddress"))
                 sent.append(leak)
@@ -69,8 +62,7 @@ class DeadNodes:
         listed = {leak.id for leak in sent}
 
         def are_gone() -> bool:
-            ads = self._collectors.slots()
-            listed.intersection_update(leak.id for leak in sent if leak.thing in ads)
+            listed.intersection_update(map(id_of, self._collectors.slots()))
             return not listed
 
         with suppress(NoAnswerError):

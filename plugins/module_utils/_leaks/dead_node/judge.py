@@ -2,54 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
-from ..._host.config import Config
-from ..._sweep.findings import Cost, Finding, Traits, Verdict, stable_id
+from ..._sweep.findings import Finding, Traits, Verdict, stable_id
 from ..._sweep.text import span
-from ..ghost_slot import judge as ghost
-from ..ghost_slot.judge import is_backed, startd_of
-from ..ghost_slot.records import MEBIBYTE, Queue, claims_in
+from ..shared.claims import Queue, claims_in, denial_of, is_backed
+from ..shared.slot_ads import Node, charge_for
 
 KIND = "dead_node"
-MISSED_UPDATES = 2  # a node is not worth a question before it has missed this many
-
-
-class Node(NamedTuple):
-    name: str
-    ads: Sequence[Ad]  # the newest first
-    silence: int  # seconds since the collector last heard from it
-
-    @property
-    def address(self) -> str:
-        return text(self.ads[0], "MyAddress")
-
-
-def usual_silence(config: Config) -> int:
-    return MISSED_UPDATES * (config.integer("UPDATE_INTERVAL") or 300)
-
-
-def nodes_in(ads: Iterable[Ad], now: int) -> list[Node]:
-    by_startd: dict[tuple[str, str], list[Ad]] = defaultdict(list)
-    for ad in sorted(filter(_is_from_a_startd, ads), key=lambda one: -_heard(one, now)):
-        by_startd[startd_of(ad)].append(ad)
-    return [Node(name, own, now - _heard(own[0], now)) for (name, __), own in by_startd.items()]
-
-
-def _is_from_a_startd(ad: Ad) -> bool:
-    """Sites publish machine ads of their own with condor_advertise, which gives those the port 0."""
-    address = text(ad, "MyAddress")
-    has_port = address.startswith("<") and not address.endswith(":0>")
-    return has_port and bool(text(ad, "State") and number(ad, "MyCurrentTime"))
-
-
-def _heard(ad: Ad, now: int) -> int:
-    return number(ad, "LastHeardFrom") or now
 
 
 def judge(node: Node, answers: bool, queues: Mapping[str, Queue | NoAnswerError]) -> list[Finding]:
@@ -77,21 +40,24 @@ def _judge_job(node: Node, ad: Ad, queues: Mapping[str, Queue | NoAnswerError]) 
         if is_backed(claim, queue):
             words = f"But {claim.schedd} still has job {claim.job} there, so the node may only be cut off."
             return _finding(node, ad, "kept", "job_backed", words)
-        # What a schedd's denial is worth is the same as for a ghost, but no startd is there to end the claim.
-        denial = ghost.judge(claim._replace(state="Claimed", activity="Busy"), queue, None, ghost.Node(0))
-        if denial is None or denial.verdict != "leak":
-            return _finding(node, ad, "unknown", "denial_unclear", denial.evidence if denial else "")
+        denial = denial_of(claim, queue)
+        if not denial.is_proof:
+            return _finding(node, ad, "unknown", "denial_unclear", denial.words)
         leak = _finding(node, ad, "leak", "job_gone", f"The schedd {claim.schedd} no longer has job {claim.job} there.")
         return replace(leak, before_queue=denial.before_queue)
     return _finding(node, ad, "unknown", "no_schedd", "Its job names no schedd to ask.")
 
 
+def id_of(ad: Ad) -> str:
+    """A node that comes back sends a newer ad, which is another thing."""
+    return stable_id(KIND, text(ad, "Name"), text(ad, "MyAddress"), number(ad, "MyCurrentTime"))
+
+
 def _finding(node: Node, ad: Ad, verdict: Verdict, reason: str, words: str) -> Finding:
     name, state = text(ad, "Name"), text(ad, "State")
     silent = f"The collector lists this slot as {state}, but has not heard from {node.name} for {span(node.silence)}."
-    is_charged = state in ("Claimed", "Preempting")
     return Finding(
-        id=stable_id(KIND, name, text(ad, "MyAddress"), number(ad, "MyCurrentTime")),
+        id=id_of(ad),
         kind=KIND,
         subject=name,
         verdict=verdict,
@@ -99,7 +65,7 @@ def _finding(node: Node, ad: Ad, verdict: Verdict, reason: str, words: str) -> F
         evidence=f"{silent} {words}" if reason == "startd_answers" else f"{silent} Its startd does not answer. {words}",
         owner=text(ad, "RemoteUser") or None,
         age_seconds=node.silence,
-        cost=Cost(number(ad, "Cpus") or 0, (number(ad, "Memory") or 0) * MEBIBYTE) if is_charged else Cost(),
+        cost=charge_for(ad),
         details={
             "node": node.name,
             "global_job_id": text(ad, "GlobalJobId") or None,

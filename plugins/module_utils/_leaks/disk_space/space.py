@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._host.installation import Installation
+from ..shared.site import EXECUTE_KNOB
 
-EXECUTE_KNOB = r"(?:SLOT[\d_]+_)?EXECUTE"
 KNOBS = {
     "STARTD": rf"{EXECUTE_KNOB}|LOG|SPOOL",
     "SCHEDD": "SPOOL|LOG|LOCAL_UNIV_EXECUTE",

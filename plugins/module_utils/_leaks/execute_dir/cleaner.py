@@ -10,15 +10,14 @@ from typing import Any
 
 from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, processes, trees
+from ..._host.accounts import require_root
 from ..._host.installation import Installation
 from ..._sweep import options
 from ..._sweep.findings import Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._sweep.parts import Parts
 from ..._sweep.policy import Budget
 from ..kind import Kind
-from ..orphan_proc.observer import require_root
-from ..orphan_proc.records import ExecuteRoot, Site
-from ..orphan_proc.site import site_of
+from ..shared.site import ExecuteRoot, Site, site_of
 from . import observer
 from .judge import Ruling, judge
 from .records import KIND, Sandbox, Surroundings

@@ -16,7 +16,7 @@ from ..._host.file_use import FileUse
 from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
 from ..._host.starters import JOB_OOM_SCORE, STARTER
-from ..orphan_proc.records import ExecuteRoot
+from ..shared.site import ExecuteRoot
 from .records import Sandbox, Surroundings, User
 
 _NAME = re.compile(r"dir_[1-9][0-9]{0,8}")  # dir_3_0 is a scheduler universe job's, and the schedd's to remove

@@ -27,7 +27,7 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
 
 def _findings(condor: Installation, startd: Daemon) -> list[Finding]:
     config, host = startd.config, condor.machine
-    expressions = {knob: value for knob, value in _policy(condor, startd).items() if policy.names_in(value)}
+    expressions = policy.with_references(_policy(condor, startd))
     if not expressions:  # as by default, so most hosts' startds are not asked at all
         return []
     findings = []

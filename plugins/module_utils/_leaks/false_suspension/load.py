@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from ..._host import accounts, processes
+from ..._host.accounts import require_root
 from ..._host.installation import Installation
 from ..._host.processes import Process, ProcessTable
 from ..orphan_proc import traces
 from ..orphan_proc.families import Family, families_in, finding_of
-from ..orphan_proc.observer import Observer, require_root
-from ..orphan_proc.records import Site
-from ..orphan_proc.site import site_of
+from ..orphan_proc.observer import Observer
+from ..shared.site import Site, site_of
 from .judge import ESCAPED, ORPHANS, OTHER, Source
 
 SAMPLES = 8

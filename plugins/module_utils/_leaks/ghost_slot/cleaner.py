@@ -21,11 +21,13 @@ from ..._sweep.parts import Parts
 from ..._sweep.policy import Budget
 from ..advice import prevention
 from ..kind import Kind, PoolCheck
+from ..shared.claims import Claim, Queue, claims_in
+from ..shared.exit_hooks import DAY, exit_hook_seconds
+from ..shared.queues import about_these, ask_schedds
 from . import judge, pool_check
 from .ladder import Ghost, Ladder
-from .queues import about_these, ask_schedds
-from .records import DAY, KIND, Claim, Queue, claims_in
-from .starters import Starters, exit_hook_seconds
+from .records import KIND, Node
+from .starters import Starters
 
 VACATE_MARGIN_SECONDS = 10
 LONGEST_VACATE_SECONDS = 600
@@ -44,7 +46,7 @@ class StartdCleaner:
         self._hook_seconds = exit_hook_seconds(daemon.config)
         self._killing_seconds = daemon.config.integer("KILLING_TIMEOUT") or 30
         vacate_seconds = (daemon.config.integer("MachineMaxVacateTime") or DAY) + self._killing_seconds
-        self._node = judge.Node(vacate_seconds, self._hook_seconds is not None, exclusions.looks_at("command", "path"))
+        self._node = Node(vacate_seconds, self._hook_seconds is not None, exclusions.looks_at("command", "path"))
 
     def look(self, doomed: Mapping[str, str]) -> Look:
         """The slots, then their schedds, then the slots again: a job may have ended while its schedd answered."""
@@ -60,9 +62,9 @@ class StartdCleaner:
         starters = Starters(startd.pid(), self._hook_seconds) if before and processes.HAS_PSUTIL else None
         slots = startd.slots()
         look.findings += judge.stale_ads(advertised, slots)
-        asked = {claim.id for claim in before}
+        asked = {claim.run for claim in before}
         claims = claims_in(slots)
-        judged = [self._judge(claim, queues[claim.schedd], starters) for claim in claims if claim.id in asked]
+        judged = [self._judge(claim, queues[claim.schedd], starters) for claim in claims if claim.run in asked]
         found = [finding for finding in judged if finding]
         look.findings += found
         look.healthy = len(claims) - len(found)
@@ -150,7 +152,7 @@ def _run_in(ad: Ad) -> tuple[str, str, int]:
 
 def _run_of(leak: Finding) -> tuple[str, str, int]:
     if isinstance(leak.thing, Ghost):
-        return leak.thing.claim.slot, leak.thing.claim.job, leak.thing.claim.started
+        return leak.thing.claim.run
     return _run_in(leak.thing)
 
 

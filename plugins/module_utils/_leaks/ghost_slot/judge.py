@@ -2,35 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
-from ..._sweep.findings import Cost, Finding, Traits, Verdict, stable_id
+from ..._sweep.findings import Finding, Traits, Verdict, stable_id
 from ..._sweep.text import counted, span
-from .records import KIND, MEBIBYTE, Claim, Queue, Starter
+from ..shared.claims import STATUS_NAMES, Claim, Queue, denial_of, is_backed
+from ..shared.slot_ads import charge_for, startd_of
+from .records import KIND, Node, Starter
 
 LEAVING = (3, 4, 5)  # removed, completed, held
-STATUS_NAMES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "sending output", 7: "suspended"}
-ON_A_SLOT = (2, 6, 7)
-
-
-class Node(NamedTuple):
-    vacate_seconds: int  # how long HTCondor may take to end a job by itself
-    has_exit_hooks: bool = False
-    has_starter_exclusions: bool = False  # by command or path, which only the starter tells
-
-
-def is_backed(claim: Claim, queue: Queue) -> bool:
-    """Whether the schedd has any word of this claim, or of this job being on this slot. Status does not matter."""
-    if claim.claim_id in queue.claim_ids:
-        return True
-    job = queue.jobs.get(claim.job)
-    slot = claim.slot.lower()
-    return job is not None and (text(job, "RemoteHost").lower() == slot or slot in queue.slots[claim.cluster])
 
 
 def is_leaving(claim: Claim, queue: Queue) -> bool:
@@ -72,13 +55,10 @@ def _judge_backed(claim: Claim, queue: Queue, starter: Starter | None, node: Nod
 
 
 def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: Node) -> Finding:
-    job = queue.jobs.get(claim.job)
-    words = _whereabouts(claim, job)
-    if job is None and not _is_the_claimant(claim, queue):
-        doubt = f"But {claim.client} made the claim, and the schedd of that name is on {queue.identity.machine}."
-        return _finding(claim, starter, "unknown", "other_schedd", f"{words} {doubt}")
-    if job is not None and job["JobStatus"] in ON_A_SLOT and text(job, "RemoteHost").lower() in ("", _parent(claim)):
-        return _finding(claim, starter, "unknown", "job_names_no_slot", words)
+    denial = denial_of(claim, queue)
+    words = denial.words
+    if not denial.is_proof:
+        return _finding(claim, starter, "unknown", denial.reason, words)
     if not (starter and starter.process.is_stopped):
         is_ending = claim.state == "Preempting" or claim.activity == "Cleaning"
         # A graceful vacate may be allowed any time, and the startd's own timer ends it.
@@ -92,45 +72,14 @@ def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: N
     if node.has_starter_exclusions and starter is None:
         doubt = "Its starter cannot be seen, so exclusions by command or path cannot be checked."
         return _finding(claim, starter, "unknown", "starter_not_seen", f"{words} {doubt}")
-    leak = _finding(claim, starter, "leak", "job_gone" if job is None else "claim_disowned", words)
-    return replace(leak, before_queue=_predates(claim, queue))
-
-
-def _whereabouts(claim: Claim, job: Ad | None) -> str:
-    if job is None:
-        return f"The schedd {claim.schedd} has no such job, and no job with this claim."
-    place = f" on {text(job, 'RemoteHost')}" if text(job, "RemoteHost") else ""
-    status = STATUS_NAMES.get(job["JobStatus"], f"in status {job['JobStatus']}")
-    return f"The schedd {claim.schedd} has the job {status}{place}, without this claim."
-
-
-def _is_the_claimant(claim: Claim, queue: Queue) -> bool:
-    """A name without its host in it, such as `schedd@`, may be in use in two pools."""
-    machine, client = queue.identity.machine.lower(), claim.client.lower()
-    return (
-        queue.identity.name.lower().rpartition("@")[2] == machine
-        or client in (machine, machine.partition(".")[0])
-        or client == _host_in(queue.address)
-    )
-
-
-def _parent(claim: Claim) -> str:
-    """The partitionable slot, which is what a job names if the schedd has not learnt of the dynamic one."""
-    return re.sub(r"_\d+@", "@", claim.slot.lower(), count=1)
-
-
-def _predates(claim: Claim, queue: Queue) -> bool:
-    """On the schedd's own clock where the GlobalJobId has the time. Without it, a new queue reuses the whole id."""
-    if stamp := re.search(r"#\d+\.\d+#(\d+)$", claim.job, re.ASCII):
-        return claim.job not in queue.jobs and int(stamp[1]) < queue.identity.birthdate
-    return claim.started < queue.identity.birthdate
+    return replace(_finding(claim, starter, "leak", denial.reason, words), before_queue=denial.before_queue)
 
 
 def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: str, words: str) -> Finding:
     charged = f", charged to {claim.accounting_group}" if claim.accounting_group else ""
     held = f"The slot is {claim.state}/{claim.activity} with job {claim.job} on {counted(claim.cpus, 'core')}{charged}."
     return Finding(
-        id=claim.id,
+        id=stable_id(KIND, *claim.run),
         kind=KIND,
         subject=claim.slot,
         verdict=verdict,
@@ -156,16 +105,6 @@ def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: st
     )
 
 
-def startd_of(ad: Ad) -> tuple[str, str]:
-    """The startd's name and host address. Unlike its full address, they outlast a restart."""
-    name = text(ad, "Name").lower()
-    return name.partition("@")[2] or name, _host_in(text(ad, "MyAddress"))
-
-
-def _host_in(address: str) -> str:
-    return address.lstrip("<").partition("?")[0].rpartition(":")[0].strip("[]")
-
-
 def stale_ads(advertised: Sequence[Ad], live: Sequence[Ad]) -> list[Finding]:
     """Ads of this startd for slots that it says it does not have. `live` must be read after `advertised`."""
     names = {text(ad, "Name").lower() for ad in live}
@@ -178,7 +117,6 @@ def stale_ads(advertised: Sequence[Ad], live: Sequence[Ad]) -> list[Finding]:
 
 def _stale_ad(ad: Ad, now: int) -> Finding:
     name, written = text(ad, "Name"), number(ad, "MyCurrentTime") or now
-    is_charged = text(ad, "State") in ("Claimed", "Preempting")
     return Finding(
         id=stable_id(KIND, name, text(ad, "MyAddress"), number(ad, "MyCurrentTime")),
         kind=KIND,
@@ -188,7 +126,7 @@ def _stale_ad(ad: Ad, now: int) -> Finding:
         evidence=f"The collector lists this slot as {text(ad, 'State')}, but the running startd has no such slot.",
         owner=text(ad, "RemoteUser") or None,
         age_seconds=max(0, now - written),
-        cost=Cost(number(ad, "Cpus") or 0, (number(ad, "Memory") or 0) * MEBIBYTE) if is_charged else Cost(),
+        cost=charge_for(ad),
         details={
             "global_job_id": text(ad, "GlobalJobId") or None,
             "accounting_group": text(ad, "AccountingGroup") or None,

@@ -14,7 +14,7 @@ from ..._host.classads import Ad, text
 from ..._host.processes import Process
 from ..._host.startd import Startd
 from ..._sweep.findings import Finding
-from .records import Claim, claims_in
+from ..shared.claims import Claim, claims_in
 
 SIGNAL_SECONDS = 10
 POLL_SECONDS = 0.5
@@ -29,7 +29,7 @@ class Ghost:
     refusal: str = ""
 
     def has_job(self, slots: Sequence[Ad]) -> bool:
-        return any(claim.id == self.claim.id for claim in claims_in(slots))
+        return any(claim.run == self.claim.run for claim in claims_in(slots))
 
     def has_idle_claim(self, slots: Sequence[Ad]) -> bool:
         """The job has gone but its claim stays. Once the claim has another job, it is no longer ours."""

@@ -15,9 +15,10 @@ from ..._host.installation import Installation
 from ..._host.startd import Startd
 from ..._host.starters import STARTER
 from ..._sweep.findings import Look
+from ..shared.claims import Claim, Queue, claims_in, is_backed
+from ..shared.queues import AT_ONCE, HOLDS_A_CLAIM, ask_schedds
+from ..shared.slot_ads import startd_of
 from . import judge
-from .queues import AT_ONCE, HOLDS_A_CLAIM, ask_schedds
-from .records import Claim, Queue, claims_in
 
 RECHECK_SECONDS = 5  # a node that the asking host cannot reach soon looks for itself
 
@@ -30,7 +31,7 @@ def describe(condor: Installation) -> dict[str, Any]:
         startds.append(
             {
                 "address": startd.address,
-                "identity": judge.startd_of(slots[0]),
+                "identity": startd_of(slots[0]),
                 "slots": [text(ad, "Name") for ad in slots],
                 "claims": claims_in(slots),
             }
@@ -46,7 +47,7 @@ def settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | N
     queues = ask_schedds(condor, collectors.schedds(), claims, lambda __: HOLDS_A_CLAIM)
     advertised: dict[tuple[str, ...], list[Ad]] = defaultdict(list)
     for ad in collectors.slots():
-        advertised[judge.startd_of(ad)].append(ad)
+        advertised[startd_of(ad)].append(ad)
     impatient = condor.with_timeout(min(condor.timeout, RECHECK_SECONDS))
 
     def settle_host(host: Mapping[str, Any]) -> Look | None:
@@ -75,8 +76,8 @@ def _settle_startd(
             look.findings.append(judge.unanswered(claim, queue))
             continue
         look.healthy += 1
-        if not judge.is_backed(claim, queue) or judge.is_leaving(claim, queue):
-            doubtful.add(claim.id)
+        if not is_backed(claim, queue) or judge.is_leaving(claim, queue):
+            doubtful.add(claim.run)
     unknown_ads = [ad for ad in ads if text(ad, "Name") not in startd["slots"]]
     if not doubtful and not unknown_ads:
         return look
@@ -85,5 +86,5 @@ def _settle_startd(
         slots = Startd(condor, startd["address"]).slots()
     except NoAnswerError:
         return None
-    is_suspect = any(claim.id in doubtful for claim in claims_in(slots)) or judge.stale_ads(unknown_ads, slots)
+    is_suspect = any(claim.run in doubtful for claim in claims_in(slots)) or judge.stale_ads(unknown_ads, slots)
     return None if is_suspect else look

@@ -6,23 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..._host import processes
-from ..._host.config import Config
 from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
-from ..._host.starters import JOB_OOM_SCORE, STARTER, short_slot_name, slot_served
-from ..._setup.hooks import DEFAULT_HOOK_TIMEOUT
-from .records import DAY, Claim, Starter
+from ..._host.starters import STARTER, short_slot_name, slot_served
+from ..shared.claims import Claim
+from ..shared.exit_hooks import runs_exit_hook
+from .records import Starter
 
 SAME_START_SECONDS = 5
-
-
-def exit_hook_seconds(config: Config) -> int | None:
-    """The longest that a starter waits for an exit hook; None where there is no hook."""
-    limits = [f"{match[0]}_TIMEOUT" for match, __ in config.matching(r".*_HOOK_JOB_EXIT")]
-    if not limits:
-        return None
-    limits += [match[0] for match, __ in config.matching(r".*_HOOK_JOB_EXIT_TIMEOUT")]
-    return max((config.integer(name) or DAY) if config.text(name) else DEFAULT_HOOK_TIMEOUT for name in limits)
 
 
 class Starters:
@@ -52,18 +43,10 @@ class Starters:
             sandbox = Details(process).cwd()
         return Starter(
             process,
-            runs_exit_hook=any(self._may_be_exit_hook(child, process) for child in children),
+            runs_exit_hook=runs_exit_hook(process, self._table, self._hook_seconds),
             commands=tuple(map(processes.command, self._table.families(children))),
             sandbox=sandbox,
         )
-
-    def _may_be_exit_hook(self, child: Process, starter: Process) -> bool:
-        """Not by its command line, which a hook loses when it ends in `exec`: it is neither the job nor a transfer."""
-        if self._hook_seconds is None or child.name == starter.name or processes.age(child) > self._hook_seconds:
-            return False
-        with suppress(OSError):
-            return not child.is_dead and Details(child).oom_score_adj() != JOB_OOM_SCORE
-        return False
 
 
 def _only(candidates: Sequence[Process]) -> Process | None:

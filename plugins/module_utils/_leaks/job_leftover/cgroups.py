@@ -11,12 +11,10 @@ from pathlib import PurePosixPath
 from ..._host import mounts
 from ..._host.installation import Installation
 from ..._host.process_details import Details
+from ..._host.starters import short_slot_name
 from ..._setup import daemons
 from ..._sweep.text import counted
-from ..advice.advisor import starter_config
-from ..orphan_proc import traces
-from ..orphan_proc.records import Marks
-from ..orphan_proc.site import site_of
+from ..shared.site import site_of, slot_of_cgroup
 from .records import Thing
 
 USUAL_UNIT = "/system.slice/condor.service"
@@ -24,15 +22,15 @@ USUAL_UNIT = "/system.slice/condor.service"
 
 def job_cgroups(condor: Installation) -> list[Thing]:
     """With cgroup v1 a job has one in each hierarchy, and they make one thing."""
-    base = starter_config(condor).text("BASE_CGROUP").strip("/")
+    base = condor.config_of("STARTER").text("BASE_CGROUP").strip("/")
     paths = sorted({path for folder in _base_folders(base) for path in _subfolders(folder)}) if base else []
     if not paths:
         return []
     site = site_of(condor)
     by_slot: dict[str, list[str]] = {}
     for path in paths:
-        for tag in traces.tags(Marks(uid=-1, user="", cgroups=(os.path.basename(path),)), site):
-            by_slot.setdefault(str(tag.slot), []).append(path)
+        if name := slot_of_cgroup(os.path.basename(path), site):
+            by_slot.setdefault(short_slot_name(name), []).append(path)
     return [thing for slot, own in by_slot.items() if (thing := _thing(slot, own))]
 
 

@@ -11,9 +11,7 @@ from ..._host import classads, commands
 from ..._host.classads import Ad, text
 from ..._host.installation import Daemon, Installation
 from ..._host.startd import Startd
-from ..orphan_proc import traces
-from ..orphan_proc.records import Site
-from ..orphan_proc.site import site_of
+from ..shared.site import Site, sandbox_at, site_of
 from .records import Thing
 
 LABEL = "org.htcondorproject=True"
@@ -51,7 +49,7 @@ def things_in(described: Sequence[Ad], site: Site, docker: str) -> Iterator[Thin
     """Another HTCondor can share the Docker daemon, so a container must mount its starter's sandbox here."""
     for container in described:
         name = _NAME.fullmatch(text(container, "Name"))
-        sandboxes = (traces.sandbox_at(text(mount, "Source"), site) for mount in container.get("Mounts") or ())
+        sandboxes = (sandbox_at(text(mount, "Source"), site) for mount in container.get("Mounts") or ())
         if name and any(sandbox and sandbox.starter_pid == int(name[2]) for sandbox in sandboxes):
             state = f"its state is {text(container.get('State') or {}, 'Status') or 'not known'}"
             remedy = f"Remove it with `{docker} rm --force {name[1]}`."

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ..._host import processes
+from ..._host.accounts import require_root
 from ..._host.installation import Installation
 from ..._sweep import options
 from ..._sweep.findings import Finding, Look, unchecked
@@ -15,12 +16,12 @@ from ..._sweep.policy import Budget
 from ..._sweep.text import counted
 from ..advice import prevention
 from ..kind import Kind
+from ..shared.site import Site, site_of
 from .ending import Ending
 from .families import families_in, finding_of
 from .judge import UNKILLABLE
-from .observer import Observer, require_root
-from .records import KIND, Site
-from .site import site_of
+from .observer import Observer
+from .records import KIND
 
 
 class OrphanProcesses:

@@ -14,7 +14,6 @@ from .judge import Ruling, judge
 from .records import KIND, Detached, Snapshot
 
 COMMAND_LENGTH = 200
-MOST_PIDS = 100
 
 
 class Family(NamedTuple):
@@ -65,7 +64,7 @@ def finding_of(family: Family, boot_id: str) -> Finding:
         age_seconds=int(eldest.age if ended is None else ended),
         cost=_cost(members),
         details={
-            "pids": [member.pid for member in members[:MOST_PIDS]],
+            "pids": [member.pid for member in members[: processes.MOST_PIDS]],
             "processes": len(members),
             "command": command,
             "sandbox": trail.sandbox,

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ..._host.starters import JOB_OOM_SCORE
 from ..._sweep.findings import Verdict
+from ..shared.site import Sandbox
 from . import traces
 from .records import Detached, LiveStarter, Snapshot
-from .traces import Sandbox, Tag
+from .traces import Tag
 
 TAG_WORDS = {
     "cgroup": "It is in the job cgroup of {}",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from contextlib import suppress
 from functools import partial
@@ -13,8 +12,9 @@ from ..._host import accounts, mounts, processes
 from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
 from ..._host.starters import STARTER, daemons_named, is_daemon, slot_served
+from ..shared.site import Site
 from . import traces
-from .records import Detached, LiveStarter, Marks, Site, Snapshot
+from .records import Detached, LiveStarter, Marks, Snapshot
 
 INIT = 1
 CHASES = 20  # how often to look again at once for a family whose members live for milliseconds
@@ -136,8 +136,3 @@ def _shares_our_pids(process: Process) -> bool:
     with suppress(OSError):
         return Details(process).shares_our("pid")
     return True
-
-
-def require_root() -> None:
-    if os.geteuid() != 0:
-        raise PermissionError("only root can see the namespaces and files of other users' processes; use become")

@@ -7,24 +7,9 @@ from typing import NamedTuple
 
 from ..._host.mounts import Mount
 from ..._host.processes import Process
+from ..shared.site import Site
 
 KIND = "orphan_proc"
-
-
-class ExecuteRoot(NamedTuple):
-    path: str  # as configured
-    resolved: str
-    device: str
-    on_device: str  # its path from the root of that file system
-
-
-class Site(NamedTuple):
-    """How this installation marks its jobs."""
-
-    roots: tuple[ExecuteRoot, ...]
-    daemon_uids: frozenset[int]
-    tracking_gids: range = range(0)
-    dedicated_accounts: Mapping[int, str] = {}  # uid to the short name of its slot
 
 
 class Marks(NamedTuple):

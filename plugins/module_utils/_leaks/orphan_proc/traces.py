@@ -6,17 +6,12 @@ import re
 from typing import Literal, NamedTuple
 
 from ..._host.starters import JOB_OOM_SCORE, short_slot_name
-from .records import Marks, Site
+from ..shared.site import Sandbox, Site, sandbox_at, sandbox_below, slot_of_cgroup
+from .records import Marks
 
-_SANDBOX = re.compile(r"/(dir_([1-9]\d*))(?:/|$| \(deleted\)$)", re.ASCII)  # dir_3_0 is a job id, not a starter
 _JOB_OUTPUT = re.compile(r"/_condor_std(?:out|err)(?: \(deleted\))?$")
 OUTPUT, ENVIRONMENT = "output", "environment"  # pointers that a mere visit to a sandbox does not give
 _UNIT = re.compile(r"/[^/]*condor[^/]*\.service(?:/|$)")
-
-
-class Sandbox(NamedTuple):
-    path: str
-    starter_pid: int
 
 
 class Tag(NamedTuple):
@@ -30,7 +25,7 @@ class Tag(NamedTuple):
 def mounted_sandboxes(marks: Marks, site: Site) -> list[Sandbox]:
     """Matched by device, since an HTCondor in a container has directories of the same name."""
     found = (
-        _sandbox_below(mount.root, root.on_device, root.resolved)
+        sandbox_below(mount.root, root.on_device, root.resolved)
         for mount in marks.own_mounts
         for root in site.roots
         if mount.device == root.device
@@ -46,17 +41,6 @@ def scratch_sandboxes(marks: Marks, site: Site) -> list[Sandbox]:
         for sandbox in mounted_sandboxes(marks._replace(own_mounts=(mount,)), site)
         if mount.root.rpartition(f"/dir_{sandbox.starter_pid}/")[2] in (mount.point[1:], f"scratch{mount.point}")
     ]
-
-
-def sandbox_at(path: str, site: Site) -> Sandbox | None:
-    found = (_sandbox_below(path, name, root.resolved) for root in site.roots for name in (root.resolved, root.path))
-    return next(filter(None, found), None)
-
-
-def _sandbox_below(path: str, prefix: str, root: str) -> Sandbox | None:
-    prefix = prefix.rstrip("/")
-    match = _SANDBOX.match(path, len(prefix)) if path.startswith(prefix) else None
-    return Sandbox(f"{root}/{match[1]}", int(match[2])) if match else None
 
 
 def sits_in_own_sandbox(pid: int, cwd: str, site: Site) -> bool:
@@ -82,24 +66,12 @@ def named_sandboxes(marks: Marks, site: Site) -> dict[Sandbox, list[str]]:
 
 def tags(marks: Marks, site: Site) -> list[Tag]:
     """The strongest first."""
-    found = [tag for path in marks.cgroups if (tag := _job_cgroup(path, site))][:1]
+    slots = [slot for path in marks.cgroups if (slot := slot_of_cgroup(path, site))]
+    found = [Tag("cgroup", slot, short_slot_name(slot)) for slot in slots[:1]]
     found += [Tag("tracking_gid", str(gid)) for gid in marks.extra_groups if gid in site.tracking_gids][:1]
     if marks.uid in site.dedicated_accounts:
         found.append(Tag("dedicated_account", marks.user, site.dedicated_accounts[marks.uid]))
     return found
-
-
-def _job_cgroup(path: str, site: Site) -> Tag | None:
-    """The starter names it after EXECUTE and the slot. A user's own systemd can make any name, so that one is out."""
-    if "/user@" in path:
-        return None
-    for level in path.split("/"):
-        for root in site.roots:
-            prefix = re.escape(root.path.replace("/", "_"))
-            match = re.fullmatch(rf"(?:condor)?{prefix}_([A-Za-z]+\d+(?:_\d+)?@.+?)(?:\.slice|\.scope)?", level)
-            if match:
-                return Tag("cgroup", match[1], short_slot_name(match[1]))
-    return None
 
 
 def is_in_a_condor_unit(cgroups: tuple[str, ...]) -> bool:
@@ -111,5 +83,5 @@ def comes_from_htcondor(marks: Marks, site: Site) -> bool:
     return (
         marks.oom_score_adj == JOB_OOM_SCORE
         or is_in_a_condor_unit(marks.cgroups)
-        or any(_job_cgroup(path, site) for path in marks.cgroups)
+        or any(slot_of_cgroup(path, site) for path in marks.cgroups)
     )

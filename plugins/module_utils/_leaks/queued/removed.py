@@ -16,6 +16,7 @@ from ..._sweep.policy import Budget
 from ..._sweep.text import span
 from ..advice import prevention
 from ..kind import Kind
+from ..shared.last_look import last_look
 from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
 from .schedds import SPOOL_OPTIONS, OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
 
@@ -39,17 +40,8 @@ class RemovedJobs(OwnSchedd):
         return Look(findings, len(jobs) - len(findings), {schedd.name: alive})
 
     def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        try:
-            now = {finding.id: finding for finding in self.look({}).findings}
-        except NoAnswerError as error:
-            yield from (leak.unanswered(error) for leak in leaks)
-            return
-        due = []
-        for leak in leaks:
-            if leak.id in now and now[leak.id].verdict == "leak":
-                due.append(leak)
-            else:
-                yield now.get(leak.id) or leak.gone()
+        due, spared = last_look(self, leaks)
+        yield from spared
         for start in range(0, len(due), AT_ONCE):
             yield from self._force_out(due[start : start + AT_ONCE])
 

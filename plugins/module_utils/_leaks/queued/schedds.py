@@ -17,8 +17,7 @@ from ..._sweep import options
 from ..._sweep.findings import Finding
 from ..._sweep.parts import Parts
 from ..._sweep.steps import Cleaner
-from ..dead_node.judge import nodes_in, usual_silence
-from ..ghost_slot.judge import startd_of
+from ..shared.slot_ads import nodes_in, startd_of, usual_silence
 from ..spool.records import BUCKETS
 
 PARALLEL_UNIVERSE = 11

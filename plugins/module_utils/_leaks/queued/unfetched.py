@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..._host import trees
+from ..._host.accounts import require_root
 from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
 from ..._sweep import options
 from ..._sweep.findings import Cost, Finding, Look, stable_id
 from ..._sweep.text import counted, size, span
 from ..kind import Kind
-from ..orphan_proc.observer import require_root
 from .schedds import SPOOL_OPTIONS, OwnSchedd, for_each_schedd, job_id, place_in_spool
 
 KIND = "unfetched_output"

@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..._host.classads import Ad, number, text
-from ..._host.processes import Process
 from ..._host.schedd import Identity
-from ..._sweep.findings import Cost, stable_id
+from ..._sweep.findings import Cost
+from .slot_ads import MEBIBYTE, host_in
 
-KIND = "ghost_slot"
-MEBIBYTE = 1024 * 1024
-DAY = 86400  # stands in for a time limit that is an expression
+STATUS_NAMES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "sending output", 7: "suspended"}
+ON_A_SLOT = (2, 6, 7)
 JOB_ATTRIBUTES = (
     *("GlobalJobId", "JobStatus", "EnteredCurrentStatus"),
     *("PublicClaimId", "PublicClaimIds", "RemoteHost", "RemoteHosts", "AllRemoteHosts"),
@@ -42,9 +41,9 @@ class Claim(NamedTuple):
     starter_pid: int | None
 
     @property
-    def id(self) -> str:
+    def run(self) -> tuple[str, str, int]:
         """This run of this job on this slot. It stays the same when the slot goes from Claimed to Preempting."""
-        return stable_id(KIND, self.slot, self.job, self.started)
+        return self.slot, self.job, self.started
 
     @property
     def cost(self) -> Cost:
@@ -86,13 +85,6 @@ def _holds_common_files(ad: Ad) -> bool:
     return ad.get("IsDataSlot") is True or number(ad, "Cpus") == 0
 
 
-class Starter(NamedTuple):
-    process: Process
-    runs_exit_hook: bool = False
-    commands: tuple[str, ...] = ()  # of all that runs below it
-    sandbox: str | None = None
-
-
 class Queue:
     """One schedd's whole answer about some clusters."""
 
@@ -114,3 +106,62 @@ class Queue:
 def _listed(job: Ad, *attributes: str) -> set[str]:
     values = [text(job, attribute) for attribute in attributes]
     return {*values, *(item.strip() for value in values for item in value.split(","))} - {""}
+
+
+def is_backed(claim: Claim, queue: Queue) -> bool:
+    """Whether the schedd has any word of this claim, or of this job being on this slot. Status does not matter."""
+    if claim.claim_id in queue.claim_ids:
+        return True
+    job = queue.jobs.get(claim.job)
+    slot = claim.slot.lower()
+    return job is not None and (text(job, "RemoteHost").lower() == slot or slot in queue.slots[claim.cluster])
+
+
+class Denial(NamedTuple):
+    """What it is worth that a schedd does not back a claim."""
+
+    is_proof: bool
+    reason: str
+    words: str
+    before_queue: bool = False
+
+
+def denial_of(claim: Claim, queue: Queue) -> Denial:
+    job = queue.jobs.get(claim.job)
+    words = _whereabouts(claim, job)
+    if job is None and not _is_the_claimant(claim, queue):
+        doubt = f"But {claim.client} made the claim, and the schedd of that name is on {queue.identity.machine}."
+        return Denial(False, "other_schedd", f"{words} {doubt}")
+    if job and job["JobStatus"] in ON_A_SLOT and text(job, "RemoteHost").lower() in ("", parent_slot(claim.slot)):
+        return Denial(False, "job_names_no_slot", words)
+    return Denial(True, "job_gone" if job is None else "claim_disowned", words, _predates(claim, queue))
+
+
+def parent_slot(name: str) -> str:
+    """The partitionable slot, which is what a job names if the schedd has not learnt of the dynamic one."""
+    return re.sub(r"_\d+@", "@", name.lower(), count=1)
+
+
+def _whereabouts(claim: Claim, job: Ad | None) -> str:
+    if job is None:
+        return f"The schedd {claim.schedd} has no such job, and no job with this claim."
+    place = f" on {text(job, 'RemoteHost')}" if text(job, "RemoteHost") else ""
+    status = STATUS_NAMES.get(job["JobStatus"], f"in status {job['JobStatus']}")
+    return f"The schedd {claim.schedd} has the job {status}{place}, without this claim."
+
+
+def _is_the_claimant(claim: Claim, queue: Queue) -> bool:
+    """A name without its host in it, such as `schedd@`, may be in use in two pools."""
+    machine, client = queue.identity.machine.lower(), claim.client.lower()
+    return (
+        queue.identity.name.lower().rpartition("@")[2] == machine
+        or client in (machine, machine.partition(".")[0])
+        or client == host_in(queue.address)
+    )
+
+
+def _predates(claim: Claim, queue: Queue) -> bool:
+    """On the schedd's own clock where the GlobalJobId has the time. Without it, a new queue reuses the whole id."""
+    if stamp := re.search(r"#\d+\.\d+#(\d+)$", claim.job, re.ASCII):
+        return claim.job not in queue.jobs and int(stamp[1]) < queue.identity.birthdate
+    return claim.started < queue.identity.birthdate

@@ -11,7 +11,7 @@ from ..._errors import NoAnswerError
 from ..._host.classads import Ad, one_of, text
 from ..._host.installation import Installation
 from ..._host.schedd import Schedd
-from .records import JOB_ATTRIBUTES, Claim, Queue
+from .claims import JOB_ATTRIBUTES, Claim, Queue
 
 AT_ONCE = 8
 LONGEST_CONSTRAINT = 100_000  # Linux allows an argument 128 KiB

@@ -11,6 +11,7 @@ from typing import Any
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
 from ..._host import accounts, processes
+from ..._host.accounts import require_root
 from ..._host.classads import text
 from ..._host.installation import Installation
 from ..._host.processes import Process, ProcessTable
@@ -18,16 +19,14 @@ from ..._host.starters import STARTER
 from ..._sweep import options
 from ..._sweep.findings import Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._sweep.policy import Budget
-from ..ghost_slot.starters import Starters, exit_hook_seconds
 from ..kind import Kind
-from ..orphan_proc.observer import require_root
-from ..orphan_proc.records import Site
-from ..orphan_proc.site import site_of
+from ..shared.exit_hooks import exit_hook_seconds, runs_exit_hook
+from ..shared.last_look import last_look
+from ..shared.site import Site, site_of
 from . import observer
 from .judge import KIND, Answer, Stranded, judge
 
 KILL_SECONDS = 10
-MOST_PIDS = 100
 
 
 class StrandedStarters:
@@ -45,17 +44,15 @@ class StrandedStarters:
         if lost := observer.without_daemon(table):
             require_root()
             site = site_of(self._condor)
-            starters = [self._with_hook(one) for process in lost if (one := observer.stranded(process, site))]
+            hook_seconds = exit_hook_seconds(self._condor.config_of("STARTER"))
+            starters = [
+                one._replace(runs_exit_hook=runs_exit_hook(process, table, hook_seconds))
+                for process in lost
+                if (one := observer.stranded(process, site))
+            ]
             answers = {client: self._ask(client) for client in {starter.client for starter in starters}}
             findings = [self._finding(one, answers[one.client], table, site) for one in starters]
         return Look(findings, total - len(findings), {"": total - len(findings)})
-
-    def _with_hook(self, starter: Stranded) -> Stranded:
-        seconds = exit_hook_seconds(self._condor.config_of("STARTER"))
-        if seconds is None:
-            return starter
-        described = Starters(starter.process.parent, seconds).describe(starter.process)
-        return starter._replace(runs_exit_hook=described.runs_exit_hook)
 
     def _finding(
         self, starter: Stranded, answers: Sequence[Answer] | NoAnswerError, table: ProcessTable, site: Site
@@ -73,17 +70,10 @@ class StrandedStarters:
             return error
 
     def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        now = {finding.id: finding for finding in self.look({}).findings}
-        due = []
-        for leak in leaks:
-            if leak.id not in now:
-                yield leak.changed() if processes.is_running(leak.thing) else leak.gone()
-            elif now[leak.id].verdict != "leak":
-                yield now[leak.id]
-            elif now[leak.id].before_queue and not leak.before_queue:  # the queue was lost just now
-                yield leak.changed()
-            else:
-                due.append(leak)
+        due, spared = last_look(
+            self, leaks, lambda one: one.changed() if processes.is_running(one.thing) else one.gone()
+        )
+        yield from spared
         yield from self._end(due)
 
     def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:
@@ -138,7 +128,7 @@ def _finding(
         age_seconds=int(starter.age),
         cost=Cost(round(sum(cpus for cpus, __ in used), 2), sum(memory for __, memory in used)),
         details={
-            "pids": [member.pid for member in members[:MOST_PIDS]],
+            "pids": [member.pid for member in members[: processes.MOST_PIDS]],
             "sandbox": starter.sandbox,
             "slot": starter.slot,
             "access_point": starter.client,

@@ -10,7 +10,7 @@ from ..._host.classads import Ad, number, text
 from ..._host.processes import Process
 from ..._host.schedd import Identity
 from ..._sweep.findings import Verdict
-from ..ghost_slot.judge import STATUS_NAMES
+from ..shared.claims import STATUS_NAMES, parent_slot
 
 KIND = "stranded_starter"
 UNWANTED = (3, 5)  # removed, held
@@ -76,5 +76,4 @@ def _could_run(starter: Stranded, job: Ad) -> bool:
     slots = ",".join(text(job, name) for name in ("RemoteHost", "RemoteHosts", "AllRemoteHosts")).lower()
     if starter.slot is None or "@" not in slots:
         return True
-    # A job names the partitionable slot until its schedd has learnt of the dynamic one.
-    return any(f"{name}@" in slots for name in (starter.slot, starter.slot.partition("_")[0]))
+    return f"{starter.slot}@" in slots or parent_slot(f"{starter.slot}@") in slots

@@ -16,8 +16,7 @@ from ..._host.processes import Process, ProcessTable
 from ..._host.schedd import Schedd
 from ..._host.startd import Startd
 from ..._host.starters import STARTER, slot_served
-from ..orphan_proc import traces
-from ..orphan_proc.records import Site
+from ..shared.site import Site, sandbox_at
 from .judge import Answer, Stranded
 
 PARENTS = ("condor_startd", "condor_schedd", STARTER)  # a starter forks to transfer files
@@ -39,7 +38,7 @@ def stranded(process: Process, site: Site) -> Stranded | None:
         details = Details(process)
         if details.status().uid not in site.daemon_uids or not details.shares_our("pid"):
             return None
-        sandbox = traces.sandbox_at(details.cwd(), site) if details.shares_our_root() else None
+        sandbox = sandbox_at(details.cwd(), site) if details.shares_our_root() else None
         inherited = (processes.probe(process, lambda handle: handle.environ()) or {}).get("CONDOR_INHERIT", "")
         if sandbox and sandbox.starter_pid == process.pid and _has_lost_its_daemon(process, inherited):
             words = processes.arguments(process)

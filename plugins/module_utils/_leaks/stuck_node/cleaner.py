@@ -18,10 +18,10 @@ from ..._sweep.findings import Finding, Look, Traits, Verdict, stable_id, unchec
 from ..._sweep.policy import Budget
 from ..._sweep.text import counted
 from ..kind import Kind
+from ..shared.last_look import last_look
 from . import drain
 
 KIND = "stuck_node"
-MOST_PIDS = 100
 DRAINED = ("drained", "can_resume")
 UNDO = "the playbook poolkeeper.htcondor.undrain"
 
@@ -74,19 +74,19 @@ class StuckNode:
             verdict=verdict,
             reason=reason,
             evidence=f"This node has {count} of jobs or starters that SIGKILL does not end{eldest}. {words}",
-            details={"stuck_pids": [process.pid for process in stuck[:MOST_PIDS]]},
+            details={"stuck_pids": [process.pid for process in stuck[: processes.MOST_PIDS]]},
             traits=Traits(commands=tuple(process.name for process in stuck)),
             job=host,
             is_settled=reason in DRAINED,
         )
 
     def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        now = {finding.id for finding in self.look({}).findings}
-        for leak in leaks:
+        due, spared = last_look(self, leaks, Finding.changed)
+        yield from spared
+        for leak in due:
             try:
-                if leak.id in now:
-                    drain.start(self._condor, self._settings)
-                yield leak.ended("cleared", "drained", f"To undo it, run {UNDO}.") if leak.id in now else leak.changed()
+                drain.start(self._condor, self._settings)
+                yield leak.ended("cleared", "drained", f"To undo it, run {UNDO}.")
             except PoolkeeperError as error:
                 yield leak.ended("failed", "not_drained", str(error))
 

@@ -12,7 +12,7 @@ from ..._host.config import Config
 from ..._host.installation import Installation
 from ..._host.startd import Startd
 from ..._sweep import options
-from ..false_suspension import policy
+from ..shared.expressions import chain_to, definitions
 
 FILE_NAME = "99-poolkeeper_drained.conf"  # read after the role's own file; the playbook undrain removes it
 EVICTING = r"(?:SLOT\w*_)?(?:PREEMPT|SUSPEND|CONTINUE|WANT_HOLD|DAEMON_SHUTDOWN(?:_FAST)?)(?:_VANILLA|_VM)?"
@@ -30,11 +30,8 @@ def policy_that_reads_start(condor: Installation) -> list[str] | None:
         "condor_config_val", "-subsystem", "STARTD", "-dump", "-expand", environment={"_CONDOR_START": STAND_IN}
     )
     config = Config.from_dump(dump)
-    define = policy.definitions(config.text, [], config.words("STARTD_LATCH_EXPRS"))
-    chains = (
-        policy.chain_to_load(knob[0], text, define, ("start", "requirements"))
-        for knob, text in config.matching(EVICTING)
-    )
+    define = definitions(config.text, [], config.words("STARTD_LATCH_EXPRS"))
+    chains = (chain_to(("start", "requirements"), knob[0], text, define) for knob, text in config.matching(EVICTING))
     return next(filter(None, chains), None)
 
 

@@ -1,0 +1,34 @@
+"""Imports point one way."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+UTILS = Path(__file__).parents[3] / "plugins" / "module_utils"
+LAYERS = [{"_errors", "_deadlines"}, {"_host", "_sweep"}, {"_setup", "_logs"}, {"_leaks", "_configure"}, {"_entry"}]
+# Advice explains a fault by what other kinds find, and a removed job's files lie in the spool.
+BETWEEN_KINDS = {("false_suspension", "orphan_proc"), ("disk_space", "spool"), ("queued", "spool")}
+FOR_ALL_KINDS = {"shared", "advice"}
+
+
+def imports():
+    """Each as the path of the importer and the path of what it imports."""
+    for path in UTILS.rglob("*.py"):
+        own = path.relative_to(UTILS).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                source = resolve_name("." * node.level + (node.module or ""), ".".join(("utils", *own[:-1])))
+                yield from ((own, (*source.split(".")[1:], alias.name)) for alias in node.names)
+
+
+def test_no_layer_imports_a_higher_one():
+    level = {name: index for index, names in enumerate(LAYERS) for name in names}
+    assert [(own, other) for own, other in imports() if level[other[0]] > level[own[0]]] == []
+
+
+def test_kinds_share_only_through_the_shared_folder():
+    folders = {path.parent.name for path in UTILS.glob("_leaks/*/__init__.py")}
+    edges = {(own[1], other[1]) for own, other in imports() if own[0] == other[0] == "_leaks" and own[1] != other[1]}
+    assert {other for own, other in edges if own == "shared"} == set()
+    kinds = folders - FOR_ALL_KINDS
+    assert {(own, other) for own, other in edges if {own, other} <= kinds} <= BETWEEN_KINDS
