@@ -65,7 +65,6 @@ def delete(spool):
 
 
 def by_peer(spool, script):
-    spool.litter()
     used, __ = usage.of_script(spool.host, script)
     spool.require_clean(script)
     return used
@@ -84,9 +83,13 @@ def run(sheet, pool):
         sheet.note(f"{2 * spool.half:,} directories: condor_spool_gc, audit with sizes", audited)
         sheet.note(f"{2 * spool.half:,} directories: condor_spool_gc, delete", deleted)
         costs.append((audited.cpu / spool.half, deleted.cpu / spool.half))
+    spool.litter()
+    sized, __ = usage.of_script(spool.host, f"xargs du -s <{GARBAGE}")
     floor = by_peer(spool, f"xargs rm -rf <{GARBAGE}")
     pruned, __ = usage.of_script(spool.host, f"xargs dirname <{GARBAGE} | xargs rmdir")
+    spool.litter()
     preened = by_peer(spool, "condor_preen -remove")
+    sheet.note(f"{2 * spool.half:,} directories: du on the known list", sized)
     sheet.note(f"{2 * spool.half:,} directories: rm -rf on the known list", floor)
     sheet.note(f"{2 * spool.half:,} directories: rmdir of the hash directories that the peers leave", pruned)
     sheet.note(f"{2 * spool.half:,} directories: condor_preen -remove", preened)

@@ -15,6 +15,7 @@ from typing import Callable, NamedTuple
 from . import openat2
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
+PASSAGE = FOLDER | os.O_PATH  # cheaper, for a folder that is never listed
 BLOCK_BYTES = 512
 
 _Visit = Callable[[int, str, bool], None]  # the parent's descriptor, a name in it, and whether that is a folder
@@ -39,17 +40,17 @@ def opened(root: str, *names: str) -> Iterator[int]:
 
 
 @contextmanager
-def entered(parent: int, *names: str) -> Iterator[int]:
-    descriptor = enter(parent, *names)
+def entered(parent: int, *names: str, flags: int = FOLDER) -> Iterator[int]:
+    descriptor = enter(parent, *names, flags=flags)
     try:
         yield descriptor
     finally:
         os.close(descriptor)
 
 
-def enter(parent: int, *names: str) -> int:
+def enter(parent: int, *names: str, flags: int = FOLDER) -> int:
     """A new descriptor of the folder that `names` lead to, none of which is a link or a mount."""
-    descriptor = openat2.attempt(parent, "/".join(names) or os.curdir, FOLDER)
+    descriptor = openat2.attempt(parent, "/".join(names) or os.curdir, flags)
     if descriptor is not None:
         return descriptor
     mount, descriptor = _mount_id(parent), os.dup(parent)

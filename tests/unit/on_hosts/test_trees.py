@@ -94,6 +94,16 @@ def test_a_path_passes_no_link_and_no_mount(tmp_path):
             pass
 
 
+@pytest.mark.parametrize("below", [(), ("sys",)])
+def test_a_passage_passes_no_link_and_no_mount(tmp_path, below):
+    (tmp_path / "link").symlink_to(canary(tmp_path))
+    (tmp_path / "outside/sys").mkdir()
+    with trees.opened(str(tmp_path)) as top, pytest.raises(NotADirectoryError):
+        trees.enter(top, "link", *below, flags=trees.PASSAGE)
+    with trees.opened("/") as top, pytest.raises(OSError, match="mounted on it"):
+        trees.enter(top, "proc", *below, flags=trees.PASSAGE)
+
+
 def test_all_goes_but_a_mount_and_the_way_to_it(tmp_path, monkeypatch):
     build(tmp_path / "tree", {b"a": {b"mount": {b"data": "file"}, b"x": "file"}, b"b": {b"y": "file"}}, None)
     point = (tmp_path / "tree/a/mount").stat().st_ino

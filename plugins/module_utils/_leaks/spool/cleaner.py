@@ -133,7 +133,7 @@ class RootCleaner:
 
 
 def _size(top: int, entry: Entry) -> int:
-    with suppress(OSError), trees.entered(top, *entry.folders) as parent:
+    with suppress(OSError), trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
         return trees.measure(parent, entry.name)
     return 0
 

@@ -85,7 +85,7 @@ class Clearing:
             return leak.changed()
         try:
             with trees.opened(self._root) as top:
-                with trees.entered(top, *entry.folders) as parent:
+                with trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
                     ended = self._remove(leak, parent) if is_unchanged(parent, entry) else leak.changed()
                 if ended.outcome == "cleared":
                     self._prune(top, entry.folders, queues, self._last_in[entry.top_folder] == leak.id)
@@ -127,7 +127,7 @@ class Clearing:
                 is_old_enough = depth or folders[0] in self._settled
                 if not (is_old_enough and judge.judge(empty, queues) and self._is_out_of_reach(empty, queues)):
                     return
-                with trees.entered(top, *empty.folders) as parent:
+                with trees.entered(top, *empty.folders, flags=trees.PASSAGE) as parent:
                     os.rmdir(empty.name, dir_fd=parent)
 
 

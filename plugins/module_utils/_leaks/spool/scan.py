@@ -17,7 +17,7 @@ class Scan:
         self.changed_at: dict[str, float] = {}  # of each top-level hash directory
         with trees.opened(root) as top:
             if only is None:
-                for name in sorted(_hash_directories(list(os.scandir(top)))):
+                for name in _hash_directories(list(os.scandir(top))):
                     self._scan(top, (name,))
             else:
                 self._scan_again(top, only)
@@ -57,18 +57,16 @@ class Scan:
             self.unreadable["/".join(folders)] = error
 
     def _list(self, folder: int, folders: tuple[str, ...]) -> None:
-        status = os.fstat(folder)
         listing = list(os.scandir(folder))
         if not listing:
-            self.entries.append(hash_directory(folders, *_identity(status)))
-        if len(folders) == 1:
-            self.changed_at[folders[0]] = status.st_mtime
-        inner = _hash_directories(listing) if len(folders) == 1 else []
+            self.entries.append(hash_directory(folders, *_identity(os.fstat(folder))))
         for item in listing:
             if not item.name.isdigit():
                 self._add(folders, item)
-        for name in inner:
-            self._scan(folder, (*folders, name))
+        if len(folders) == 1:
+            self.changed_at[folders[0]] = os.fstat(folder).st_mtime
+            for name in _hash_directories(listing):
+                self._scan(folder, (*folders, name))
 
     def _add(self, folders: tuple[str, ...], item: os.DirEntry[str]) -> None:
         known = recognise(folders, item.name, item.is_dir(follow_symlinks=False), item.is_file(follow_symlinks=False))
@@ -81,7 +79,8 @@ class Scan:
 
 
 def _hash_directories(listing: list[os.DirEntry[str]]) -> list[str]:
-    return [item.name for item in listing if is_hash(item.name) and item.is_dir(follow_symlinks=False)]
+    """In the order of their making, in which they also lie on disk."""
+    return sorted((item.name for item in listing if is_hash(item.name) and item.is_dir(follow_symlinks=False)), key=int)
 
 
 def _identity(status: os.stat_result) -> tuple[int, int, float]:
