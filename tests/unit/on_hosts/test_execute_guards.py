@@ -1,6 +1,7 @@
 """What keeps a sandbox from being deleted, on real folders and processes, with mount tables that are made up."""
 
 import os
+import shutil
 import subprocess
 import time
 from types import SimpleNamespace
@@ -26,8 +27,8 @@ class Node:
         self.own_mounts, self.other_mounts, self.children = [DISK], [DISK], []
         self.seen = {}
 
-    def start(self, cwd="/"):
-        self.children.append(subprocess.Popen(["sleep", "600"], cwd=cwd))
+    def start(self, cwd="/", program="sleep", stdin=None):
+        self.children.append(subprocess.Popen([program, "600"], cwd=cwd, stdin=stdin))
         self.seen[self.children[-1].pid] = processes.read(self.children[-1].pid)
         return self.children[-1]
 
@@ -128,3 +129,70 @@ def test_starter_that_gets_the_pid_after_the_last_look_keeps_the_folder(node, mo
     monkeypatch.setattr(observer, "starter_of", lambda *__: next(starters))
     assert [one.reason for one in root.clear(leaks)] == ["changed"]
     assert node.sandbox.exists()
+
+
+def test_only_folders_with_a_starters_name_are_looked_at(node):
+    for name in "dir_3_0", "dir_07", "lost+found", "dir_99999998x":
+        (node.sandbox.parent / name).mkdir()
+    (node.sandbox.parent / "dir_99999997").symlink_to(node.sandbox)
+    assert [one.name for one in observer.sandboxes_in(node.root)] == [node.sandbox.name]
+
+
+@pytest.mark.parametrize(
+    ("name", "parent", "is_daemons", "is_starter"),
+    [
+        ("condor_starter", "systemd", True, True),
+        ("site_starter", "condor_startd", True, True),
+        ("site_starter", "condor_schedd", True, True),
+        ("sshd", "systemd", True, False),
+        ("condor_starter", "condor_startd", False, False),
+    ],
+)
+def test_which_process_with_its_pid_is_a_sandboxs_starter(monkeypatch, name, parent, is_daemons, is_starter):
+    table = {os.getpid(): processes.Process(os.getpid(), 2, 1, name, "S"), 1: processes.Process(1, 1, 0, parent, "S")}
+    monkeypatch.setattr(processes, "read", table.get)
+    sandbox = observer.Sandbox("/execute", f"dir_{os.getpid()}", 1, 0)
+    assert bool(observer.starter_of(sandbox, frozenset([os.getuid() + (not is_daemons)]))) == is_starter
+
+
+def test_sandbox_of_a_live_starter_is_a_leak_only_with_that_starter_and_without_mounts(node, monkeypatch):
+    starter = processes.read(os.getpid())
+    monkeypatch.setattr(observer, "starter_of", lambda *__: starter)
+    assert node.reasons() == []
+    root, doomed = node.cleaner(), {starter.identity: "ghost"}
+    leaks = root.look(doomed).findings
+    assert [(one.reason, one.held_by) for one in leaks] == [("starter_leaked", "ghost")]
+    assert ([one.reason for one in root.clear(leaks)], node.sandbox.exists()) == (["changed"], True)
+    node.own_mounts = [DISK, Mount("0:50", "/", f"{node.sandbox}/scratch", "tmpfs")]
+    assert [one.reason for one in root.look(doomed).findings] == ["holds_mount"]
+
+
+def test_sandbox_that_its_starter_has_just_removed_is_no_leak(node, monkeypatch):
+    monkeypatch.setattr(observer, "starter_of", lambda *__: shutil.rmtree(node.sandbox))
+    assert node.reasons() == []
+
+
+@pytest.mark.parametrize("way", ["open file", "program", "mount of its own"])
+def test_each_way_of_using_a_sandbox_keeps_it(node, way):
+    path = node.sandbox / "scratch" / "data"
+    path.write_bytes(b"data")
+    with path.open() as file:
+        if way == "open file":
+            node.start(stdin=file)
+        elif way == "program":
+            node.start(program=shutil.copy(shutil.which("sleep"), node.sandbox))
+        else:
+            node.start()
+            node.other_mounts = [DISK, Mount(DISK.device, str(path.parent), "/srv", "ext4")]
+    assert node.reasons() == ["in_use"]
+
+
+def test_look_is_renewed_when_deleting_takes_long(node, monkeypatch):
+    second = node.sandbox.with_name("dir_99999998")
+    second.mkdir()
+    root = node.cleaner()
+    monkeypatch.setattr(cleaner, "LOOK_LIFETIME_SECONDS", 0)
+    clearing = root.clear(sorted(root.look({}).findings, key=lambda leak: leak.subject == str(second)))
+    assert next(clearing).outcome == "cleared"
+    node.start(second)
+    assert (next(clearing).reason, second.exists()) == ("in_use", True)

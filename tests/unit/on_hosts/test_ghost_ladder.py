@@ -1,13 +1,16 @@
 """The ladder's own checks, with a recorded slot and a real process in place of its starter."""
 
 import json
+import signal
 import subprocess
 import threading
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._deadlines import wait_for
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.startd import Startd as RealStartd
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import ladder
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import claims_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding
@@ -18,6 +21,7 @@ from unit.on_hosts.daemon_data import recorded
 IDLE = {**HAUNTED, "Activity": "Idle", "GlobalJobId": None, "JobId": None}
 TAKEN = {**HAUNTED, "GlobalJobId": "ap1.pool.test#9.0#1", "JobId": "9.0"}  # a new job, on the same claim
 READY = "ulimit -c 0; echo; exec sleep 600"
+WITH_HOOK = "trap 'sleep 1; exit' QUIT; echo; while :; do sleep 0.1; done"
 
 
 class Startd:
@@ -39,8 +43,9 @@ class Startd:
 
 
 @pytest.fixture
-def starter(tmp_path):
-    child = subprocess.Popen(["env", "--default-signal=QUIT", "sh", "-c", READY], cwd=tmp_path, stdout=subprocess.PIPE)
+def starter(tmp_path, request):
+    script = getattr(request, "param", READY)
+    child = subprocess.Popen(["env", "--default-signal=QUIT", "sh", "-c", script], cwd=tmp_path, stdout=subprocess.PIPE)
     with child.stdout:
         child.stdout.readline()
     reaper = threading.Thread(target=child.wait)
@@ -80,3 +85,33 @@ def test_no_signal_once_the_slot_has_another_job(starter):
     startd.vacate = lambda slot: (setattr(startd, "before", TAKEN), refuse(slot))
     free(startd)
     assert (startd.vacates, processes.is_running(starter)) == (1, True)
+
+
+@pytest.mark.parametrize("starter", [WITH_HOOK], indirect=True)
+def test_after_sigquit_an_exit_hook_gets_as_long_as_the_startd_would_give_it(starter, monkeypatch):
+    monkeypatch.setattr(ladder, "SIGNAL_SECONDS", 0)
+    assert free(Startd(starter, HAUNTED, IDLE)) == ("leak", "cleared", "starter_ended")
+
+
+def test_a_stopped_starter_is_killed_without_a_wait_for_sigquit(starter, monkeypatch):
+    sent, send = [], processes.send
+    send(starter, signal.SIGSTOP)
+    assert wait_for(lambda: processes.current(starter).is_stopped, 60, 0.01)
+    monkeypatch.setattr(processes, "send", lambda process, number: (sent.append(number), send(process, signal.SIGKILL)))
+    assert (free(Startd(starter, HAUNTED, IDLE)), sent) == (("leak", "cleared", "starter_killed"), [signal.SIGKILL])
+
+
+def test_no_signal_while_an_accepted_vacate_does_its_work(starter):
+    startd = Startd(starter, HAUNTED, TAKEN)
+    startd.vacate = lambda slot: threading.Timer(0.3, processes.send, (starter, signal.SIGKILL)).start()
+    assert free(startd) == ("leak", "cleared", "vacated")
+
+
+def test_an_idle_claim_of_somebody_else_is_left(starter):
+    startd = Startd(starter, HAUNTED, {**IDLE, "PublicClaimId": "another"})
+    assert (free(startd), startd.vacates) == (("leak", "cleared", "starter_ended"), 1)
+
+
+def test_a_name_that_condor_vacate_would_take_for_the_node_is_refused():
+    with pytest.raises(NoAnswerError, match="whole node"):
+        RealStartd(None, "<10.0.0.1:9618>").vacate("ep1.pool.test")

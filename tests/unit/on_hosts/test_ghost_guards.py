@@ -1,0 +1,219 @@
+"""What stands between a verdict and a vacate, with one recorded moment of a pool in place of the daemons."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import cleaner, pool_check, starters
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import claims_in
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.exit_hooks import runs_exit_hook
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from unit.on_hosts.test_ghost_judge import Moment
+
+MOMENT = Moment("25.14")
+GHOST = MOMENT.claim("lost_release")
+(HAUNTED,) = [ad for ad in MOMENT.slots if ad["Name"] == GHOST.slot]
+(HEALTHY,) = [ad for ad in MOMENT.slots if ad["Name"] == MOMENT.claim("common_files").slot]
+STALE = {**HEALTHY, "Name": "slot1_99@ep1.pool.test"}
+
+
+class Pool:
+    """The startd, the collector and the schedds. It records each slot that is vacated or withdrawn."""
+
+    def __init__(self):
+        self.live, self.advertised, self.hit = [HEALTHY, HAUNTED], [HEALTHY], []
+        self.identity, self.problem = {}, None
+        self.while_asking = self.after_answering = lambda: None
+        self.startd = SimpleNamespace(slots=self.slots, vacate=self.vacate, pid=lambda: 0)
+        self.collectors = SimpleNamespace(slots=self.ads, schedds=list, invalidate_slot=self.invalidate)
+
+    def slots(self):
+        answer = list(self.live)
+        self.after_answering()
+        return answer
+
+    def ads(self, machine=None):
+        if self.problem:
+            raise self.problem
+        return self.advertised
+
+    def vacate(self, name):
+        self.hit.append(name)
+        self.live = [ad for ad in self.live if ad["Name"] != name]
+
+    def invalidate(self, name, address):
+        self.hit.append(name)
+        self.advertised = [ad for ad in self.advertised if ad["Name"] != name]
+
+    def ask(self, condor, schedds, claims, constraint):
+        self.while_asking()
+        return {claim.schedd: MOMENT.queue(claim, **self.identity) for claim in claims}
+
+
+@pytest.fixture
+def pool(monkeypatch):
+    pool = Pool()
+    for module in cleaner, pool_check:
+        monkeypatch.setattr(module, "Collectors", lambda __: pool.collectors)
+        monkeypatch.setattr(module, "ask_schedds", pool.ask)
+    monkeypatch.setattr(cleaner, "Startd", SimpleNamespace(of=lambda *__: pool.startd))
+    monkeypatch.setattr(pool_check, "Startd", lambda *__: pool.startd)
+    monkeypatch.setattr(cleaner, "COLLECTOR_SECONDS", 0)
+    return pool
+
+
+def ghosts(*rules, **knobs):
+    exclusions = options.read(options.SWEEP, {"exclude": list(rules)})["exclude"]
+    return cleaner.StartdCleaner(None, SimpleNamespace(config=Config(knobs)), exclusions)
+
+
+def reasons(one):
+    return [finding.reason for finding in one.look({}).findings]
+
+
+def clear_after(change):
+    one = ghosts()
+    leaks = one.look({}).findings
+    change()
+    return [ended.outcome_reason or ended.reason for ended in one.clear(leaks)]
+
+
+def test_only_the_ghost_is_vacated(pool):
+    assert (clear_after(lambda: None), pool.hit) == (["vacated"], [GHOST.slot])
+
+
+def test_job_that_starts_while_its_schedd_answers_is_not_judged_by_that_answer(pool):
+    pool.live = [HEALTHY, {**HAUNTED, "JobStart": 1}]
+    pool.while_asking = lambda: setattr(pool, "live", [HEALTHY, HAUNTED])
+    assert reasons(ghosts()) == []
+
+
+def test_job_that_ends_while_its_schedd_answers_is_no_ghost(pool):
+    pool.while_asking = lambda: setattr(pool, "live", [HEALTHY])
+    assert reasons(ghosts()) == []
+
+
+def test_starter_that_is_not_seen_may_run_a_hook_or_be_excluded(pool):
+    assert reasons(ghosts(A_HOOK_JOB_EXIT="/hook")) == reasons(ghosts({"command": "x"})) == ["starter_not_seen"]
+    assert reasons(ghosts({"owner": "x"})) == ["job_gone"]
+
+
+@pytest.mark.parametrize(
+    ("change", "ending"),
+    [
+        ({"live": [HEALTHY, {**HAUNTED, "JobStart": 1}]}, "changed"),
+        ({"live": [HEALTHY, {**HAUNTED, "Activity": "Cleaning"}]}, "ending"),
+        ({"identity": {"birthdate": 2 * 10**9}}, "changed"),
+        ({"identity": {"name": "shared@", "machine": "ap9"}}, "other_schedd"),
+    ],
+)
+def test_last_look_stops_the_vacate(pool, change, ending):
+    assert (clear_after(lambda: vars(pool).update(change)), pool.hit) == ([ending], [])
+
+
+def fail():
+    raise NoAnswerError("down")
+
+
+def test_collector_that_fails_at_the_last_look_stops_the_vacate(pool):
+    assert (clear_after(lambda: setattr(pool.collectors, "schedds", fail)), pool.hit) == (["no_answer"], [])
+
+
+def test_startd_that_fails_at_the_last_look_stops_the_vacate(pool):
+    assert (clear_after(lambda: setattr(pool.startd, "slots", fail)), pool.hit) == (["no_answer"], [])
+
+
+def test_stale_ad_is_withdrawn(pool):
+    pool.live, pool.advertised = [HEALTHY], [HEALTHY, STALE]
+    assert (clear_after(lambda: None), pool.hit) == (["ad_removed"], [STALE["Name"]])
+
+
+def test_stale_ad_is_unknown_and_not_gone_if_the_collector_fails_at_the_last_look(pool):
+    pool.live, pool.advertised = [HEALTHY], [HEALTHY, STALE]
+    assert (clear_after(lambda: setattr(pool, "problem", NoAnswerError("down"))), pool.hit) == (["no_answer"], [])
+
+
+def test_ad_stays_if_a_new_slot_takes_its_name_after_the_last_look(pool):
+    pool.live, pool.advertised = [HEALTHY], [HEALTHY, STALE]
+    answers = iter([[HEALTHY]])  # the look asks twice
+
+    def change():
+        pool.after_answering = lambda: setattr(pool, "live", next(answers, [HEALTHY, STALE]))
+
+    assert (clear_after(change), pool.hit) == (["changed"], [])
+
+
+def test_freed_slot_that_the_collector_still_shows_is_withdrawn_or_fails(pool):
+    pool.advertised = [HEALTHY, HAUNTED]
+    assert (clear_after(lambda: None), pool.hit) == (["vacated"], [GHOST.slot] * 2)
+    pool.live = pool.advertised = [HEALTHY, HAUNTED]
+    pool.collectors.invalidate_slot = lambda *__: None
+    assert clear_after(lambda: None) == ["still_advertised"]
+
+
+@pytest.mark.parametrize(
+    ("surveyed", "advertised", "is_stuck", "is_settled"),
+    [
+        ([HEALTHY], [HEALTHY], False, True),
+        ([HEALTHY, HAUNTED], [HEALTHY], False, False),
+        ([HEALTHY], [STALE], False, False),
+        ([HEALTHY], [HEALTHY], True, False),
+    ],
+)
+def test_the_pool_settles_only_a_host_without_suspects(pool, surveyed, advertised, is_stuck, is_settled):
+    pool.advertised = advertised
+    names = [ad["Name"] for ad in surveyed]
+    startd = {"address": "", "identity": pool_check.startd_of(HEALTHY), "slots": names, "claims": claims_in(surveyed)}
+    condor = SimpleNamespace(timeout=1, with_timeout=lambda __: None)
+    answers = pool_check.settle(condor, {"ep1": {"startds": [startd], "has_stuck_starter": is_stuck}})
+    assert (answers["ep1"] is not None) == is_settled
+
+
+def table_of(*members):
+    return SimpleNamespace(
+        by_pid={one.pid: one for one in members},
+        children=lambda parent: [one for one in members if one.parent == parent.pid],
+    )
+
+
+@pytest.mark.parametrize(
+    ("startd", "below", "pid", "expected"),
+    [
+        ("condor_startd", {60: (50, "condor_starter")}, None, 60),
+        ("condor_startd", {60: (50, "condor_starter")}, 61, None),
+        ("condor_startd", {60: (50, "condor_starter"), 61: (50, "condor_starter")}, None, None),
+        ("condor_startd", {60: (50, "condor_starter"), 61: (50, "condor_starter")}, 61, 61),
+        ("condor_startd", {60: (49, "condor_starter")}, 60, None),
+        ("condor_startd", {60: (50, "cron_script")}, 60, None),
+        ("other", {60: (50, "condor_starter")}, 60, None),
+    ],
+)
+def test_a_slots_starter_is_one_unmistakable_child_of_its_startd(monkeypatch, startd, below, pid, expected):
+    members = [Process(50, 1, 1, startd, "S"), *(Process(number, 2, *rest, "S") for number, rest in below.items())]
+    monkeypatch.setattr(starters, "ProcessTable", lambda: table_of(*members))
+    monkeypatch.setattr(processes, "arguments", lambda one: [one.name, "-f", "-a", GHOST.slot.partition("@")[0], "ap2"])
+    found = starters.Starters(50, None).process_of(GHOST._replace(starter_pid=pid))
+    assert (found and found.pid) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "limit", "is_hook"),
+    [
+        ("sleep", 0, 30, True),
+        ("sleep", 800, 30, False),
+        ("condor_starter", 0, 30, False),
+        ("sleep", 0, 10, False),
+        ("sleep", 0, None, False),
+    ],
+)
+def test_an_exit_hook_is_a_young_child_that_is_neither_job_nor_transfer(monkeypatch, name, score, limit, is_hook):
+    starter = Process(60, 2, 50, "condor_starter", "S")
+    monkeypatch.setattr(processes, "age", lambda __: 20)
+    monkeypatch.setattr(Details, "oom_score_adj", lambda __: score)
+    assert runs_exit_hook(starter, table_of(Process(os.getpid(), 3, 60, name, "S")), limit) == is_hook
