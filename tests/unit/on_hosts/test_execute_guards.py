@@ -3,7 +3,9 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -27,8 +29,8 @@ class Node:
         self.own_mounts, self.other_mounts, self.children = [DISK], [DISK], []
         self.seen = {}
 
-    def start(self, cwd="/", program="sleep", stdin=None):
-        self.children.append(subprocess.Popen([program, "600"], cwd=cwd, stdin=stdin))
+    def start(self, cwd="/", argv=("sleep", "600"), **streams):
+        self.children.append(subprocess.Popen(argv, cwd=cwd, **streams))
         self.seen[self.children[-1].pid] = processes.read(self.children[-1].pid)
         return self.children[-1]
 
@@ -180,7 +182,7 @@ def test_each_way_of_using_a_sandbox_keeps_it(node, way):
         if way == "open file":
             node.start(stdin=file)
         elif way == "program":
-            node.start(program=shutil.copy(shutil.which("sleep"), node.sandbox))
+            node.start(argv=[shutil.copy(shutil.which("sleep"), node.sandbox), "600"])
         else:
             node.start()
             node.other_mounts = [DISK, Mount(DISK.device, str(path.parent), "/srv", "ext4")]
@@ -196,3 +198,29 @@ def test_look_is_renewed_when_deleting_takes_long(node, monkeypatch):
     assert next(clearing).outcome == "cleared"
     node.start(second)
     assert (next(clearing).reason, second.exists()) == ("in_use", True)
+
+
+def test_file_that_is_only_mapped_keeps_a_sandbox(node):
+    library = node.sandbox / "scratch" / "library"
+    library.write_bytes(b"data")
+    script = (
+        "import ctypes, os, sys, time; file = os.open(sys.argv[1], os.O_RDONLY);"
+        "ctypes.CDLL(None).mmap(None, ctypes.c_size_t(4), 1, 1, file, ctypes.c_long(0));"
+        "os.close(file); os.close(1); time.sleep(600)"
+    )
+    with node.start(argv=[sys.executable, "-c", script, library], stdout=subprocess.PIPE).stdout as ready:
+        ready.read()
+    assert node.reasons() == ["in_use"]
+
+
+def test_leak_has_an_age_for_the_minimum_to_apply_to(node):
+    (leak,) = node.cleaner().look({}).findings
+    assert 0 <= leak.age_seconds < 3600
+
+
+def test_orphans_of_its_job_do_not_speak_for_a_visitor(node):
+    visitor = node.start(node.sandbox)
+    doomed = {str(node.sandbox): "orphans"}
+    assert [one.reason for one in node.cleaner().look(doomed).findings] == ["in_use"]
+    Path(f"/proc/{visitor.pid}/oom_score_adj").write_text("800")
+    assert [one.held_by for one in node.cleaner().look(doomed).findings] == ["orphans"]

@@ -28,7 +28,7 @@ class Pool:
 
     def __init__(self):
         self.live, self.advertised, self.hit = [HEALTHY, HAUNTED], [HEALTHY], []
-        self.identity, self.problem = {}, None
+        self.job, self.identity, self.problem = {}, {}, None
         self.while_asking = self.after_answering = lambda: None
         self.startd = SimpleNamespace(slots=self.slots, vacate=self.vacate, pid=lambda: 0)
         self.collectors = SimpleNamespace(slots=self.ads, schedds=list, invalidate_slot=self.invalidate)
@@ -53,7 +53,7 @@ class Pool:
 
     def ask(self, condor, schedds, claims, constraint):
         self.while_asking()
-        return {claim.schedd: MOMENT.queue(claim, **self.identity) for claim in claims}
+        return {claim.schedd: MOMENT.queue(claim, self.job, **self.identity) for claim in claims}
 
 
 @pytest.fixture
@@ -158,16 +158,18 @@ def test_freed_slot_that_the_collector_still_shows_is_withdrawn_or_fails(pool):
 
 
 @pytest.mark.parametrize(
-    ("surveyed", "advertised", "is_stuck", "is_settled"),
+    ("surveyed", "change", "is_stuck", "is_settled"),
     [
-        ([HEALTHY], [HEALTHY], False, True),
-        ([HEALTHY, HAUNTED], [HEALTHY], False, False),
-        ([HEALTHY], [STALE], False, False),
-        ([HEALTHY], [HEALTHY], True, False),
+        ([HEALTHY], {}, False, True),
+        ([HEALTHY, HAUNTED], {}, False, False),
+        ([HEALTHY, HAUNTED], {"live": [HEALTHY]}, False, True),
+        ([HEALTHY], {"advertised": [STALE]}, False, False),
+        ([HEALTHY], {"job": {"JobStatus": 3}}, False, False),
+        ([HEALTHY], {}, True, False),
     ],
 )
-def test_the_pool_settles_only_a_host_without_suspects(pool, surveyed, advertised, is_stuck, is_settled):
-    pool.advertised = advertised
+def test_the_pool_settles_only_a_host_without_suspects(pool, surveyed, change, is_stuck, is_settled):
+    vars(pool).update(change)
     names = [ad["Name"] for ad in surveyed]
     startd = {"address": "", "identity": pool_check.startd_of(HEALTHY), "slots": names, "claims": claims_in(surveyed)}
     condor = SimpleNamespace(timeout=1, with_timeout=lambda __: None)

@@ -107,6 +107,7 @@ def test_parallel_jobs_list_of_slots_counts_only_while_it_holds_claims(moment):
     for index in 0, 1:
         claim = moment.claim("parallel", index)
         assert ruling(claim._replace(claim_id=""), moment.queue(claim)) is None
+        assert ruling(claim._replace(slot="other"), moment.queue(claim)) is None
         assert ruling(claim, moment.queue(claim, {**NO_CLAIM, "JobStatus": 1})) == ("leak", "claim_disowned")
 
 

@@ -55,10 +55,8 @@ def starter(tmp_path, request):
     reaper.join()
 
 
-def free(startd):
-    ghost = ladder.Ghost(
-        Finding("1", "ghost_slot", SLOT, "leak", "job_gone", ""), *claims_in([HAUNTED]), startd.starter
-    )
+def free(startd, slot=HAUNTED):
+    ghost = ladder.Ghost(Finding("1", "ghost_slot", SLOT, "leak", "job_gone", ""), *claims_in([slot]), startd.starter)
     (ended,) = ladder.Ladder(startd, vacate_seconds=60).free([ghost])
     return ended.verdict, ended.outcome, ended.outcome_reason
 
@@ -110,6 +108,20 @@ def test_no_signal_while_an_accepted_vacate_does_its_work(starter):
 def test_an_idle_claim_of_somebody_else_is_left(starter):
     startd = Startd(starter, HAUNTED, {**IDLE, "PublicClaimId": "another"})
     assert (free(startd), startd.vacates) == (("leak", "cleared", "starter_ended"), 1)
+
+
+def test_a_slot_without_a_claim_is_not_taken_for_the_ghosts_idle_one(starter):
+    preempting = {**HAUNTED, "State": "Preempting", "PublicClaimId": None}
+    startd = Startd(starter, preempting, {**IDLE, "State": "Unclaimed", "PublicClaimId": None})
+    assert (free(startd, preempting), startd.vacates) == (("leak", "cleared", "starter_ended"), 1)
+
+
+def test_an_idle_claim_is_checked_once_more_just_before_its_vacate(starter):
+    startd = Startd(starter, HAUNTED, TAKEN)
+    answers = iter([[IDLE]])
+    startd.slots = lambda: next(answers, [TAKEN])
+    ladder.Ladder(startd, 60)._release_idle_claims([ladder.Ghost(None, *claims_in([HAUNTED]), None)])
+    assert startd.vacates == 0
 
 
 def test_a_name_that_condor_vacate_would_take_for_the_node_is_refused():

@@ -194,6 +194,39 @@ def test_process_that_cannot_be_inspected_is_never_shown_as_clean(node, monkeypa
     assert node.reasons() == ["no_answer"]
 
 
+def test_marks_count_only_if_the_pid_was_still_the_same_process_afterwards(node, monkeypatch):
+    node.job()
+    monkeypatch.setattr(Details, "shares_our_root", lambda __: False)
+    assert node.reasons() == ["no_job_named"]
+    monkeypatch.setattr(processes, "current", lambda __: None)
+    assert node.reasons() == []
+
+
+def test_starters_are_listed_after_the_suspects_were_read(node, monkeypatch):
+    starter = node.starter()
+    node.job(starter=starter.pid)
+    hidden, status = {starter.pid}, Details.status
+    monkeypatch.setattr(psutil, "pids", lambda: set(node.pids()) - hidden)
+    monkeypatch.setattr(Details, "status", lambda details: hidden.clear() or status(details))
+    assert node.reasons() == ["job_running"]
+
+
+def test_process_in_another_pid_namespace_is_not_judged_by_its_paths(node, monkeypatch):
+    node.job()
+    monkeypatch.setattr(Details, "shares_our", lambda __, namespace: namespace != "pid")
+    assert node.reasons() == []
+
+
+def test_where_the_master_has_a_service_nothing_outside_it_is_htcondors(node, monkeypatch):
+    node.job()
+    master = node.start(name="condor_master")
+    units = {f"/proc/{master.pid}": "/system.slice/condor.service"}
+    monkeypatch.setattr(Details, "cgroups", lambda details: (units.get(details._folder, "/user.slice"),))
+    assert node.reasons() == ["sandbox_named"]  # anyone can take that name
+    monkeypatch.setattr(observer, "daemons_named", lambda *__: [master])
+    assert node.reasons() == ["not_started_by_htcondor"]
+
+
 def test_paths_of_a_process_with_another_root_name_nothing_here(node, monkeypatch):
     node.job()
     assert node.reasons() == ["sandbox_named"]

@@ -170,6 +170,17 @@ def test_a_gid_is_free_only_if_every_older_starter_shows_another(node):
     assert node.ruling(marks, starter(children=[])) == UNCLEAR
 
 
+def test_a_tag_does_not_convict_what_points_to_a_running_jobs_sandbox(node):
+    marks = node.pointing("cwd")._replace(cgroups=node.cgroups("v2"))
+    assert node.ruling(marks, starter()) == ("leak", "cgroup")
+    assert node.ruling(marks, starter(node.starter_pid)) == UNCLEAR
+
+
+def test_any_mounted_sandbox_with_a_live_starter_acquits(node):
+    running = mounts.Mount(node.site.roots[0].device, f"{EXECUTE}/dir_77", "/srv", "overlay")
+    assert node.ruling(node.mounted._replace(own_mounts=(running, *node.mounted.own_mounts)), starter(77)) == RUNNING
+
+
 def test_a_dedicated_account_convicts_jobs_but_not_what_a_hook_left(node):
     marks = node.bare._replace(uid=SLOT_USER, user="slot2")
     assert node.ruling(marks, starter(slot="slot1")) == ("leak", "dedicated_account")
@@ -191,6 +202,7 @@ def test_a_dedicated_account_convicts_jobs_but_not_what_a_hook_left(node):
 def test_pointers_beside_an_older_job_of_the_same_user(node, ways, is_proof):
     marks, leak = node.pointing(*ways), ("leak", "sandbox_named")
     assert node.ruling(marks, starter(children=[node.bare])) == (leak if is_proof else UNCLEAR)
+    assert node.ruling(marks, starter(children=[])) == (leak if is_proof else UNCLEAR)
     assert node.ruling(marks, starter(children=[node.bare._replace(uid=BOB)])) == leak
     assert node.ruling(marks, starter(node.starter_pid)) == RUNNING
     assert node.ruling(marks._replace(oom_score_adj=0)) == ("unknown", "weak_evidence")
@@ -231,6 +243,13 @@ def test_what_a_doomed_starter_holds_waits_for_it(node):
     own = starter(node.starter_pid)
     (family,) = families_in(node.snapshot([detached(node.mounted)], [own]), {own.process.identity: "ghost"})
     assert (family.ruling.verdict, family.ruling.held_by) == ("leak", "ghost")
+
+
+def test_a_family_waits_if_any_part_of_it_is_held(node):
+    own = starter()
+    suspects = [detached(node.mounted), detached(node.pointing("cwd"), NO_PID + 1)]
+    (family,) = families_in(node.snapshot(suspects, [own]), {own.process.identity: "ghost"})
+    assert family.ruling.held_by == "ghost"
 
 
 def test_a_job_of_an_htcondor_outside_our_service_is_not_ours_for_pointing_here(node):

@@ -1,6 +1,7 @@
 """An answer counts only if it is that of the schedd that was meant."""
 
 import json
+import re
 
 import pytest
 
@@ -61,3 +62,12 @@ def test_a_claim_is_answered_for_only_by_the_schedd_that_it_names(version):
     assert answer(right, right.ads).identity.name == "ap2.pool.test"
     assert "now belongs to ap1" in str(answer(wrong, right.ads))
     assert "knows 2 schedds" in str(answer(right, [*right.ads, {**right.ads[0], "MyAddress": "<other>"}]))
+
+
+@each_version
+def test_an_answer_with_a_job_that_no_claim_could_be_matched_to_counts_for_nothing(version):
+    claims = [one for one in claims_in(json.loads(recorded(version, "slots.json"))) if one.schedd == "ap2.pool.test"]
+    condor = Answering(version, "ap2")
+    condor.listing = re.sub(r'"ap2[^"]*#[^"]*"', "undefined", recorded(version, "queue-ap2.txt"), count=1)
+    answers = queues.ask_schedds(condor, condor.ads, claims, queues.about_these)
+    assert "without a GlobalJobId" in str(answers["ap2.pool.test"])
