@@ -4,11 +4,13 @@ Healthy jobs outlast every one of them, so the witness needs to excuse nothing.
 """
 
 import time
+from contextlib import contextmanager
 from functools import partial
 
 from testpool.pool import together
 from testpool.provoke import ghosts, spool
 from testpool.provoke.spool_lookalikes import SPOOL
+from testpool.provoke.stage import wait_for
 
 from .scenery import JOURNALS
 
@@ -68,18 +70,29 @@ def runs_overlap(soak):
     together(partial(soak.clean, "runs_overlap"), lambda: (time.sleep(delay), soak.clean("runs_overlap")))
 
 
+@contextmanager
+def _filled(host, path):
+    host.run(f"cat /dev/zero 2>&1 >{path}/filler | grep 'No space left'")
+    # The schedd frees a block whenever it replaces one of its own files.
+    filler = host.detach(f"sh -c 'while :; do cat /dev/zero; sleep 0.2; done >>{path}/filler'")
+    try:
+        yield
+    finally:
+        host.run(f"kill -- -{filler}; rm {path}/filler")
+
+
+@contextmanager
+def full_spool(access_point):
+    """So full that the schedd's own ad file is empty."""
+    with _filled(access_point, SPOOL):
+        wait_for(access_point, f"[ ! -s {SPOOL}/.schedd_classad ]")
+        yield
+
+
 def disks_full(soak):
     """The SPOOL of one access point, and with it the quarantine; and the journal's disk on the node with orphans."""
-    with soak.any_churn().steady() as churn:
-        disks = {churn.access_point: SPOOL, soak.pool.ep1: JOURNALS}
-        fillers = {}
-        for host, path in disks.items():
-            host.run(f"cat /dev/zero 2>&1 >{path}/filler | grep 'No space left'")
-            # The schedd frees a block whenever it replaces one of its own files.
-            fillers[host] = host.detach(f"sh -c 'while :; do cat /dev/zero; sleep 0.2; done >>{path}/filler'")
+    with soak.any_churn().steady() as churn, full_spool(churn.access_point), _filled(soak.pool.ep1, JOURNALS):
         soak.clean("disks_full", may_fail=True)
-        for host, path in disks.items():
-            host.run(f"kill -- -{fillers[host]}; rm {path}/filler")
 
 
 def cleaner_killed(soak):

@@ -6,13 +6,14 @@ import mmap
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from .._errors import NoAnswerError
 from . import classads
 from .classads import Ad
 from .commands import unnamed_file
-from .installation import Installation
+from .installation import Daemon, Installation
 
 SCHEDULER_UNIVERSE = 7
 END_OF_ROW = "1234567890"  # a last column that shows a cut or truncated row
@@ -98,15 +99,20 @@ def parse_listing(output: str, columns: Sequence[str]) -> tuple[list[Ad], dict[s
     return rows, totals
 
 
-def address_in(ad_file: str) -> str:
+def address_of(daemon: Daemon) -> str:
     """The address in the ad that a running schedd keeps on disk."""
+    ad_file = daemon.config.text("SCHEDD_DAEMON_AD_FILE")
     try:
         with open(ad_file, errors="replace") as file:
             found = re.search(r'^MyAddress = "(<[^"]+>)"', file.read(), re.MULTILINE)
     except FileNotFoundError:
         raise NoAnswerError(f"the schedd is not running: there is no {ad_file}") from None
+    # On a full disk the schedd replaces its ad with an empty file. Only the main schedd has an address file too.
+    if not found and daemon.name == "SCHEDD":
+        with suppress(FileNotFoundError), open(daemon.config.text("SCHEDD_ADDRESS_FILE"), errors="replace") as file:
+            found = re.match(r"(<.+>)$", file.readline())
     if not found:
-        raise NoAnswerError(f"{ad_file} has no address")
+        raise NoAnswerError(f"{ad_file} has no address; if its disk is full, free a few kilobytes there")
     return found[1]
 
 

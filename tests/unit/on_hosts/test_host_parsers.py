@@ -122,14 +122,35 @@ def test_schedd_identity_needs_a_birthdate(version):
             schedd.Schedd(Replying(json.dumps(ads)), "").identity()
 
 
+def schedd_address(ad_file, address_file="", name="SCHEDD"):
+    knobs = {"SCHEDD_DAEMON_AD_FILE": str(ad_file), "SCHEDD_ADDRESS_FILE": str(address_file)}
+    return schedd.address_of(Daemon(name, Config(knobs)))
+
+
 @each_version
 def test_address_in_a_schedds_ad_file(version, tmp_path):
     (ad,) = json.loads(recorded(version, "schedd-ap2.json"))
-    assert schedd.address_in(path_of(version, "schedd_classad.txt")) == ad["MyAddress"]
+    assert schedd_address(path_of(version, "schedd_classad.txt")) == ad["MyAddress"]
     with pytest.raises(NoAnswerError, match="not running"):
-        schedd.address_in(tmp_path / "missing")
+        schedd_address(tmp_path / "missing")
     with pytest.raises(NoAnswerError, match="no address"):
-        schedd.address_in(path_of(version, "config.txt"))
+        schedd_address(path_of(version, "config.txt"))
+
+
+@each_version
+def test_an_ad_file_that_a_full_disk_emptied_gives_way_to_the_main_schedds_address_file(version, tmp_path):
+    (ad,) = json.loads(recorded(version, "schedd-ap2.json"))
+    emptied, address = tmp_path / "ad", tmp_path / "address"
+    emptied.touch()
+    address.write_text(f"{ad['MyAddress']}\nanother line\n")
+    assert schedd_address(emptied, address) == ad["MyAddress"]
+    with pytest.raises(NoAnswerError, match="not running"):
+        schedd_address(tmp_path / "missing", address)
+    with pytest.raises(NoAnswerError, match="no address"):
+        schedd_address(emptied, address, name="SCHEDD2")
+    address.write_text(ad["MyAddress"][:-5])
+    with pytest.raises(NoAnswerError, match="no address"):
+        schedd_address(emptied, address)
 
 
 @each_version

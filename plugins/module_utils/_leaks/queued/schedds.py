@@ -12,7 +12,7 @@ from ..._host.classads import Ad, text
 from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.remote_startds import answering_slots
-from ..._host.schedd import Identity, Schedd, address_in
+from ..._host.schedd import Identity, Schedd, address_of
 from ..._sweep import options
 from ..._sweep.findings import Finding
 from ..._sweep.parts import Parts
@@ -36,7 +36,7 @@ class OwnSchedd:
 
     @property
     def schedd(self) -> Schedd:
-        return Schedd(self.condor, address_in(self.daemon.config.text("SCHEDD_DAEMON_AD_FILE")))
+        return Schedd(self.condor, address_of(self.daemon))
 
     @cached_property
     def spools(self) -> set[str]:

@@ -58,10 +58,11 @@ def require_private(root: Root, is_vouched_for: bool) -> None:
 
 
 def queues_of(condor: Installation, root: Root) -> list[Queue]:
-    addresses = [schedd.address_in(daemon.config.text("SCHEDD_DAEMON_AD_FILE")) for daemon in root.writers]
-    if len(set(addresses)) < len(addresses):
-        raise NoAnswerError("several schedds share one ad file, so only one of them can be asked")
-    return [_queue_of(condor, daemon, Schedd(condor, address)) for daemon, address in zip(root.writers, addresses)]
+    queues = [_queue_of(condor, daemon, Schedd(condor, schedd.address_of(daemon))) for daemon in root.writers]
+    # By name, since one schedd can have several addresses.
+    if len({queue.schedd for queue in queues}) < len(queues):
+        raise NoAnswerError("several schedds share one ad file or one name, so only one of them can be asked")
+    return queues
 
 
 def _queue_of(condor: Installation, daemon: Daemon, source: Schedd) -> Queue:
