@@ -19,6 +19,7 @@ dependencies: {}
 build_ignore:
   - .*
   - "*.tar.gz"
+  - benchmarks
   - condor-report
   - extensions
   - pyproject.toml

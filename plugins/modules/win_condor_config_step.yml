@@ -1,4 +1,5 @@
 ---
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 DOCUMENTATION:
   module: win_condor_config_step
   short_description: One step of win_condor_config on its host (internal)

@@ -1,4 +1,5 @@
 ---
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 DOCUMENTATION:
   module: win_condor_orphan_procs
   short_description: End processes that outlived their HTCondor job on Windows

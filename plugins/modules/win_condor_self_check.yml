@@ -1,4 +1,5 @@
 ---
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 DOCUMENTATION:
   module: win_condor_self_check
   short_description: Try the Windows cleaners on this host, for the playbook windows_self_check (internal)

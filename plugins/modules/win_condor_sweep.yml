@@ -1,4 +1,5 @@
 ---
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 DOCUMENTATION:
   module: win_condor_sweep
   short_description: Clear one Windows host for the role condor_cleanup (internal)

@@ -19,12 +19,14 @@ class Store(Protocol):
     def names(self, directory: str) -> list[str]:
         """Of its files; none if it is not there yet."""
 
-    def read(self, path: str) -> bytes: ...
+    def read(self, path: str) -> bytes:
+        """The whole file."""
 
     def write(self, directory: str, files: Mapping[str, bytes], mode: int) -> None:
         """Each file appears whole or not at all."""
 
-    def remove(self, path: str) -> None: ...
+    def remove(self, path: str) -> None:
+        """One file."""
 
 
 class OnController:
