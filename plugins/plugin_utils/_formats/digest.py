@@ -12,7 +12,7 @@ from ...module_utils._sweep.text import counted
 from .._report import NOT_CHECKED, Report
 from .._windows import notes as windows_notes
 from .trend import FOLLOWED, pools_of
-from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, moment, some
+from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, dead_nodes, moment, some
 
 Finding = Mapping[str, Any]
 STATE_WORDS = {"failed": "could not be cleared", "held_back": "held back", "advice": "advice", "unknown": "unknown"}
@@ -230,6 +230,7 @@ class Digest:
         hosts = self._hosts.items()
         remarks = [
             *(Remark("Note", note) for note in report.get("notes") or ()),
+            Remark("Dead nodes", dead_nodes(report["findings"])),
             Remark("Left, since condor_cleanup_clear does not name them", some(self._kinds_left)),
             *(Remark("Windows", sentence) for sentence in windows_notes.sentences(report)),
             Remark("Plan", f"{counted(plan['listed'], 'leak')}, listed {moment(plan['created_at'])}" if plan else ""),

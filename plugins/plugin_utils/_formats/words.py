@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ...module_utils._sweep.text import counted, size
 from .saved import time_of
@@ -34,6 +35,13 @@ def amount(resource: str, value: float) -> str:
 
 def moment(text: str) -> str:
     return time_of(text).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def dead_nodes(findings: Iterable[Mapping[str, Any]]) -> str:
+    """Their slots are listed under a host that is alive, which a reader must not take for the culprit."""
+    own = [one for one in findings if (one["kind"], one["verdict"]) == ("dead_node", "leak")]
+    nodes = some(sorted({str((one.get("details") or {}).get("node")) for one in own}))
+    return nodes and f"{nodes} (listed under {some(sorted({one['host'] for one in own}))}, which asked the collector)"
 
 
 def some(names: Iterable[str], most: int = 10) -> str:
