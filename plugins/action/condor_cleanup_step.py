@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from ansible import context
@@ -16,11 +17,12 @@ from ..module_utils._leaks.stuck_node.cleaner import DRAINED, STUCK_NODE
 from ..module_utils._sweep.findings import stable_id
 from ..module_utils._sweep.options import HTCONDOR
 from ..plugin_utils import _artifacts, _gate, _plan, _pool, _report
-from ..plugin_utils._command_line import remediate_command
+from ..plugin_utils._command_line import refuse_cut_values, way_to_clear
 from ..plugin_utils._delivery.settings import DeliverySettings
 from ..plugin_utils._formats import folder
 from ..plugin_utils._host_record import HostRecord, trouble_in
 from ..plugin_utils._linux_action import LinuxAction
+from ..plugin_utils._play import Play
 from ..plugin_utils._settings import Settings
 from ..plugin_utils._terminal import summary_text
 from ..plugin_utils._windows import steps as windows
@@ -31,15 +33,17 @@ ARGUMENT_SPEC = {
     "step": {"type": "str", "required": True, "choices": list(STEPS)},
     "clearing": {"type": "bool", "default": False},
     "pool": {"type": "str"},
+    "for_the_pool": {"type": "bool", "default": True},
     "settled_pool": {"type": "str"},
 }
+UNORDERED_STRATEGIES = ("free", "host_pinned")  # also at the end of a name, as in Mitogen's
 
 
 class ActionModule(LinuxAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         __, self._arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
-        self._variables = task_vars or {}
+        self._play = Play(self.variables, self._task.get_play()._uuid)
         try:
             result: Result = getattr(self, f"_{self._arguments['step']}")()
         except PoolkeeperError as error:
@@ -49,7 +53,7 @@ class ActionModule(LinuxAction):
     def _inspect(self) -> Result:
         if self.is_windows:
             return {"needs_psutil": False, "is_drained": False}
-        options = {**self._settings().module_options([STUCK_NODE.name]), "confirm_delay": "0"}
+        options = {**self._settings.module_options([STUCK_NODE.name]), "confirm_delay": "0"}
         result = self._on_host("condor_survey", options)
         needs_psutil = bool(result.get("htcondor")) and not result["has_psutil"]
         findings = result.get("kinds", {}).get(STUCK_NODE.name, {}).get("findings", ())
@@ -57,7 +61,9 @@ class ActionModule(LinuxAction):
 
     def _survey(self) -> Result:
         try:
-            settings = self._settings()
+            self._require_lockstep()
+            refuse_cut_values(context.CLIARGS)
+            settings = self._settings
         except BadOptionError as error:
             return {"bad_option": str(error)}  # the next step says it once, and stops every host
         if self.is_windows:
@@ -67,29 +73,44 @@ class ActionModule(LinuxAction):
             result = self._on_host("condor_survey", {**settings.module_options(kinds), "ask_pool": True})
             result["looked_for"] = kinds
         # This host's own values, for the steps that run under another host's variables.
-        asking = {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")}
-        own = {"clear": settings.clear, "exemptions": settings.exemptions}
-        result["keeps_budgets"] = not settings.shared.get("ignore_budgets")
-        return {**result, **own, "asking": asking, "plan": [settings.plan, settings.plan_from_artifacts]}
+        return {
+            **result,
+            "play": self._play.identity,
+            "clear": settings.clear,
+            "exemptions": settings.exemptions,
+            "keeps_budgets": not settings.shared.get("ignore_budgets"),
+            "asking": {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")},
+            "host_deadline": settings.host_deadline,
+            "plan": [settings.plan, settings.plan_from_artifacts],
+        }
+
+    def _require_lockstep(self) -> None:
+        strategy = str(self._templar.template(self._task.get_play().strategy))
+        if strategy.endswith(UNORDERED_STRATEGIES):
+            raise BadOptionError(
+                f"The role condor_cleanup needs the linear strategy. With {strategy}, some hosts would be cleared "
+                "before the brakes have seen the others."
+            )
 
     def _choose_askers(self) -> Result:
-        records = self._records(self._variables["ansible_play_batch"])
+        records = self._play.batch
         if bad := [record for record in records if "bad_option" in record.survey]:
             where = "" if len(bad) == len(records) else f" (on {bad[0].name})"
             raise BadOptionError(bad[0].survey["bad_option"] + where)
         if len({tuple(record.survey["plan"]) for record in records if "plan" in record.survey}) > 1:
             raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
-        folder.require_writable(DeliverySettings(self._variables, self._lookup).folder)
-        return {"askers": _pool.askers(records)}
+        folder.require_writable(DeliverySettings(self.variables, self.lookup).folder)
+        return {"askers": _pool.askers(records, self._play.earlier)}
 
     def _ask(self) -> Result:
         pool = self._arguments["pool"]
         if self._arguments["settled_pool"] == pool:
             return {"settled_pool": pool}
-        (asker,) = self._records([self._task.delegate_to])
-        questions = _pool.questions(self._records(self._variables["ansible_play_batch"]), asker)
+        asker = self._play.record(self._task.delegate_to)
+        questions = _pool.questions(self._play.batch, asker, self._arguments["for_the_pool"])
+        arguments = {**asker.survey["asking"], "questions": questions}
         try:
-            result = self._on_host("condor_pool_check", {**asker.survey["asking"], "questions": questions})
+            result = self.run_on_host("condor_pool_check", arguments, asker.survey["host_deadline"])
         except AnsibleError as error:  # in a run_once task, an unreachable host would end the playbook
             result = {"msg": str(error)}
         if "answers" not in result:
@@ -97,39 +118,41 @@ class ActionModule(LinuxAction):
         return {"settled_pool": pool, "answers": result["answers"], "machines": result["machines"]}
 
     def _choose_suspects(self) -> Result:
-        records = self._records(self._variables["ansible_play_batch"])
-        return {"hosts": [record.name for record in records if record.kinds_to_prove]}
+        return {"hosts": [record.name for record in self._play.batch if record.kinds_to_prove]}
 
     def _prove(self) -> Result:
-        (record,) = self._records([self._variables["inventory_hostname"]])
-        return self._on_host("condor_survey", self._settings().module_options(record.kinds_to_prove))
+        if not self._record.kinds_to_prove:
+            raise BadOptionError(
+                "A condition has left out the play's first host, and with it the steps that run once for all. "
+                "Choose the hosts for the role condor_cleanup with `hosts` or --limit, not with `when`."
+            )
+        return self._on_host("condor_survey", self._settings.module_options(self._record.kinds_to_prove))
 
     def _gate(self) -> Result:
-        settings = self._settings()
-        records = self._records(self._variables["ansible_play_batch"])
-        budgets = settings.brakes if any(record.survey.get("keeps_budgets") for record in records) else {}
-        plan = self._approved_plan(records)
+        records = self._play.batch
+        plan = self._approved_plan()
         if plan:
             plan.require_valid_for(records)
-        decision = _gate.decide(records, budgets, plan)
+        decision = _gate.decide(records, self._settings.brakes, plan, self._play.earlier)
         if not self._arguments["clearing"]:
             return {**decision, "mode": "audit", "hosts": {}, "approved": {}}
         return {**decision, "mode": "check" if self._task.check_mode else "remediate"}
 
-    def _approved_plan(self, records: list[HostRecord]) -> _plan.Plan | None:
+    def _approved_plan(self) -> _plan.Plan | None:
         """The one that lifted the surveyed hosts' budgets. This step runs under any one host's variables."""
-        path, in_artifacts = next((one.survey["plan"] for one in records if "plan" in one.survey), (None, False))
+        named = (record.survey["plan"] for record in self._play.batch if "plan" in record.survey)
+        path, in_artifacts = next(named, (None, False))
         if in_artifacts:
-            return _artifacts.plan_in(self._variables)
+            return _artifacts.plan_in(self.variables)
         return _plan.read(path) if path else None
 
     def _clear(self) -> Result:
-        (record,) = self._records([self._variables["inventory_hostname"]])
+        record = self._record
         due = record.gate["hosts"][record.name]
         holders = [name for kind in due for name in KINDS[kind].held_by if record.found.get(name, {}).get("due")]
         kinds = [name for name in KINDS if name in due or name in holders]
         arguments = {
-            **self._settings().module_options(kinds),
+            **self._settings.module_options(kinds),
             "clear": list(due),
             "seen_before": " ".join(record.found[name]["suspect_ids"] for name in kinds),
         }
@@ -138,40 +161,35 @@ class ActionModule(LinuxAction):
         return windows.clear(self._on_host, arguments) if self.is_windows else self._on_host("condor_sweep", arguments)
 
     def _report(self) -> Result:
-        settings = self._settings()
-        still_playing = set(self._variables["ansible_play_hosts"])
-        # With `serial`, hosts of later batches have no survey yet.
-        everyone = self._records(self._variables["ansible_play_hosts_all"])
-        records = [record for record in everyone if record.survey or record.name not in still_playing]
-        gate = self._records([self._variables["inventory_hostname"]])[0].gate
-        report = _report.build(records, gate, len(records) >= len(self._variables["groups"]["all"]))
-        run_id = stable_id(self._task._uuid)  # the same in each batch, so that none is compared with the one before
+        settings, records, gate = self._settings, self._play.so_far, self._record.gate
+        report = _report.build(records, gate, len(records) >= len(self.variables["groups"]["all"]))
+        run_id = stable_id(self._play.identity, gate["mode"])  # so that no batch is compared with the one before
         report = folder.write_all({**report, "run_id": run_id}, settings.report_dir, settings.previous_report)
         plan = None
         if gate["mode"] != "remediate" and not gate["plan"]:
             plan = _plan.plan_of(records, settings.plan_lifetime)
             folder.write_text(settings.report_dir, _plan.FILE_NAME, plan.as_text())
         path = os.path.join(settings.report_dir, _report.FILE_NAME)
-        command = remediate_command(context.CLIARGS, self._task.get_variable_manager().extra_vars)
-        if "awx_job_id" in self._variables:  # a command would name files that end with the job
-            command = "approve the workflow's next step, or launch the remediate job."
-        Display().display(f"\n{summary_text(report, path, command)}\n")
-        result = {"path": path, "summary": report["summary"], "failure": _report.failure(report, settings.fail_on)}
-        return {**result, "ansible_stats": _artifacts.stats_of(report, plan, self._variables)}
+        if not self._task.no_log:
+            way = way_to_clear(context.CLIARGS, self.variables, self._task.get_variable_manager().extra_vars)
+            Display().display(f"\n{summary_text(report, path, way)}\n")
+        # A failed action ends the play, as any failed task would. A verdict waits until all batches are in.
+        failure = _report.failure(report, settings.fail_on if self._play.is_last_batch else ())
+        return {
+            "path": path,
+            "summary": report["summary"],
+            "failure": failure,
+            "is_final": bool(failure) or self._play.is_last_batch,
+            "ansible_stats": _artifacts.stats_of(report, plan, self.variables),
+        }
 
+    @cached_property
     def _settings(self) -> Settings:
-        return Settings(self._variables, self._lookup)
+        return Settings(self.variables, self.lookup)
 
-    def _lookup(self, name: str) -> Any:
-        try:
-            return self._templar.template(self._variables[name])
-        except AnsibleError as error:
-            raise BadOptionError(f"{name} cannot be worked out: {error}") from error
-
-    def _records(self, names: list[str]) -> list[HostRecord]:
-        return [HostRecord(name, self._variables["hostvars"].raw_get(name)) for name in names]
+    @property
+    def _record(self) -> HostRecord:
+        return self._play.record(self.variables["inventory_hostname"])
 
     def _on_host(self, module: str, arguments: Mapping[str, Any]) -> Result:
-        result = self.run_on_host(self._variables, f"poolkeeper.htcondor.{module}", arguments)
-        result.pop("invocation", None)  # it would repeat every id and question
-        return result
+        return self.run_on_host(module, arguments, self._settings.host_deadline)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.errors import AnsibleError
+from ansible import context
 
 from ..module_utils._errors import BadOptionError
 from ..plugin_utils import _wishes
+from ..plugin_utils._command_line import refuse_cut_values
 from ..plugin_utils._linux_action import LinuxAction
 from ..plugin_utils._windows import configure as windows
 
@@ -22,9 +23,9 @@ class ActionModule(LinuxAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         __, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
-        self._variables = task_vars or {}
         try:
-            wishes = _wishes.read(self._variables, self._lookup)
+            refuse_cut_values(context.CLIARGS)
+            wishes = _wishes.read(self.variables, self.lookup)
         except BadOptionError as error:
             return {"changed": False, "failed": True, "msg": str(error)}
         step = self._plan if arguments["step"] == "plan" else self._on_host
@@ -44,20 +45,9 @@ class ActionModule(LinuxAction):
         group = "windows" if self.is_windows else "execute" if "STARTD" in result["daemons"] else "other"
         return {"group": GROUP_PREFIX + group}
 
-    def _lookup(self, name: str) -> Any:
-        try:
-            return self._templar.template(self._variables[name])
-        except AnsibleError as error:
-            raise BadOptionError(f"{name} cannot be worked out: {error}") from error
-
     def _on_host(self, wishes: Mapping[str, Any]) -> Result:
         if self.is_windows:
-            return windows.set_up(self._run_module, wishes, self._task.check_mode, self._task.diff)
+            return windows.set_up(self.run_on_host, wishes, self._task.check_mode, self._task.diff)
         given = {name: value for name, value in wishes.items() if value is not None}
         arguments = {name: str(value) if name in DURATIONS else value for name, value in given.items()}
-        return self._run_module("condor_setup", arguments)
-
-    def _run_module(self, name: str, arguments: Mapping[str, Any]) -> Result:
-        result = self.run_on_host(self._variables, f"poolkeeper.htcondor.{name}", arguments)
-        result.pop("invocation", None)
-        return result
+        return self.run_on_host("condor_setup", arguments)

@@ -12,4 +12,4 @@ class ActionModule(LinuxAction):
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        return self.run_on_host(task_vars or {})
+        return self.run_on_host()

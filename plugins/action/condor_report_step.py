@@ -5,30 +5,33 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleError
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._errors import BadOptionError, PoolkeeperError
+from ..module_utils._errors import NoAnswerError, PoolkeeperError
+from ..plugin_utils._action import Action
+from ..plugin_utils._command_line import refuse_cut_values
 from ..plugin_utils._delivery.settings import DeliverySettings
 from ..plugin_utils._delivery.steps import Delivery
 from ..plugin_utils._delivery.stores import OnController, OnHost
 from ..plugin_utils._formats.digest import Digest
 
+CALL_SECONDS = 600
 ARGUMENT_SPEC = {
     "step": {"type": "str", "required": True, "choices": ["deliver", "rebuild"]},
     "expected_hosts": {"type": "list", "elements": "str", "default": []},
 }
 
 
-class ActionModule(ActionBase):
+class ActionModule(Action):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         __, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
-        self._variables = task_vars or {}
         result: dict[str, Any] = {"changed": False}
         try:
-            settings = DeliverySettings(self._variables, self._lookup)
+            refuse_cut_values(context.CLIARGS)
+            settings = DeliverySettings(self.variables, self.lookup)
             delivery = Delivery(settings, OnHost(settings.host, self._call) if settings.host else OnController())
             if arguments["step"] == "deliver":
                 delivery.after_a_run()
@@ -44,12 +47,6 @@ class ActionModule(ActionBase):
             result.update(failed=True, msg=" ".join(delivery.troubles))
         return {**result, "delivered": delivery.done}
 
-    def _lookup(self, name: str) -> Any:
-        try:
-            return self._templar.template(self._variables[name])
-        except AnsibleError as error:
-            raise BadOptionError(f"{name} cannot be worked out: {error}") from error
-
     def _call(self, module: str, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
         """As a task of its own would, so that copy's action moves the file."""
         task = self._task.copy()
@@ -64,7 +61,8 @@ class ActionModule(ActionBase):
             shared_loader_obj=self._shared_loader_obj,
         )
         try:
-            result: Mapping[str, Any] = action.run(task_vars=self._variables)
-        except AnsibleError as error:  # in a run_once task, an unreachable host would end the playbook
+            with self.host_deadline(CALL_SECONDS):
+                result: Mapping[str, Any] = action.run(task_vars=self.variables)
+        except (AnsibleError, NoAnswerError) as error:  # in a run_once task, they would end the playbook
             return {"failed": True, "msg": str(error)}
         return result

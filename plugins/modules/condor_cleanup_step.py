@@ -22,6 +22,10 @@ options:
   pool:
     description: For O(step=ask), the value of C(COLLECTOR_HOST) whose hosts' questions are asked.
     type: str
+  for_the_pool:
+    description: For O(step=ask), whether to look for the kinds of the pool itself too, as the first batch does.
+    type: bool
+    default: true
   settled_pool:
     description: For O(step=ask), the pool that the host before this one has answered for.
     type: str

@@ -22,9 +22,15 @@ def brakes(records: Sequence[HostRecord], budgets: Mapping[str, Budget]) -> list
     return tripped
 
 
-def decide(records: Sequence[HostRecord], budgets: Mapping[str, Budget], plan: Plan | None) -> dict[str, Any]:
-    """`hosts` has the kinds to clear on each host, and `approved` the ids to which a plan limits it."""
-    tripped = brakes(records, budgets)
+def decide(
+    records: Sequence[HostRecord], budgets: Mapping[str, Budget], plan: Plan | None, earlier: Sequence[HostRecord] = ()
+) -> dict[str, Any]:
+    """`hosts` has the kinds to clear on each host, and `approved` the ids to which a plan limits it.
+
+    The hosts of `earlier` batches count towards the brakes, which small batches would otherwise never trip.
+    """
+    keeps_budgets = any(record.survey.get("keeps_budgets") for record in (*earlier, *records))
+    tripped = brakes([*earlier, *records], budgets) if keeps_budgets else []
     braked = {(brake["pool"], brake["kind"]) for brake in tripped}
     hosts, approved = {}, {}
     for record in records:

@@ -72,7 +72,7 @@ class HostRecord:
         """By kind, before anything was cleared."""
         found = dict(self.survey.get("kinds") or {})
         proof = self._variables.get(PROOF) or {}
-        for name in (*self.questions, *(self.pool_kinds if self._is_last_asker else ())):
+        for name in (*self.questions, *(self.pool_kinds if self._answers_for_the_pool else ())):
             why = self._asking_trouble if name not in self._answers else trouble_in(proof)
             found[name] = self._answers.get(name) or self._unchecked(name, why)
         if self.kinds_to_prove:
@@ -120,9 +120,9 @@ class HostRecord:
         return next((attempt["answers"].get(self.name, {}) for attempt in self._attempts if "answers" in attempt), {})
 
     @property
-    def _is_last_asker(self) -> bool:
+    def _answers_for_the_pool(self) -> bool:
         tried = [attempt for attempt in self._attempts if "answers" in attempt or "trouble" in attempt]
-        return bool(tried) and tried[-1]["item"]["host"] == self.name
+        return bool(tried) and tried[-1]["item"]["host"] == self.name and tried[-1]["item"]["for_the_pool"]
 
     @property
     def _asking_trouble(self) -> str:

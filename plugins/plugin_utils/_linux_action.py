@@ -4,34 +4,44 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from ansible.plugins.action import ActionBase
+from ansible.errors import AnsibleConnectionFailure
+
+from ..module_utils._errors import NoAnswerError
+from ._action import Action
 
 OLDEST_PYTHON = (3, 9)
+TIDYING_SECONDS = 60
 
 
-class LinuxAction(ActionBase):
+class LinuxAction(Action):
     def run_on_host(
-        self, variables: dict[str, Any], module: str | None = None, arguments: Mapping[str, Any] | None = None
+        self, module: str | None = None, arguments: Mapping[str, Any] | None = None, deadline: float | None = None
     ) -> dict[str, Any]:
         """By default the task's own module and arguments."""
         in_background = bool(self._task.async_val)
+        name = module and f"poolkeeper.htcondor.{module}"
+        given = None if arguments is None else dict(arguments)
         try:
-            result: dict[str, Any] = self._execute_module(
-                module, None if arguments is None else dict(arguments), task_vars=variables, wrap_async=in_background
-            )
+            with self.host_deadline(deadline):
+                result: dict[str, Any] = self._execute_module(
+                    name, given, task_vars=self.variables, wrap_async=in_background
+                )
+        except NoAnswerError as error:
+            return {"failed": True, "msg": str(error)}
+        if module:
+            result.pop("invocation", None)  # it would repeat every id and question
+        # The result counts, whatever becomes of the host from here on.
+        patience = min(deadline or TIDYING_SECONDS, TIDYING_SECONDS)
+        with suppress(NoAnswerError, AnsibleConnectionFailure), self.host_deadline(patience):
             # An old Python cannot even read the module, so only the controller can explain.
             if "module_stderr" in result and not self.is_windows and (message := self._too_old()):
-                return {"failed": True, "msg": message}
-            return result
-        finally:
+                result = {"failed": True, "msg": message}
             if not in_background:
                 self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
-
-    @property
-    def is_windows(self) -> bool:
-        return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
+        return result
 
     def _too_old(self) -> str | None:
         python = (self._used_interpreter or "python3").removeprefix("#!")

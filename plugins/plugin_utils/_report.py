@@ -29,13 +29,16 @@ def build(records: Sequence[HostRecord], gate: Mapping[str, Any], is_whole_inven
         for name in KINDS
         if name in looked_for
     }
+    # Each batch has a gate of its own.
+    gates = [*(record.gate for record in records), gate]
+    brakes = {(one["pool"], one["kind"]): one for own in gates for one in own.get("brakes", ())}
     statuses = [record.status for record in records]
     return {
         "format_version": FORMAT_VERSION,
         "generated_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "mode": gate["mode"],
         "plan": gate["plan"],
-        "brakes": gate["brakes"],
+        "brakes": list(brakes.values()),
         "exemptions": _exemptions(records),
         "inventory": _inventory(records) if is_whole_inventory else None,
         "summary": {

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import ntpath
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from difflib import get_close_matches
-from typing import Any, Callable
+from typing import Any
 
 from ..module_utils._errors import BadOptionError
 from ..module_utils._leaks.catalogue import KINDS
@@ -18,11 +18,14 @@ from ..module_utils._sweep.exclusions import MATCHERS, Exclusions, read_rule
 from ..module_utils._sweep.findings import VERDICTS
 from ..module_utils._sweep.options import Option
 from ..module_utils._sweep.policy import Budget
+from ._variables import Lookup, Variables
 
 PREFIX = "condor_cleanup_"
-SIMILAR = 0.88  # how alike two names must be, after the prefix, for one to be a slip for the other
+LEAST_HOST_DEADLINE = 7200
+# HTCondor's own lists may have spaces between their items.
+_GAPS = {"owner": r"\s+", "slot": r"\s+", "path": r"\s+(?=/)"}
 
-Variables = Mapping[str, tuple[str, Option]]  # a variable's name, to its option and that one's name
+Table = Mapping[str, tuple[str, Option]]  # a variable's name, to its option and that one's name
 
 
 def _controller_path(name: str, value: object) -> str:
@@ -47,29 +50,30 @@ CLEARABLE = tuple(name for name, kind in KINDS.items() if kind.clearing != "neve
 EXCLUDE = {f"{PREFIX}exclude_{key}s": key for key in MATCHERS}
 
 
-PLAN: Variables = {
+PLAN: Table = {
     f"{PREFIX}plan": ("plan", Option({"type": "path"}, _controller_path)),
     f"{PREFIX}plan_from_artifacts": ("plan_from_artifacts", options.flag()),
     f"{PREFIX}plan_lifetime": ("plan_lifetime", options.duration("24h")),
 }
-REPORT: Variables = {
+HOST_DEADLINE = f"{PREFIX}host_deadline"
+REPORT: Table = {
     "condor_report_dir": ("report_dir", Option({"type": "path", "default": "condor-report"}, _controller_path)),
     "condor_report_previous": ("previous_report", Option({"type": "path"}, _controller_path)),
 }
 
 
-def kind_variables(kind: Kind) -> Variables:
+def kind_variables(kind: Kind) -> Table:
     return {option.variable or f"{PREFIX}{kind.name}_{name}": (name, option) for name, option in kind.options.items()}
 
 
-def brake_variables(kind: Kind) -> Variables:
+def brake_variables(kind: Kind) -> Table:
     own = options.budget(kind.pool_budget, "pool_") if kind.pool_budget else {}
     return {f"{PREFIX}{kind.name}_{name}": (name, option) for name, option in own.items()}
 
 
 def variable_names() -> Iterator[str]:
     yield from (PREFIX + name for name in ("kinds", "clear", "fail_on", "min_age", "exemptions"))
-    yield from (*SHARED, *EXCLUDE, *PLAN, *REPORT)
+    yield from (*SHARED, *EXCLUDE, *PLAN, *REPORT, HOST_DEADLINE)
     for kind in KINDS.values():
         yield from (*kind_variables(kind), *brake_variables(kind))
 
@@ -77,13 +81,12 @@ def variable_names() -> Iterator[str]:
 class Settings:
     """Raises BadOptionError, with the variable's name, for the first value that is not acceptable."""
 
-    def __init__(self, defined: Iterable[str], lookup: Callable[[str], Any]) -> None:
-        """`lookup` gives the templated value of a variable that is defined."""
-        self._lookup = lookup
-        self._defined = {name for name in defined if isinstance(name, str) and name.startswith("condor_")}
-        self._refuse_slips()
+    def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
+        self._variables = Variables(defined, lookup)
+        # A misspelt exclusion would protect nothing.
+        self._variables.refuse_slips(PREFIX, variable_names(), telltales=("exclu", "exempt"))
         usual = [name for name, kind in KINDS.items() if kind.clearing == "by_default"]
-        self.kinds = self._choices("kinds", tuple(KINDS), list(KINDS)) or list(KINDS)
+        self.kinds = self._kinds()
         self.clear = self._choices("clear", CLEARABLE, usual)
         self.fail_on = self._choices("fail_on", VERDICTS, [])
         own = self._read({**PLAN, **REPORT})
@@ -102,28 +105,39 @@ class Settings:
             self.shared["ignore_budgets"] = True
         min_age = self._checked({f"{PREFIX}min_age": ("min_age", options.duration("0"))})
         self._by_kind = {name: {**self._checked(kind_variables(kind)), **min_age} for name, kind in KINDS.items()}
+        self.host_deadline = self._host_deadline()
 
     def module_options(self, kinds: Iterable[str]) -> dict[str, Any]:
         return {**self.shared, "kinds": {name: self._by_kind[name] for name in kinds}}
 
-    def _value(self, variable: str) -> Any:
-        """None if it is not set. A survey sends an empty string for a question that was left open."""
-        value = self._lookup(variable) if variable in self._defined else None
-        return None if isinstance(value, str) and not value.strip() else value
+    def _kinds(self) -> list[str]:
+        variable = f"{PREFIX}kinds"
+        given = self._variables.get(variable)
+        kinds = list(KINDS) if given is None else values.choices(variable, given, tuple(KINDS))
+        if not kinds:  # whoever worked out an empty list did not mean all
+            raise values.refuse(variable, given, "at least one kind")
+        return kinds
 
     def _choices(self, name: str, allowed: tuple[str, ...], default: list[str]) -> list[str]:
+        """Set but left empty, it chooses nothing: clearing the default kinds is not what that asks for."""
         variable = PREFIX + name
-        value = self._lookup(variable) if variable in self._defined else None
-        if isinstance(value, str) and value.strip().lower() == "none":
-            return []
-        # Here an empty string is an empty list: clearing the default kinds is not what it asks for.
-        return default if value is None else values.choices(variable, value, allowed)
+        if variable not in self._variables.defined:
+            return default
+        value = self._variables.get(variable)
+        return [] if value is None or str(value).strip().lower() == "none" else values.choices(variable, value, allowed)
 
-    def _checked(self, variables: Variables) -> dict[str, Any]:
+    def _host_deadline(self) -> float:
+        """By default long enough for several kinds to run into their own deadline, and to say so."""
+        if (given := self._variables.get(HOST_DEADLINE)) is not None:
+            return values.time_limit(HOST_DEADLINE, given)
+        read = self._read(SHARED)
+        return float(max(LEAST_HOST_DEADLINE, 8 * read["deadline"], 2 * read["confirm_delay"]))
+
+    def _checked(self, variables: Table) -> dict[str, Any]:
         """Those that are set, in the form that modules take."""
         checked = {}
         for variable, (name, option) in variables.items():
-            if (value := self._value(variable)) is not None:
+            if (value := self._variables.get(variable)) is not None:
                 read = option.read(variable, value)
                 checked[name] = str(value) if option.spec["type"] == "str" else read
         return checked
@@ -131,20 +145,21 @@ class Settings:
     def _exclusions(self) -> list[dict[str, str]]:
         rules = []
         for variable, key in EXCLUDE.items():
-            if (value := self._value(variable)) is not None:
-                own = [{key: pattern} for pattern in values.words(variable, value)]
+            if (value := self._variables.get(variable)) is not None:
+                whole = values.words(variable, value)
+                parts = [part for pattern in whole for part in re.split(_GAPS[key], pattern)] if key in _GAPS else []
+                own = [{key: pattern} for pattern in dict.fromkeys(whole + parts)]
                 Exclusions(variable, own)
                 rules += own
         return rules
 
-    def _read(self, variables: Variables) -> dict[str, Any]:
-        by_variable = {variable: option for variable, (__, option) in variables.items()}
-        read = options.read(by_variable, {variable: self._value(variable) for variable in variables})
+    def _read(self, variables: Table) -> dict[str, Any]:
+        read = self._variables.read({variable: option for variable, (__, option) in variables.items()})
         return {name: read[variable] for variable, (name, __) in variables.items()}
 
     def _exemptions(self) -> list[dict[str, str]]:
         variable = f"{PREFIX}exemptions"
-        given = self._value(variable) or []
+        given = self._variables.get(variable) or []
         with suppress(ValueError):
             given = json.loads(given) if isinstance(given, str) else given
         if not isinstance(given, list):
@@ -154,11 +169,3 @@ class Settings:
             if not rule.reason or not rule.until:
                 raise values.refuse(variable, rule.words, "only rules that have both a reason and an until")
         return [{**rule.patterns, "reason": rule.reason, "until": str(rule.until)} for rule in rules]
-
-    def _refuse_slips(self) -> None:
-        """A misspelt exclusion would protect nothing. Names that resemble none of ours are the user's own."""
-        known = {name.removeprefix(PREFIX) for name in variable_names()}
-        for name in sorted(name.removeprefix(PREFIX) for name in self._defined if name.startswith(PREFIX)):
-            is_exclusion = name.startswith(("exclu", "exempt"))
-            if name not in known and (close := get_close_matches(name, known, 1, 0 if is_exclusion else SIMILAR)):
-                raise BadOptionError(f"There is no variable {PREFIX}{name}. Did you mean {PREFIX}{close[0]}?")

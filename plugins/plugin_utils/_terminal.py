@@ -9,7 +9,7 @@ from typing import Any
 
 from ..module_utils._sweep.results import add_up
 from ..module_utils._sweep.text import counted, size
-from ._formats.words import OUTCOME_WORDS, STATUS_WORDS, TITLES, cost_words, host_counts
+from ._formats.words import OUTCOME_WORDS, STATUS_WORDS, TITLES, cost_words, dead_nodes, host_counts
 from ._report import NOT_CHECKED, Report
 from ._windows import notes
 
@@ -19,7 +19,7 @@ MOST_ROWS = 10
 Finding = Mapping[str, Any]
 
 
-def summary_text(report: Report, path: str, remediate_command: str) -> str:
+def summary_text(report: Report, path: str, way_to_clear: str) -> str:
     summary, findings = report["summary"], report["findings"]
     inventory = report["inventory"] or {}
     leaks = [finding for finding in findings if finding["verdict"] == "leak"]
@@ -34,6 +34,7 @@ def summary_text(report: Report, path: str, remediate_command: str) -> str:
         [f"HTCondor pool {TITLES[report['mode']]}: {host_counts(summary['hosts'])}", *_headline(summary)],
         _kind_table(summary) if summary["leak"] else [],
         _section("Leaks by host", _host_table(report["hosts"])),
+        _section("Dead nodes", [line[2:] for line in _wrapped(dead_nodes(leaks))]),
         _section("Largest leaks", _leak_table(leaks)),
         _section(f"Could not be cleared ({summary['failed']})", ended("failed")),
         _section(f"Held back ({summary['held_back']})", ended("held_back")),
@@ -51,7 +52,7 @@ def summary_text(report: Report, path: str, remediate_command: str) -> str:
         _section(
             "Hosts without HTCondor", _names(n for n, h in report["hosts"].items() if h["status"] == "no_htcondor")
         ),
-        [f"Report: {path}{_omitted(summary)}", f"Next:   {_next_step(report, remediate_command)}"],
+        [f"Report: {path}{_omitted(summary)}", f"Next:   {_next_step(report, way_to_clear)}"],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -159,11 +160,11 @@ def _omitted(summary: Mapping[str, Any]) -> str:
     return f" (totals are exact; {counted(omitted, 'finding')} not listed)" if omitted else ""
 
 
-def _next_step(report: Report, remediate_command: str) -> str:
+def _next_step(report: Report, way_to_clear: str) -> str:
     summary = report["summary"]
     waiting = summary["leak"] - summary["cleared"] - summary["held_back"] - summary["failed"]
     if waiting and report["mode"] != "remediate":
-        return remediate_command
+        return way_to_clear
     if waiting:
         return f"{counted(waiting, 'leak')} left, of kinds that condor_cleanup_clear does not name."
     if summary["held_back"] or summary["failed"] or summary["advice"] or _is_incomplete(summary):

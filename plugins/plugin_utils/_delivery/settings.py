@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
-from typing import Any, Callable
 
 from ...module_utils._errors import BadOptionError
 from ...module_utils._sweep import options, values
 from ...module_utils._sweep.options import Option
-from .._settings import REPORT, SIMILAR
+from .._settings import REPORT
+from .._variables import Lookup, Variables
 
 PREFIX = "condor_report_"
 PORTS = {"starttls": 25, "tls": 465, "none": 25}
@@ -81,13 +80,10 @@ VARIABLES: options.Options = {
 class DeliverySettings:
     """Raises BadOptionError, with the variable's name, for the first value that is not acceptable."""
 
-    def __init__(self, defined: Iterable[str], lookup: Callable[[str], Any]) -> None:
-        names = {name for name in defined if isinstance(name, str) and name.startswith(PREFIX)}
-        _refuse_slips(names)
-        given = {name: lookup(name) for name in names & VARIABLES.keys()}
-        # A survey sends an empty string for a question that was left open.
-        given = {name: value for name, value in given.items() if str(value).strip()}
-        read = {name.removeprefix(PREFIX): value for name, value in options.read(VARIABLES, given).items()}
+    def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
+        variables = Variables(defined, lookup)
+        variables.refuse_slips(PREFIX, VARIABLES)  # or nobody would get the report, and nobody would be told
+        read = {name.removeprefix(PREFIX): value for name, value in variables.read(VARIABLES).items()}
         self.folder: str = read["dir"]
         self.previous: str | None = read["previous"]
         self.sources: list[str] = read["sources"] or []
@@ -109,11 +105,3 @@ class DeliverySettings:
             raise BadOptionError(f"{PREFIX}mail_user and {PREFIX}mail_password go together; set both or neither")
         if self.mail_password and self.mail_security == "none":
             raise BadOptionError(f"A password is only sent encrypted: set {PREFIX}mail_security to starttls or tls")
-
-
-def _refuse_slips(names: set[str]) -> None:
-    """With a misspelt variable, nobody would get the report and nobody would be told."""
-    known = [name.removeprefix(PREFIX) for name in VARIABLES]
-    for name in sorted(names - VARIABLES.keys()):
-        if close := get_close_matches(name.removeprefix(PREFIX), known, 1, SIMILAR):
-            raise BadOptionError(f"There is no variable {name}. Did you mean {PREFIX}{close[0]}?")

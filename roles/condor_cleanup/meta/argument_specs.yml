@@ -10,7 +10,8 @@ argument_specs:
         description: Kinds to look for, as a list or with commas. By default all; C(docs/findings.md) lists them.
         type: raw
       condor_cleanup_clear:
-        description: Kinds that may be cleared, or V(none). By default those that C(docs/findings.md) marks so.
+        description: >-
+          Kinds that may be cleared, or V(none). Empty is none too. By default those that C(docs/findings.md) marks so.
         type: raw
       condor_cleanup_fail_on:
         description: >-
@@ -32,6 +33,11 @@ argument_specs:
         description: How long looking for one kind, or clearing it, may take on one host.
         type: str
         default: 15m
+      condor_cleanup_host_deadline:
+        description: >-
+          How long the controller waits for one host in one step, before it goes on without that host. By default two
+          hours, or eight times O(condor_cleanup_deadline) if that is longer.
+        type: str
       condor_cleanup_ignore_budgets:
         description: Lifts every budget, of hosts and of the pool, for this run.
         type: raw

@@ -5,6 +5,8 @@
 - name: Weigh the leaks  # noqa: run-once[task]
   poolkeeper.htcondor.condor_cleanup_step:
     step: gate
+  delegate_to: localhost
+  vars: {ansible_become: false}
   register: __condor_cleanup_gate
   run_once: true
 

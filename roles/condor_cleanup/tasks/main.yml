@@ -6,6 +6,8 @@
   poolkeeper.htcondor.condor_cleanup_step:
     step: gate
     clearing: true
+  delegate_to: localhost
+  vars: {ansible_become: false}
   register: __condor_cleanup_gate
   run_once: true
 

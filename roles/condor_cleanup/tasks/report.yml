@@ -2,6 +2,8 @@
 - name: Report  # noqa: run-once[task]
   poolkeeper.htcondor.condor_cleanup_step:
     step: report
+  delegate_to: localhost
+  vars: {ansible_become: false}
   register: __condor_cleanup_report
   run_once: true
 
@@ -10,11 +12,12 @@
     name: poolkeeper.htcondor.condor_report
     tasks_from: deliver
     rolespec_validate: false  # checked before anything was cleared
-  # With `serial`, only after the batch that ends the play.
-  when: ansible_play_hosts[-1] in ansible_play_batch or __condor_cleanup_report.failure is truthy
+  when: __condor_cleanup_report.is_final  # with `serial`, only after the batch that ends the play
 
 - name: Fail, now that the report is out  # noqa: run-once[task]
   ansible.builtin.fail:
     msg: "{{ __condor_cleanup_report.failure }}"
   when: __condor_cleanup_report.failure is truthy
+  delegate_to: localhost
+  vars: {ansible_become: false}
   run_once: true

@@ -1,7 +1,17 @@
 ---
-- name: Deliver the report  # noqa: run-once[task]
+- name: Deliver the report from the controller  # noqa: run-once[task]
   poolkeeper.htcondor.condor_report_step:
     step: deliver
+  when: condor_report_host | default('', true) | trim is falsy
+  delegate_to: localhost
+  vars: {ansible_become: false}  # the inventory's password may be defined only for its own hosts
+  check_mode: false
+  run_once: true
+
+- name: Deliver the report to its host  # noqa: run-once[task]
+  poolkeeper.htcondor.condor_report_step:
+    step: deliver
+  when: condor_report_host | default('', true) | trim is truthy
   delegate_to: "{{ condor_report_host | default('', true) | trim or 'localhost' }}"
   check_mode: false
   run_once: true

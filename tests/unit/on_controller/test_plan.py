@@ -37,7 +37,9 @@ def record(name, leaks=None, pool="cm.pool.test", alive=0, clear=("spool", "orph
         | {"live_jobs": alive}
         for kind, own in (leaks or {}).items()
     }
-    return HostRecord(name, {SURVEY: {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear}})
+    return HostRecord(
+        name, {SURVEY: {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear, "keeps_budgets": True}}
+    )
 
 
 def published(plan, hosts=("a",), **variables):

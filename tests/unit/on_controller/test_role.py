@@ -1,0 +1,171 @@
+"""What the role assumes of Ansible, in plays as people write them."""
+
+import json
+from functools import partial
+
+import pytest
+import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import stable_id
+from testpool import scripted
+from testpool.scripted import ROLE, host, result
+
+BOTH = {"condor_cleanup_kinds": "spool,dead_node"}
+BRAKE = {"condor_cleanup_spool_pool_budget_count": "1"}
+on_both_cores = pytest.mark.parametrize("run", scripted.CORES, indirect=True)
+
+
+@pytest.fixture
+def run(request, tmp_path):
+    return partial(scripted.run, tmp_path, getattr(request, "param", "newest"))
+
+
+def play(entry="main", task=None, how="import_role", **keywords):
+    tasks = [{how: {"name": ROLE, "tasks_from": entry}, **(task or {})}]
+    return yaml.safe_dump([{"hosts": "all", "gather_facts": False, "tasks": tasks, **keywords}])
+
+
+def asker(name, *subjects):
+    answers = {name: {"dead_node": result("dead_node", "slot1@gone")}}
+    return host(*subjects, condor_pool_check={"answers": answers, "machines": []})
+
+
+@on_both_cores
+def test_an_audit_clears_nothing_and_its_plan_limits_the_clean_up(run, tmp_path):
+    hostile = "{{ 7 * 7 }}{% raw %}"
+    audit = run("audit", {"a": host(hostile, "x"), "b": host()}, "-e", "condor_cleanup_exclude_owners=alice")
+    assert (audit.report["mode"], audit.sent("condor_sweep")) == ("audit", {})
+    assert [one["subject"] for one in audit.report["findings"]] == ["x", hostile]
+    assert "condor_cleanup_exclude_owners=alice poolkeeper.htcondor.remediate" in audit.output
+    plan = (audit.folder / "plan.json").read_text()
+    hosts = {"a": host(hostile, "new"), "b": host("new too")}
+    applied = run("remediate", hosts, "--check", condor_cleanup_plan="condor-report/plan.json", **BRAKE)
+    ((name, sent),) = applied.sent("condor_sweep").items()
+    assert (name, sent["only"], sent["_ansible_check_mode"]) == ("a", stable_id(hostile), True)
+    assert (applied.report["mode"], (audit.folder / "plan.json").read_text()) == ("check", plan)
+    (tmp_path / "old.json").write_text(json.dumps({**json.loads(plan), "expires_at": "2020-01-01T00:00:00Z"}))
+    assert run("remediate", hosts, status=2, condor_cleanup_plan="old.json").sent("condor_sweep") == {}
+
+
+def test_a_plan_for_only_some_hosts_is_refused(run):
+    played = run("remediate", {"a": host("x"), "b": host("y", vars={"condor_cleanup_plan": "plan.json"})}, status=2)
+    assert "must be the same for all hosts" in played.output
+    assert played.sent("condor_sweep") == {}
+
+
+def test_each_host_is_cleared_by_its_own_variables_and_one_cannot_lift_the_brake(run):
+    hosts = {
+        "a": host("x", vars={"condor_cleanup_ignore_budgets": "true"}),
+        "b": host("y", vars={"condor_cleanup_clear": "none"}),
+        "c": host("z", vars={"condor_cleanup_exclude_owners": "bob"}),
+    }
+    sent = run("remediate", hosts).sent("condor_sweep")
+    assert {name: (one.get("ignore_budgets"), one["exclude"]) for name, one in sent.items()} == {
+        "a": (True, []),
+        "c": (None, [{"owner": "bob"}]),
+    }
+    assert run("remediate", hosts, **BRAKE).sent("condor_sweep") == {}
+
+
+@pytest.mark.parametrize(("run", "fate"), [("newest", "hangs"), ("oldest", "dies")], indirect=["run"])
+def test_a_host_that_stops_answering_in_any_step_stops_no_other(run, fate):
+    hosts = {
+        "surveyed": host(condor_survey=fate),
+        "asking": host(condor_pool_check=fate),
+        "clearing": host("x", condor_sweep=fate),
+        "fine": host("y"),
+        "killed": host(condor_survey="crashes, then hangs" if fate == "hangs" else {"failed": True, "msg": "Killed"}),
+    }
+    played = run("remediate", hosts, status=2, condor_cleanup_host_deadline="10s")
+    assert played.report["hosts"]["surveyed"]["status"] == {"hangs": "failed", "dies": "unreachable"}[fate]
+    assert list(played.sent("condor_pool_check")) == ["asking", "clearing"]
+    assert {one["host"]: one["outcome"] for one in played.report["findings"]} == {
+        "clearing": "failed",
+        "fine": "cleared",
+    }
+    assert "Killed" in played.report["hosts"]["killed"]["detail"]
+
+
+@on_both_cores
+def test_the_controllers_steps_need_no_login_of_the_first_host_or_of_localhost(run):
+    names = ("host", "user", "password", "become_password", "python_interpreter")
+    shared = {"ansible_become": True, **{f"ansible_{name}": f"{{{{ own_{name} }}}}" for name in names}}
+    hosts = {
+        "a": host(vars={"ansible_connection": "missing"}),
+        "b": host("x", vars={f"own_{one}": "b" for one in names}),
+    }
+    played = run("remediate", hosts, shared=shared)
+    assert (played.report["hosts"]["a"]["status"], list(played.sent("condor_sweep"))) == ("failed", ["b"])
+
+
+def test_a_strategy_that_would_clear_before_the_gate_has_seen_all_is_refused(run):
+    played = run(play(strategy="free"), {"a": host("x"), "b": host("y")}, status=2)
+    assert "needs the linear strategy" in played.output
+    assert played.calls == []
+
+
+@on_both_cores
+def test_batches_in_any_order_add_up_to_one_run(run, tmp_path):
+    earlier = play("audit", vars={"condor_report_dir": "earlier"})
+    delivering = {"condor_report_metrics_dir": str(tmp_path / "metrics"), "condor_cleanup_fail_on": "leak"}
+    batches = play(how="include_role", serial=1, order="reverse_inventory", vars=delivering)
+    hosts = {"a": host(), "b": asker("b", "y"), "c": asker("c", "x")}
+    hosts["a"]["condor_survey"]["kinds"]["spool"] = result("spool", healthy=100)
+    played = run(earlier + batches, hosts, status=2, **BOTH, **BRAKE)
+    assert list(played.sent("condor_sweep")) == ["c"]
+    assert [(one["host"], one["kind"], one["outcome"]) for one in played.report["findings"]] == [
+        ("b", "spool", "held_back"),
+        ("c", "dead_node", "none"),
+        ("c", "spool", "cleared"),
+    ]
+    assert ([one["kind"] for one in played.report["brakes"]], played.report["trend"]) == (["spool"], None)
+    assert "(listed under c, which asked the collector)" in played.output
+    assert played.output.count("Delivered:") == 1
+    assert played.output.rindex("HTCondor pool clean-up: 3 hosts checked") < played.output.index("Delivered:")
+
+
+def test_hosts_that_a_condition_leaves_out(run):
+    hosts = {"a": host("x"), "b": host("y")}
+    assert list(run(play(task={"when": "inventory_hostname == 'a'"}), hosts).report["hosts"]) == ["a"]
+    played = run(play(task={"when": "inventory_hostname == 'b'"}), hosts, status=2)
+    assert "first host" in played.output
+    assert run(play(task={"when": False}), hosts).calls == []
+
+
+def test_a_play_of_ones_own_gets_no_command_that_would_drop_its_exclusions(run):
+    played = run(play("audit", vars={"condor_cleanup_exclude_owners": "alice"}), {"a": host("x")})
+    assert "ansible-playbook" not in played.output.partition("Next:")[2]
+
+
+def test_no_log_hides_the_summary_but_not_the_report(run):
+    played = run(play(no_log=True), {"a": host("/spool/secret")})
+    assert "/spool/secret" not in played.output
+    assert played.report["summary"]["cleared"] == 1
+
+
+def test_a_value_that_a_space_has_cut_short_is_refused(run):
+    played = run("remediate", {"a": host("x")}, "-e", "condor_cleanup_exclude_owners=alice, bob", status=2)
+    assert "condor_cleanup_exclude_owners" in played.output
+    assert played.sent("condor_sweep") == {}
+
+
+@on_both_cores
+def test_variables_may_be_vaulted_omitted_or_templates(run, tmp_path):
+    (tmp_path / "password").write_text("open sesame")
+    secret = VaultLib([("default", VaultSecret(b"open sesame"))]).encrypt("alice").decode().replace("\n", "\n  ")
+    (tmp_path / "vars.yml").write_text(f"""
+condor_cleanup_exclude_owners: !vault |
+  {secret}
+condor_cleanup_exclude_slots:
+- !vault |
+  {secret}
+condor_cleanup_min_age: "{{{{ unset | default(omit) }}}}"
+condor_cleanup_exclude_commands: "{{{{ [inventory_hostname] }}}}"
+""")
+    played = run("remediate", {"a": host("x")}, "-e", "@vars.yml", "--vault-password-file=password")
+    sent = played.sent("condor_sweep")["a"]
+    assert (sent["exclude"], sent["kinds"]) == (
+        [{"owner": "alice"}, {"slot": "alice"}, {"command": "a"}],
+        {"spool": {}},
+    )
