@@ -13,7 +13,7 @@ DOCUMENTATION:
   extends_documentation_fragment:
     - poolkeeper.htcondor._windows
     - poolkeeper.htcondor._options.sweep
-    - poolkeeper.htcondor._windows.changes
+    - poolkeeper.htcondor._options.reads
   version_added: 0.1.0
   author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 

@@ -34,7 +34,7 @@ def summary_text(report: Report, path: str, way_to_clear: str) -> str:
         [f"HTCondor pool {TITLES[report['mode']]}: {host_counts(summary['hosts'])}", *_headline(summary)],
         _kind_table(summary) if summary["leak"] else [],
         _section("Leaks by host", _host_table(report["hosts"])),
-        _section("Dead nodes", [line[2:] for line in _wrapped(dead_nodes(leaks))]),
+        _section("Dead nodes", _wrapped(dead_nodes(leaks), "")),
         _section("Largest leaks", _leak_table(leaks)),
         _section(f"Could not be cleared ({summary['failed']})", ended("failed")),
         _section(f"Held back ({summary['held_back']})", ended("held_back")),
@@ -47,7 +47,7 @@ def summary_text(report: Report, path: str, way_to_clear: str) -> str:
         ),
         _section("In the collector, not in the inventory", _names(inventory.get("only_in_collector", ()))),
         _section("In the inventory, not in the collector", _names(inventory.get("only_in_inventory", ()))),
-        _section("Windows hosts", [line[2:] for said in notes.sentences(report) for line in _wrapped(said)]),
+        _section("Windows hosts", [line for said in notes.sentences(report) for line in _wrapped(said, "")]),
         _section("Hosts not checked", _hosts_not_checked(report["hosts"])),
         _section(
             "Hosts without HTCondor", _names(n for n, h in report["hosts"].items() if h["status"] == "no_htcondor")
@@ -176,9 +176,9 @@ def _section(title: str, lines: Sequence[str]) -> list[str]:
     return [title, *(f"  {line}" for line in lines)] if lines else []
 
 
-def _wrapped(text: str) -> list[str]:
+def _wrapped(text: str, indent: str = "  ") -> list[str]:
     return textwrap.wrap(
-        text, WIDTH, initial_indent="  ", subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+        text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )
 
 

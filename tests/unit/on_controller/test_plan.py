@@ -31,14 +31,14 @@ def entries(plan):
     return {(host, kind, name) for host, kinds in plan.hosts.items() for kind in kinds for name in kinds[kind]}
 
 
-def record(name, leaks=None, pool="cm.pool.test", alive=0, clear=("spool", "orphan_proc")):
+def record(name, leaks=None, pool="cm.pool.test", alive=0, clear=("spool", "orphan_proc"), keeps_budgets=True):
     kinds = {
         kind: {"leaks": "\n".join(f"{one} x" for one in own), "due": len(own), "leaked_jobs": len(own)}
         | {"live_jobs": alive}
         for kind, own in (leaks or {}).items()
     }
     return HostRecord(
-        name, {SURVEY: {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear, "keeps_budgets": True}}
+        name, {SURVEY: {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear, "keeps_budgets": keeps_budgets}}
     )
 
 
@@ -177,3 +177,38 @@ def test_one_damaged_artifact_refuses_all(spoil):
     spoilt = {name: spoil(value) for name, value in published(PLAN).items() if name.startswith("condor_plan_")}
     with pytest.raises(_plan.PlanRefusedError, match=f"in the artifact {next(iter(spoilt))}"):
         _artifacts.plan_in({**published(PLAN, ["b"]), **spoilt})
+
+
+def test_a_plan_ends_when_it_expires():
+    with pytest.raises(_plan.PlanRefusedError, match="it expired at"):
+        replace(PLAN, expires_at=datetime.now(timezone.utc)).require_valid_for([record("ep1")])
+
+
+def test_a_new_plan_has_every_leak_and_lasts_as_long_as_it_is_told_to():
+    plan = _plan.plan_of([record("a", {"spool": ["1", "2"]}), record("b", {"spool": []}, pool="other")], 60)
+    assert (plan.hosts, plan.pools) == ({"a": {"spool": {"1": "x", "2": "x"}}}, ("cm.pool.test", "other"))
+    assert plan.expires_at - plan.created_at == timedelta(seconds=60)
+
+
+def test_without_a_plan_the_gate_passes_only_kinds_that_are_due_and_may_be_cleared():
+    records = [record("a", {"spool": ["1"], "orphan_proc": [], "execute_dir": ["2"]}), record("b", {"spool": []})]
+    assert _gate.decide(records, {}, None)["hosts"] == {"a": ["spool"]}
+
+
+@pytest.mark.parametrize(("keeps", "trips"), [((True, False), True), ((False, True), True), ((False, False), False)])
+def test_brake_counts_earlier_batches_and_holds_while_any_host_keeps_its_budgets(keeps, trips):
+    earlier, later = (record(name, {"spool": ["1"]}, keeps_budgets=own) for name, own in zip("ab", keeps))
+    decision = _gate.decide([later], {"spool": Budget(1, 50)}, None, [earlier])
+    assert decision["hosts"] == ({} if trips else {"b": ["spool"]})
+
+
+def test_a_job_that_expects_a_plan_in_the_artifacts_is_refused_without_one():
+    with pytest.raises(_plan.PlanRefusedError, match="must come after an audit"):
+        _artifacts.plan_in({"condor_plan_of_mine": 1})
+
+
+def test_an_artifact_is_not_unpacked_beyond_the_size_of_a_plan(monkeypatch):
+    data = published(PLAN)
+    monkeypatch.setattr(_plan, "LARGEST_BYTES", 100)
+    with pytest.raises(_plan.PlanRefusedError, match="its end is missing"):
+        _artifacts.plan_in(data)
