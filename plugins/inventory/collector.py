@@ -67,13 +67,8 @@ options:
 """
 
 EXAMPLES = r"""
----
-# pool.yml: every machine of one pool
-plugin: poolkeeper.htcondor.collector
-collectors: [cm.example.org]
-
----
-# Two pools, of which the first has two collectors; no glideins; a group for each number of GPUs
+# pool.yml. For every machine of one pool, plugin and collectors are enough.
+# Here: two pools, of which the first has two collectors; no glideins; a group for each number of GPUs
 plugin: poolkeeper.htcondor.collector
 collectors:
   - cm1.example.org, cm2.example.org

@@ -40,7 +40,7 @@ def test_a_list_of_kinds_to_clear_that_is_left_empty_clears_none(nothing):
     [
         *({"kinds": value} for value in ("none", [], ",", "spol")),
         *({"clear": value} for value in ("all", False, "phantom_job")),
-        *({"exemptions": value} for value in ("alice", RULE, [{**RULE, "reason": None}], [{**RULE, "until": None}])),
+        *({"exemptions": value} for value in ("alice", 7, RULE, [{**RULE, "reason": None}], [{**RULE, "until": None}])),
         *({"plan": value} for value in (True, "a\0b")),
         {"plan": "plan.json", "plan_from_artifacts": "yes"},
         {"exclude_paths": "spool/7"},
