@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 from .._errors import BadOptionError, PoolkeeperError
 from .._host.installation import Installation
-from .._leaks.spool.quarantine import Quarantine
-from .._leaks.spool.roots import roots_of
-from .._setup import dedication
+from .._setup import dedication, quarantine_place
 from . import dropin, hook_plan, knobs
 from .change import Host
 from .dropin import Section
@@ -66,9 +64,7 @@ def _of_execute_point(host: Host, site: Installation, wishes: Mapping[str, Any])
 
 def _quarantine_knobs(site: Installation) -> Knobs:
     """The entries of SPOOL that hold a quarantine which condor_preen would delete."""
-    names = set()
-    for root in (root for root in roots_of(site) if os.path.isdir(root.path)):
-        quarantine = Quarantine(root.path)
-        if "VALID_SPOOL_FILES" in (quarantine.obstacle(site.config) or ""):
-            names.add(os.path.relpath(quarantine.location, os.path.realpath(site.config.text("SPOOL"))).split("/")[0])
+    spools = {os.path.realpath(daemon.config.text("SPOOL")) for daemon in site.daemons("SCHEDD")}
+    locations = map(quarantine_place.location_for, filter(os.path.isdir, spools))
+    names = {name for place in locations if (name := quarantine_place.entry_that_preen_deletes(place, site.config))}
     return {"VALID_SPOOL_FILES": " ".join(sorted(names))} if names else {}

@@ -16,6 +16,7 @@ from .._sweep.options import Option, Options
 from . import dedication, hooks, master, tracking
 from .daemons import Running
 from .origins import Knob, TracedConfig, TracedInstallation
+from .quarantine_place import preen_removes
 from .secrecy import HIDDEN, Censor, is_secret
 
 Facts = dict[str, Any]
@@ -206,7 +207,7 @@ class _Reader:
                 "enabled": bool(self._view("MASTER").text("PREEN")),
                 "interval": self._view("MASTER").integer("PREEN_INTERVAL"),
                 "arguments": arguments,
-                "removes": any(word.startswith(("-r", "--r")) for word in arguments),
+                "removes": preen_removes(self._view("MASTER")),
                 "admin": config.text("PREEN_ADMIN") or config.text("CONDOR_ADMIN"),
                 "valid_spool_files": config.words("VALID_SPOOL_FILES"),
             }
