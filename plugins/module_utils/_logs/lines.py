@@ -34,7 +34,6 @@ class Line(NamedTuple):
 def parse(raw: str, clock: Clock) -> Line:
     """Stray bytes ahead of the time are dropped, and secrets are gone before anything else sees the text."""
     text = _SECRETS.sub(r"\1...", raw).lstrip("\ufeff").strip()
-    text = text.replace("\xa0", " ")  # as pasted from a web page
     stamp = clock.stamp(text)
     if stamp and " = " in text[: stamp.start]:
         stamp = None  # a value in a dumped ad, which a job's owner chose

@@ -38,7 +38,7 @@ class LogReader:
             if self._since and written < self._since:
                 return
             clock = Clock(written, self._time_formats)
-            for number, block in enumerate(_whole_lines(self._chunks(file, clock))):
+            for number, block in enumerate(map(_with_plain_spaces, _whole_lines(self._chunks(file, clock)))):
                 if number == 0 and block.strip():
                     self.looks_like_a_log = any(clock.stamp(line) for line in _some_lines(block))
                 for start in sorted({start for needle in needles for start in _starts(block, needle)}):
@@ -103,6 +103,11 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         if block:
             yield block
     yield rest
+
+
+def _with_plain_spaces(block: bytes) -> bytes:
+    """A log that was pasted from a web page has no-break spaces. Looking for one byte first is much faster."""
+    return block.replace(b"\xc2\xa0", b" ") if b"\xc2" in block else block
 
 
 def _some_lines(block: bytes) -> list[str]:
