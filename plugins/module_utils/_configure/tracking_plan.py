@@ -15,7 +15,7 @@ from .._host import accounts
 from .._host.config import Config
 from .._host.processes import Process
 from .._setup import daemons, dedication, hook_files, hooks, tracking
-from .._setup.slots import possible_slots
+from .._setup.slots import USUAL_PREFIX, possible_slots
 from . import slot_accounts
 from .knobs import Knobs
 
@@ -105,6 +105,11 @@ class Planner:
             raise PoolkeeperError(
                 "Jobs can now run as their owners. Under slot accounts they cannot read or write their owners' files "
                 "on shared file systems. To consent, set condor_configure_allow_account_change=true."
+            )
+        if odd := [slot for slot in possible_slots(self._site) if not re.fullmatch(rf"{USUAL_PREFIX}[\d_]+", slot)]:
+            raise PoolkeeperError(
+                f"The slot {odd[0]} has a name prefix of the site's own, and such slots can end up sharing the account "
+                "of slot1. Choose another method of tracking."
             )
         kept, prefix = self._own_accounts(), self._wishes["account_prefix"]
         ours = {slot: prefix + slot for slot in possible_slots(self._site) if slot not in kept}

@@ -2,26 +2,51 @@
 
 from __future__ import annotations
 
+import math
 import re
 
 from .._host.config import Config
 
+USUAL_PREFIX = "slot"
+_SUM = re.compile(r"\d+(\s*[-+*]\s*\d+)*", re.ASCII)
+
 
 def possible_slots(config: Config) -> list[str]:
     """Short names of the static slots, and of a dynamic slot for each core of a partitionable one."""
-    cores = config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS") or 1
-    types = sorted(int(match[1]) for match, __ in config.matching(r"NUM_SLOTS_TYPE_(\d+)"))
-    shares: list[int] = []  # for each slot, how many dynamic slots it can have; 0 for a static one
-    for number in types:
-        count = config.integer(f"NUM_SLOTS_TYPE_{number}")
-        shares += [_most_dynamic(config, number, cores)] * (cores if count is None else count)
-    if not shares:
-        count = config.integer("NUM_SLOTS")
-        shares = [cores] * (count or 1) if _is_partitionable_by_default(config) else [0] * (count or cores)
+    cores = _count(config, "NUM_CPUS") or config.integer("DETECTED_CPUS") or 1
+    slots: list[tuple[int, int]] = []  # the type, and how many dynamic slots it can have; 0 for a static one
+    for number in sorted(int(match[1]) for match, __ in config.matching(r"NUM_SLOTS_TYPE_(\d+)")):
+        count = _count(config, f"NUM_SLOTS_TYPE_{number}")
+        slots += [(number, _most_dynamic(config, number, cores))] * (cores if count is None else count)
+    if not slots:
+        count = _count(config, "NUM_SLOTS")
+        slots = [(0, cores)] * (count or 1) if _is_partitionable_by_default(config) else [(0, 0)] * (count or cores)
     names = []
-    for slot, share in enumerate(shares, 1):
-        names += [f"slot{slot}_{dynamic}" for dynamic in range(1, share + 1)] if share else [f"slot{slot}"]
+    for slot, (number, share) in enumerate(slots, 1):
+        name = f"{config.text(f'SLOT_TYPE_{number}_NAME_PREFIX') or common_prefix(config)}{slot}"
+        names += [f"{name}_{dynamic}" for dynamic in range(1, share + 1)] if share else [name]
     return names
+
+
+def common_prefix(config: Config) -> str:
+    return config.text("STARTD_RESOURCE_PREFIX") or USUAL_PREFIX
+
+
+def uncountable_knob(config: Config) -> str | None:
+    """One whose expression leaves `possible_slots` a guess."""
+    counts = (match[0] for match, __ in config.matching(r"NUM_CPUS|NUM_SLOTS(_TYPE_\d+)?"))
+    return next((knob for knob in counts if _count(config, knob) is None), None)
+
+
+def _count(config: Config, knob: str) -> int | None:
+    """Sites add to the detected cores, or keep some back."""
+    text = config.text(knob)
+    if text.startswith("(") and text.endswith(")"):
+        text = text[1:-1].strip()
+    if not _SUM.fullmatch(text):
+        return None
+    terms = re.findall(r"([-+]?)([^-+]+)", text)
+    return sum((-1 if sign == "-" else 1) * math.prod(map(int, term.split("*"))) for sign, term in terms)
 
 
 def _is_partitionable_by_default(config: Config) -> bool:

@@ -12,17 +12,7 @@ from .._host.config import Config
 from .._host.installation import Installation
 from .._host.processes import Process
 from . import daemons
-from .dedication import declaring_knob, dedicated_accounts, slots_without_account, unsafe_dedication
-from .slots import possible_slots
-
-__all__ = [
-    "Tracking",
-    "cgroup_obstacle",
-    "namespace_obstacle",
-    "tracking_gids",
-    "tracking_in_force",
-    "unsafe_dedication",
-]
+from .dedication import accounts_by_slot, declaring_knob, is_declared, slots_without_account, unsafe_dedication
 
 METHODS = ("cgroup", "pid_namespace", "gid", "dedicated_accounts")  # the strongest first
 CAP_SYS_ADMIN = 21
@@ -133,10 +123,9 @@ def _accounts_obstacle(starter: Config) -> str | None:
         return unsafe
     if missing := slots_without_account(starter):
         return f"{missing[0]} has no account of its own"
-    covered = {slot: user for user, slot in dedicated_accounts(starter).items()}
-    for slot in possible_slots(starter):
-        if slot not in covered:
+    for slot, user in accounts_by_slot(starter).items():
+        if not is_declared(starter, user):
             return f"the account of {slot} is not declared dedicated"
-        if accounts.uid_of(covered[slot]) is None:
-            return f"the account {covered[slot]} of {slot} does not exist"
+        if accounts.uid_of(user) is None:
+            return f"the account {user} of {slot} does not exist"
     return None

@@ -26,9 +26,7 @@ Fault = tuple[str, str]  # a reason code, and the evidence
 def job_users(starter: Config) -> list[User]:
     if starter.flag("STARTER_ALLOW_RUNAS_OWNER") is not False:
         return [ANY_OWNER]
-    names = set(dedication.slot_users(starter).values())
-    if dedication.slots_without_account(starter):
-        names.add(starter.text("NOBODY_SLOT_USER") or "nobody")
+    names = {*dedication.slot_users(starter).values(), *dedication.accounts_by_slot(starter).values()}
     uids = {name: accounts.uid_of(name) for name in sorted(names)}
     return [User(name) if uid is None else User(name, uid, accounts.groups_of(uid)) for name, uid in uids.items()]
 
