@@ -64,7 +64,7 @@ def _job_start_faults(starter: TracedConfig, startd_pid: int, coming: Collection
     for match, user in starter.matching(r"SLOT\d+(_\d+)?_USER|NOBODY_SLOT_USER"):
         if user not in coming and accounts.uid_of(user) is None:
             yield Fault(starter.knob(match[0]), "names no account of this host, so jobs could not start")
-    for match, path in starter.matching(r"\w+_HOOK_(JOB_EXIT|PREPARE_JOB|UPDATE_JOB_INFO)"):
+    for match, path in starter.matching(r"\w+_HOOK_(JOB_EXIT|PREPARE_JOB(_BEFORE_TRANSFER)?|UPDATE_JOB_INFO)"):
         if path not in coming and (refusal := hook_files.refusal(path)):
             yield Fault(starter.knob(match[0]), f"{refusal}, so jobs could not start")
     if starter.flag("USE_PID_NAMESPACES") and (obstacle := tracking.namespace_obstacle(startd_pid)):
