@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
+import signal
 import time
 from contextlib import suppress
 from typing import Callable
@@ -17,7 +19,7 @@ from .._setup import master
 from .._setup.daemons import Running
 from .._sweep.text import counted, span
 from . import dropin
-from .change import Change, Host
+from .change import Change, Host, WayBack
 
 SETTLING_SECONDS = 2  # a daemon may take a value and end on its first use
 
@@ -25,7 +27,8 @@ SETTLING_SECONDS = 2  # a daemon may take a value and end on its first use
 def require_drainable(host: Host) -> None:
     """Shadows and DAGs are jobs too, and a schedd's queue does not run dry by waiting."""
     for schedd in host.running_as("condor_schedd"):
-        if busy := master.children_named(schedd.process):
+        # It answers a query in a copy of itself.
+        if busy := [child for child in master.children_named(schedd.process) if child.name != "condor_schedd"]:
             raise PoolkeeperError(
                 f"A restart is needed, but {schedd.name} has {counted(len(busy), 'running job')}. "
                 "Only a startd is drained."
@@ -50,22 +53,31 @@ def land(change: Change, timeout: float) -> None:
     """Raises PoolkeeperError, with the old file back in place, if anything goes wrong."""
     host = change.host
     unit = _unit_of(host.running["MASTER"].process) if host.running else None
-    is_sent = False
+    back = change.way_back()
+    is_sent = has_arrived = False
+    dropin.write(host.path, change.text)
     try:
-        dropin.write(host.path, change.text)
         real = change.require_as_tried()
-        if host.running:
-            is_sent = True
-            (_restart if change.restart_for else _reconfigure)(change, real, timeout)
+        is_sent = bool(host.running)
+        if is_sent and change.restart_for:
+            _restart(change, real, timeout)
+        elif is_sent:
+            real.run("condor_reconfig", "-addr", host.running["MASTER"].address)
+            has_arrived = True
+            _confirm_reconfig(change, timeout)
     except (PoolkeeperError, OSError) as error:
-        dropin.write(host.path, host.text)
-        outcome = _recover(change, unit, timeout) if is_sent else "No daemon was told."
-        raise PoolkeeperError(f"{str(error).rstrip('.')}. {host.path} is rolled back. {outcome}") from error
+        cause, text = str(error).rstrip("."), back.text if is_sent else host.text
+        try:
+            dropin.write(host.path, text)
+        except OSError as second:
+            raise PoolkeeperError(f"{cause}. The host needs attention: {host.path} stays, since {second}.") from error
+        less = "" if text == host.text else ", without the edits in it that would end a daemon"
+        outcome = _recover(change, back, unit, has_arrived, timeout) if is_sent else "No daemon was told."
+        raise PoolkeeperError(f"{cause}. {host.path} is rolled back{less}. {outcome}") from error
 
 
-def _reconfigure(change: Change, real: Installation, timeout: float) -> None:
+def _confirm_reconfig(change: Change, timeout: float) -> None:
     running = change.host.running
-    real.run("condor_reconfig", "-addr", running["MASTER"].address)
 
     def trouble() -> list[str]:
         _require_alive(running)
@@ -127,23 +139,23 @@ def _wait_until_none(trouble: Callable[[], list[str]], timeout: float, hint: str
         raise PoolkeeperError(f"After {span(timeout)}, {last[0]}. {hint}".rstrip())
 
 
-def _recover(change: Change, unit: str | None, timeout: float) -> str:
+def _recover(change: Change, back: WayBack, unit: str | None, has_arrived: bool, timeout: float) -> str:
     """Brings the daemons back to the old file, and says how far that went."""
-    host = change.host
+    host, before = change.host, back.condor
     old_names = dropin.knobs_of(host.text).keys() | change.knobs.keys()
 
     def has_master() -> bool:
-        return bool(master.master_of(host.before.config) or master.master_of(change.after.config))
+        return bool(master.master_of(before.config) or master.master_of(change.after.config))
 
     def trouble() -> list[str]:
-        now = master.running_daemons(host.before)
+        now = master.running_daemons(before)
         if not now and not has_master() and unit and (systemctl := shutil.which("systemctl")):
             # Here and not only once: a master that is ending takes its daemons down first.
             commands.run([systemctl, "start", unit], timeout, {})
         if missing := [name for name in host.running if name not in now]:
             return [f"{name} is not running" for name in missing]
         for name, daemon in change.askable(now).items():
-            held, view = host.before.live(daemon.address, old_names), host.before.view(name)
+            held, view = before.live(daemon.address, old_names), before.view(name)
             if stale := [knob for knob in old_names if held.knob(knob).raw != view.knob(knob).raw]:
                 return [f"{name} does not hold the old value of {stale[0]}"]
         return []
@@ -154,15 +166,27 @@ def _recover(change: Change, unit: str | None, timeout: float) -> str:
             has_restarted = not {one.process.identity for one in host.running.values()} & {
                 witness.identity for witness in witnesses
             }
-            (change.after if has_restarted else host.before).run("condor_restart", "-peaceful")
+            (change.after if has_restarted else before).run("condor_restart", "-peaceful")
             wait_for(lambda: not any(map(processes.is_running, witnesses)), timeout)
         elif has_master():
-            host.before.run("condor_reconfig", "-addr", host.running["MASTER"].address)
+            _reconfigure_again(host, before, has_arrived)
     try:
         _wait_until_none(trouble, timeout)
     except PoolkeeperError as error:
         return f"The host needs attention. {error}"
     return "All daemons run with the old values."
+
+
+def _reconfigure_again(host: Host, before: Installation, has_arrived: bool) -> None:
+    """The new configuration may have locked root out. A signal needs no permission."""
+    old = host.running["MASTER"]
+    try:
+        before.run("condor_reconfig", "-addr", old.address)
+    except NoAnswerError:
+        # A master ends on files that it cannot read. So condor_reconfig must have passed them, and they must parse.
+        if has_arrived and host.trials.as_it_is().daemon_names and processes.is_running(old.process):
+            with suppress(ProcessLookupError):
+                os.kill(old.process.pid, signal.SIGHUP)
 
 
 def _unit_of(process: Process) -> str | None:

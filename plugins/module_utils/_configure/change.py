@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host.processes import Process
@@ -13,11 +14,18 @@ from .._setup import master, tracking
 from .._setup.daemons import Running
 from .._setup.origins import ENVIRONMENT, Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
+from .dropin import Section
 from .faults import Fault, Views, faults_in, views_of
 from .trial import Trials
+from .value_checks import bad_values
 
 MARK = "poolkeeper_was_here"
 MOST_SHOWN = 10
+
+
+class WayBack(NamedTuple):
+    text: str
+    condor: TracedInstallation  # as it is with that text
 
 
 class Host:
@@ -55,9 +63,9 @@ class Change:
         self.is_unfinished = False  # a run was killed in the middle
         self.knobs = dropin.knobs_of(text)
         self.names = sorted({*self.knobs, *dropin.knobs_of(host.text)})  # those that the daemons must take up
-        self._earlier = views_of(host.before)
+        self.earlier = views_of(host.before)
         self.after = host.before if text == host.text and host.before is not host.site else host.trials.with_text(text)
-        self.views = self._earlier if self.after is host.before else views_of(self.after)
+        self.views = self.earlier if self.after is host.before else views_of(self.after)
         self._faults = faults_in(self.after, self.views, host.startd, coming)
         self._moved = {name for view in self.views for name in self._differences(view)}
         asked = {*self.names, *self._moved, *restarts.FRAGILE, *restarts.GIDS, "DAEMON_LIST"}
@@ -69,7 +77,7 @@ class Change:
 
     def _differences(self, view: str) -> Iterator[str]:
         """The knobs that our file changes, and those that need a restart and take one of them in."""
-        old, new = self._earlier.get(view, self._earlier["MASTER"]), self.views[view]
+        old, new = self.earlier.get(view, self.earlier["MASTER"]), self.views[view]
         for name in old.knobs.keys() | new.knobs.keys():
             was, now = old.knob(name), new.knob(name)
             if was.value != now.value and (name in self.names or self._takes_in_ours(now.raw + " " + was.raw, new)):
@@ -125,7 +133,7 @@ class Change:
     @cached_property
     def tolerated(self) -> list[Fault]:
         """Other people's faults that this run does not put into force."""
-        earlier = faults_in(self.host.before, self._earlier, self.host.startd, ()) if self._faults else []
+        earlier = faults_in(self.host.before, self.earlier, self.host.startd, ()) if self._faults else []
         theirs = [fault for fault in self._faults if fault in earlier and fault.knob.file != self.host.path]
         return [fault for fault in theirs if not self.is_needed or self._is_in_force(fault)]
 
@@ -144,6 +152,26 @@ class Change:
             refuse(["DAEMON_LIST changed while the file was being checked"])
         refuse([*self._bad(faults_in(real, views, self.host.startd, ())), *self._overrides(views)])
         return real
+
+    def way_back(self) -> WayBack:
+        """The old text, unless somebody has spoilt it: daemons that never read that edit must not read it now."""
+        host = self.host
+        back, views = WayBack(host.text, host.before), self.earlier
+        if host.text and host.before is host.site:
+            back = self._without(())
+            views = views_of(back.condor)
+        bad = (knob for view in views.values() for knob, __ in bad_values(back.condor, view)) if back.text else ()
+        spoilt = {knob.name.upper() for knob in bad if knob.file == host.path}
+        return self._without(spoilt) if spoilt else back
+
+    def _without(self, names: Collection[str]) -> WayBack:
+        """The assignments of the old text, apart from these."""
+        sections = [
+            Section(title or "settings", {name: value for name, value in knobs.items() if name.upper() not in names})
+            for title, knobs in dropin.sections_of(self.host.text).items()
+        ]
+        text = dropin.render(sections)
+        return WayBack(text, self.host.trials.with_text(text))
 
     def _bad(self, faults: list[Fault]) -> list[str]:
         return [str(fault) for fault in faults if fault not in self.tolerated]

@@ -73,7 +73,7 @@ class _Run:
     def carry_out(self, host: Host, plan: Plan) -> None:
         text = dropin.render(plan.sections)
         change = Change(host, text, [*plan.new_accounts, *plan.wrappers])
-        for view in change.views.values():
+        for view in (*change.earlier.values(), *change.views.values()):  # the diff and the journal show both
             self.censor.learn(view)
         wrappers = {path: body for path, body in plan.wrappers.items() if not hook_plan.is_installed(path, body)}
         self.result.update(path=host.path, settings=change.knobs, daemons=host.site_names)
@@ -156,10 +156,14 @@ class _Run:
 
 @contextmanager
 def _marked(path: str) -> Iterator[None]:
-    """The mark stays only if this process is killed."""
+    """The mark stays if this process is cut short, or fails to finish what an earlier one left."""
+    was_there = os.path.exists(path)
     with open(path, "w"):
         pass
     try:
         yield
-    finally:
-        os.unlink(path)
+    except (PoolkeeperError, OSError):
+        if not was_there:
+            os.unlink(path)
+        raise
+    os.unlink(path)
