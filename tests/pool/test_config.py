@@ -33,6 +33,15 @@ STOP_JOBS = {
     "X_HOOK_JOB_EXIT": ("/no/such/hook", "does not exist"),
     "USE_GID_PROCESS_TRACKING": (True, "lacks a range"),
 }
+END_DAEMONS = {
+    "START": ("", "is empty"),
+    "DAEMON_LIST": ("MASTER STARTD STRATD", "has STRATD, but no knob"),
+    "STARTD_ENVIRONMENT": ("A", "has an entry that is not"),
+    "PREEN_ARGS": ('"-m -r', "has a quote that is not closed"),
+    "MAX_DEFAULT_LOG": ("1 day", "is not a log size"),
+    "WANT_VACATE": ("yes", "is neither True nor False"),
+}
+CASES = {"bad_values": BAD_VALUES, "stop_jobs": STOP_JOBS, "end_daemons": END_DAEMONS}
 GOOD = {
     "KILLING_TIMEOUT": "2 * 60",
     "STARTD_DEBUG": "$(STARTD_DEBUG) D_COMMAND",
@@ -72,8 +81,7 @@ def assert_undisturbed(pool, witness):
 @pytest.fixture(scope="module")
 def refused(pool, witness):
     steps = {
-        "bad_values": config(values_of(BAD_VALUES)),
-        "stop_jobs": config(values_of(STOP_JOBS)),
+        **{step: config(values_of(cases)) for step, cases in CASES.items()},
         "smuggled": config({"A": "1\nPREEMPT = True"}),
         "needs_restart": config({"NUM_CPUS": 4}),
         "drops_a_daemon": config({"DAEMON_LIST": "MASTER"}),
@@ -94,10 +102,9 @@ def refused(pool, witness):
     return in_one_run(pool.ep1, steps)
 
 
-@pytest.mark.parametrize("name", [*BAD_VALUES, *STOP_JOBS])
-def test_value_that_would_end_a_daemon_or_stop_jobs_is_refused(refused, name):
-    result = refused["bad_values" if name in BAD_VALUES else "stop_jobs"]
-    cases = BAD_VALUES if name in BAD_VALUES else STOP_JOBS
+@pytest.mark.parametrize(("step", "name"), [(step, name) for step, cases in CASES.items() for name in cases])
+def test_value_that_would_end_a_daemon_or_stop_jobs_is_refused(refused, step, name):
+    result, cases = refused[step], CASES[step]
     value, complaint = cases[name]
     assert result["failed"] and not result["changed"]
     assert f"{name} = {value} ({TASK_FILE}, line {4 + list(cases).index(name)}) {complaint}" in result["msg"]
@@ -282,6 +289,16 @@ def test_change_that_ends_a_daemon_is_rolled_back(pool, daemon):
     )
     assert host.run(f"tail -n 1 {TASK_FILE}") == "KILLING_TIMEOUT = 45"
     assert live(host, "KILLING_TIMEOUT") == "45"
+
+
+def test_change_that_locks_root_out_is_rolled_back_and_not_to_a_spoilt_file(pool):
+    host, pids = pool.ep2, daemon_pids(pool.ep2)
+    host.run(f"printf 'broken by hand\\nMEMORY = 4G\\n' >>{TASK_FILE}")
+    lock_out = {f"DENY_{level}": "*" for level in ("READ", "WRITE", "ADMINISTRATOR")}
+    result = module(host, "condor_config", fails=True, settings={"KILLING_TIMEOUT": 46, **lock_out}, timeout="15s")
+    assert result["msg"].endswith("that would end a daemon. All daemons run with the old values.")
+    assert host.run(f"tail -n 1 {TASK_FILE}") == "KILLING_TIMEOUT = 45"
+    assert live(host, "KILLING_TIMEOUT") == "45" and daemon_pids(host) == pids
 
 
 def test_hung_daemon_stops_the_change_before_it_lands(pool):

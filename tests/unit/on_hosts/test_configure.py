@@ -1,25 +1,33 @@
 """The parts of configuring that need no daemon."""
 
+import io
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure import (
+    activation,
     dropin,
     hook_plan,
     knobs,
     restarts,
     tracking_plan,
+    trial,
     value_checks,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure.dropin import Section
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError, PoolkeeperError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import (
+    BadOptionError,
+    NoAnswerError,
+    PoolkeeperError,
+)
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import facts, tracking
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import dedication, facts, tracking
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.origins import Knob, TracedConfig, parse_dump
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.secrecy import Censor
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.slots import possible_slots
@@ -128,6 +136,10 @@ def test_dumps_of_the_files_and_of_a_daemon_are_read_alike():
         ("UPDATE_INTERVAL", "INT", "0", "0", False),
         ("CLAIM_WORKLIFE", "INT", "ifThenElse(Big, 1, 2)", "other", True),
         ("SLOT2_START", "", "a >", None, False),
+        ("SUSPEND_VANILLA", "", "a >", None, False),
+        ("RunBenchmarks", "", "a >", None, False),
+        ("SCHEDD_INTERVAL_TIMESLICE", "", "2", "2", False),
+        ("SCHEDD_INTERVAL_TIMESLICE", "", "0.1", "0.1", True),
         ("TRUST_UID_DOMAIN", "", "1", "1", True),
         ("TRUST_UID_DOMAIN", "", "on", "other", False),
     ],
@@ -247,3 +259,139 @@ def test_too_few_tracking_gids_are_refused():
 )
 def test_slots_of_a_node_that_defines_none(site, slots):
     assert possible_slots(Config({"NUM_CPUS": "2", **site})) == slots
+
+
+@pytest.mark.parametrize(
+    ("site", "slots"),
+    [
+        ({"NUM_CPUS": "(2 * 2 - 3 + 2)"}, ["slot1_1", "slot1_2", "slot1_3"]),
+        ({"STARTD_RESOURCE_PREFIX": "vm"}, ["vm1_1", "vm1_2"]),
+        ({"NUM_SLOTS_TYPE_1": "2 - 1", "NUM_SLOTS_TYPE_2": "1", "SLOT_TYPE_2_NAME_PREFIX": "gpu"}, ["slot1", "gpu2"]),
+    ],
+)
+def test_slots_by_sums_and_with_names_of_the_sites_own(site, slots):
+    assert possible_slots(Config({"CONDOR_VERSION": "24.0.1", "NUM_CPUS": "2", **site})) == slots
+
+
+DEDICATED = {
+    "NUM_SLOTS_TYPE_1": "1",
+    "NUM_SLOTS_TYPE_2": "1",
+    "SLOT1_USER": "daemon",
+    "SLOT2_USER": "bin",
+    "STARTER_ALLOW_RUNAS_OWNER": "False",
+    "EXECUTE_LOGIN_IS_DEDICATED": "True",
+}
+NAMED = {"SLOT_TYPE_2_NAME_PREFIX": "large", "LARGE2_USER": "sys"}
+
+
+@pytest.mark.parametrize(
+    ("site", "hazard", "dedicated"),
+    [
+        ({}, None, {"daemon", "bin"}),
+        (NAMED, "covers the account daemon", {"bin"}),  # that starter takes itself for slot1
+        ({**NAMED, "STARTER_LOG_NAME_APPEND": "Slot"}, None, {"daemon", "bin"}),
+        ({**NAMED, "STARTER_LOG_NAME_APPEND": "Slot", "SLOT_TYPE_2_NAME_PREFIX": "gpu"}, "account daemon", {"bin"}),
+        ({"STARTD_RESOURCE_PREFIX": "large"}, "covers the account nobody", {"daemon", "bin"}),
+        ({"NUM_CPUS": "min({4, 8})"}, "NUM_CPUS is an expression", {"daemon", "bin"}),
+        ({"NUM_CPUS": "min({4, 8})", "DEDICATED_EXECUTE_ACCOUNT_REGEXP": "bin"}, None, {"bin"}),
+        ({"SLOT_TYPE_2.STARTER_ALLOW_RUNAS_OWNER": "True"}, "can run as their owner", set()),
+    ],
+)
+def test_accounts_are_judged_as_each_starter_finds_them(site, hazard, dedicated):
+    starter = Config({**DEDICATED, **site})
+    found = dedication.unsafe_dedication(starter)
+    assert hazard in found if hazard else found is None
+    assert dedication.dedicated_accounts(starter).keys() == dedicated
+
+
+def test_dedication_for_one_type_of_slot_is_found():
+    starter = Config({"SLOT_TYPE_1.EXECUTE_LOGIN_IS_DEDICATED": "True"})
+    assert dedication.declaring_knob(starter) == "SLOT_TYPE_1.EXECUTE_LOGIN_IS_DEDICATED"
+    assert "can run as their owner" in dedication.unsafe_dedication(starter)
+
+
+@pytest.mark.parametrize(
+    ("name", "fine", "fatal"),
+    [
+        ("MAX_DEFAULT_LOG", ["10 Mb", "5M", "1 GiB", "2MiB", "1000"], ["1 day", "10m", "10 min", "3600 s"]),
+        ("DCSTATISTICS_TIMESPANS", ["4m:240 20m:1200", "1h:3600,"], ["foo", "1m:60s"]),
+        ("PREEN_ARGS", ["-m -r", "-m 'x", '"-m \'a b\' """'], ['"-m -r', '"-m" -r', '"-m \'r"']),
+        ("STARTD_ENVIRONMENT", ["A=1; B=2 3;", "\"A='1 2' 'B=3 4' C=\""], ["A", "A=1;=2", '"A=1 2"', '"A=\'b"']),
+        ("WANT_VACATE", ["True", "Owner == 1"], ["yes", '"True"']),
+    ],
+)
+def test_forms_that_end_a_daemon(name, fine, fatal):
+    rule = value_checks.rule_for(knob(name), daemons=["STARTD"])
+    assert [value for value in fine + fatal if value_checks.complaint_about(value, rule, "other")] == fatal
+
+
+GID = {"USE_GID_PROCESS_TRACKING": "True", "MIN_TRACKING_GID": "90000", "MAX_TRACKING_GID": "90999"}
+CGROUP, NAMESPACE = {"BASE_CGROUP": "htcondor"}, {"USE_PID_NAMESPACES": "True"}
+
+
+@pytest.mark.parametrize(
+    ("method", "site", "earlier", "obstacle", "wanted"),
+    [
+        ("pid_namespace", NAMESPACE, {}, None, {}),
+        ("auto", CGROUP, {}, None, {}),
+        ("auto", {}, CGROUP, None, CGROUP),
+        ("auto", {}, {}, None, NAMESPACE),
+        ("auto", {}, GID, "no namespaces", GID),
+        ("auto", GID, {}, "no namespaces", {}),
+    ],
+)
+def test_tracking_that_works_is_kept(monkeypatch, method, site, earlier, obstacle, wanted):
+    monkeypatch.setattr(tracking, "namespace_obstacle", lambda pid: obstacle)
+    monkeypatch.setattr(tracking, "cgroup_obstacle", lambda pid, base: None)
+    assert choose(method, site, earlier).knobs == wanted
+
+
+def let_read(monkeypatch, module, text):
+    monkeypatch.setattr(module, "open", lambda path, errors: io.StringIO(text), raising=False)
+
+
+def test_gids_of_a_users_containers_are_not_free(monkeypatch):
+    let_read(monkeypatch, tracking_plan, "alice:100000:65536\n")
+    with pytest.raises(PoolkeeperError, match="gives some to alice"):
+        choose("gid", {}, tracking_gids="165535-165540")
+    assert choose("gid", {}, tracking_gids="165536-165540").knobs
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "unit"),
+    [("0::/system.slice/condor.service/daemons", "condor.service"), ("0::/system.slice/ssh.service", None)],
+)
+def test_only_htcondors_own_service_is_ever_started(monkeypatch, cgroup, unit):
+    let_read(monkeypatch, activation, cgroup)
+    assert activation._unit_of(SimpleNamespace(pid=1)) == unit
+
+
+def test_write_that_fails_leaves_nothing_behind(tmp_path):
+    (tmp_path / "ours.conf").mkdir()
+    with pytest.raises(IsADirectoryError):
+        dropin.write(str(tmp_path / "ours.conf"), "A = 1\n")
+    assert os.listdir(tmp_path) == ["ours.conf"]
+
+
+def test_program_that_cannot_evaluate_passes_no_value():
+    with pytest.raises(NoAnswerError, match="no value can be checked"):
+        value_checks.evaluate(SimpleNamespace(run=lambda *arguments, environment: ""), ["2"])
+
+
+def test_trial_needs_a_folder_and_can_be_read_by_htcondors_account(tmp_path):
+    program, folder, scratch = tmp_path / "condor_config_val", tmp_path / "config.d", tmp_path / "scratch"
+    said = f"\n\t{tmp_path}/main\nLOCAL_CONFIG_DIR = {folder}\n # at: main, line 1\n"
+    program.write_text(f"#!/bin/sh\nprintf '{said}'\n")
+    program.chmod(0o755)
+    scratch.mkdir(0o700)
+    given = {"timeout": 30, "config_file": None, "bin_dir": str(tmp_path), "name": "ours.conf"}
+    with pytest.raises(PoolkeeperError, match="no folder that exists"):
+        trial.Trials(given, str(scratch))
+    folder.mkdir()
+    mask = os.umask(0o077)
+    try:
+        trial.Trials(given, str(scratch)).with_text("A = 1\n")
+    finally:
+        os.umask(mask)
+    assert {path.stat().st_mode & 0o777 for path in (scratch, *scratch.rglob("*"))} == {0o711, 0o755, 0o644}
+    assert os.listdir(folder) == []
