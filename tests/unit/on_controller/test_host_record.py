@@ -18,12 +18,12 @@ OPEN = {"mode": "remediate", "hosts": {}, "brakes": [], "plan": None}
 GHOSTLY = {"questions": {"ghost_slot": "[]"}, "kinds": {"orphan_proc": result("orphan_proc"), "spool": result("spool")}}
 
 
-def record(name="a", attempt=None, proof=None, gate=OPEN, clearing=None, daemons=(), **survey):
+def record(name="a", attempt=None, proof=None, gate=None, clearing=None, daemons=(), **survey):
     about = {"pool": "cm", "daemons": daemons, "machine": name}
     usual = {"htcondor": about, "kinds": {"spool": result("spool", "x")}, "clear": ["spool"], "looked_for": ["spool"]}
     answers = {"results": [{**ASKED, **attempt}] if attempt else []}
     return HostRecord(
-        name, {SURVEY: {**usual, **survey}, ANSWERS: answers, PROOF: proof, GATE: gate, CLEARING: clearing}
+        name, {SURVEY: {**usual, **survey}, ANSWERS: answers, PROOF: proof, GATE: gate or OPEN, CLEARING: clearing}
     )
 
 
