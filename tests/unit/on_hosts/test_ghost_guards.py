@@ -40,7 +40,7 @@ class Pool:
 
     def ads(self, machine=None):
         if self.problem:
-            raise self.problem
+            raise self.problem  # pylint: disable=raising-bad-type
         return self.advertised
 
     def vacate(self, name):
