@@ -139,6 +139,7 @@ def test_it_lies_inside_where_any_user_could_take_the_name_beside(spool):
         ("VALID_SPOOL_FILES = poolkeeper", False),
         ("VALID_SPOOL_FILES = notes, poolkeeper-quarantine", True),
         ("VALID_SPOOL_FILES = poolkeeper*", True),
+        ('PREEN_ARGS = "-r -m"', False),
         ("PREEN_ARGS = -m", True),
         ("PREEN =", True),
     ],

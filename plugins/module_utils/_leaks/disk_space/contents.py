@@ -12,7 +12,7 @@ from collections.abc import Collection
 from functools import partial
 
 from ..._host import mounts, trees
-from ..spool.quarantine import INNER_NAME
+from ..._setup.quarantine_place import INNER_NAME
 
 CORES, QUARANTINE, OTHER = "core_files", "quarantine", "other_files"
 _CORE = re.compile(r"core(?:\.\d+|\.[A-Z_]+(?:\.\d+)?|\.\d+\.\d+)?")  # a kernel's, a daemon's, a spooled job's

@@ -20,10 +20,10 @@ from typing import NamedTuple
 
 from ..._host import mounts, trees
 from ..._host.config import Config
+from ..._setup import quarantine_place
 from .records import recognise
 
 FORMAT_VERSION = 1
-INNER_NAME = "poolkeeper-quarantine"
 KEEPER_UID = 0
 MANIFEST = "manifest.json"
 PURGING = ".purging"
@@ -53,20 +53,11 @@ _STORED_FIELDS = Item._fields[:8]
 class Quarantine:
     def __init__(self, root: str) -> None:
         self.root = root
-        self._beside = f"{root}.quarantine"
-        self._inside = os.path.join(root, INNER_NAME)
         self.damaged: dict[str, str] = {}  # batch to what is wrong with it; such a batch is left alone
 
     @property
     def location(self) -> str:
-        """Beside the root, where condor_preen does not look, unless that is another file system or open to users."""
-        above, table = os.path.dirname(self.root), mounts.read()
-        inner, outer = os.stat(self.root), os.stat(above)
-        is_same_mount = outer.st_dev == inner.st_dev and mounts.holding(table, above) == mounts.holding(
-            table, self.root
-        )
-        is_closed = not outer.st_mode & stat.S_IWOTH and outer.st_uid in (0, inner.st_uid)
-        return self._beside if is_same_mount and is_closed and above != self.root else self._inside
+        return quarantine_place.location_for(self.root)
 
     def obstacle(self, config: Config) -> str | None:
         """Why nothing can be kept there, with the fix."""
@@ -75,9 +66,7 @@ class Quarantine:
             return f"{location} is not a folder that only root can use. Move it away."
         if mounts.is_within(location, os.path.realpath(config.text("EXECUTE") or "/nonexistent")):
             return f"The startd would delete the quarantine {location}. Move the spool out of EXECUTE."
-        spool = os.path.realpath(config.text("SPOOL"))
-        top = os.path.relpath(location, spool).split("/")[0]
-        if top != os.pardir and _preen_deletes(top, config):
+        if top := quarantine_place.entry_that_preen_deletes(location, config):
             return (
                 f"condor_preen would delete the quarantine {location}. Add `VALID_SPOOL_FILES = $(VALID_SPOOL_FILES) "
                 f"{top}` to HTCondor's configuration, or set the quarantine time to 0 to delete at once."
@@ -95,9 +84,8 @@ class Quarantine:
         return found
 
     def _batches(self) -> list[str]:
-        places = [
-            path for path in (self._beside, self._inside) if os.path.lexists(path) and _is_private(os.lstat(path))
-        ]
+        both = quarantine_place.places_of(self.root)
+        places = [path for path in both if os.path.lexists(path) and _is_private(os.lstat(path))]
         return [
             os.path.join(path, name) for path in places for name in sorted(os.listdir(path)) if _BATCH.fullmatch(name)
         ]
@@ -166,13 +154,6 @@ def _private(location: str) -> Iterator[int]:
 def _opened_batch(path: str) -> Iterator[int]:
     with _private(os.path.dirname(path)) as top, trees.entered(top, os.path.basename(path)) as batch:
         yield batch
-
-
-def _preen_deletes(name: str, config: Config) -> bool:
-    if not config.text("PREEN") or not any(word.startswith(("-r", "--r")) for word in config.words("PREEN_ARGS")):
-        return False
-    valid = config.words("VALID_SPOOL_FILES") + config.words("SYSTEM_VALID_SPOOL_FILES")
-    return not any(re.fullmatch(".*".join(map(re.escape, pattern.split("*", 1))), name) for pattern in valid)
 
 
 def _write_manifest(batch: int, manifest: object) -> None:
