@@ -11,12 +11,18 @@ jobs:
   tests:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
+    # The scripts install Debian's packages, and the test pool starts containers of its own.
+    container:
+      image: debian:12
+      options: --privileged --init --volume /var/lib/containers
     steps:
+      - name: Get what the next two steps need
+        run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
       - name: Get micromamba, which fetches PowerShell and the older Pythons
         uses: mamba-org/setup-micromamba@v2
       - name: Run the linters and all tests
-        run: sudo --preserve-env=MAMBA_ROOT_PREFIX env "PATH=$PATH" .ci/run
+        run: .ci/run
 
   sanity:
     runs-on: ubuntu-24.04
