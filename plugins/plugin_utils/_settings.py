@@ -86,7 +86,7 @@ class Settings:
         # A misspelt exclusion would protect nothing.
         self._variables.refuse_slips(PREFIX, variable_names(), telltales=("exclu", "exempt"))
         usual = [name for name, kind in KINDS.items() if kind.clearing == "by_default"]
-        self.kinds = self._kinds()
+        self.kinds = self._kinds() or list(KINDS)
         self.clear = self._choices("clear", CLEARABLE, usual)
         self.fail_on = self._choices("fail_on", VERDICTS, [])
         own = self._read({**PLAN, **REPORT})
@@ -113,18 +113,15 @@ class Settings:
     def _kinds(self) -> list[str]:
         variable = f"{PREFIX}kinds"
         given = self._variables.get(variable)
-        kinds = list(KINDS) if given is None else values.choices(variable, given, tuple(KINDS))
-        if not kinds:  # whoever worked out an empty list did not mean all
-            raise values.refuse(variable, given, "at least one kind")
-        return kinds
+        return [] if given is None else values.choices(variable, given, tuple(KINDS))
 
     def _choices(self, name: str, allowed: tuple[str, ...], default: list[str]) -> list[str]:
-        """Set but left empty, it chooses nothing: clearing the default kinds is not what that asks for."""
+        """An empty string chooses nothing: clearing the default kinds is not what that asks for."""
         variable = PREFIX + name
-        if variable not in self._variables.defined:
+        value = self._variables.as_given(variable)
+        if value is None:
             return default
-        value = self._variables.get(variable)
-        return [] if value is None or str(value).strip().lower() == "none" else values.choices(variable, value, allowed)
+        return [] if str(value).strip().lower() == "none" else values.choices(variable, value, allowed)
 
     def _host_deadline(self) -> float:
         """By default long enough for several kinds to run into their own deadline, and to say so."""

@@ -20,9 +20,12 @@ class Variables:
         self.defined = {name for name in defined if isinstance(name, str) and name.startswith("condor_")}
         self._lookup = lookup
 
+    def as_given(self, name: str) -> Any:
+        return self._lookup(name) if name in self.defined else None
+
     def get(self, name: str) -> Any:
         """None if it is not set. A survey sends an empty string for a question that was left open."""
-        value = self._lookup(name) if name in self.defined else None
+        value = self.as_given(name)
         return None if isinstance(value, str) and not value.strip() else value
 
     def read(self, accepted: Options) -> dict[str, Any]:

@@ -24,13 +24,17 @@ def settings(**given):
 
 
 def test_by_default_all_is_looked_for_and_the_usual_kinds_are_cleared_within_budgets():
-    for usual in settings(), settings(kinds=" ", plan="", plan_from_artifacts="false", min_age=""):
+    for usual in (
+        settings(),
+        settings(kinds=" ", plan="", plan_from_artifacts="false", min_age=""),
+        settings(kinds=[], clear=None),
+    ):
         assert usual.clear == ["ghost_slot", "orphan_proc", "execute_dir", "spool"]
         assert (usual.kinds, usual.fail_on, usual.plan, usual.host_deadline) == (list(KINDS), [], None, 7200)
         assert usual.module_options(["spool"]) == {"exclude": [], "kinds": {"spool": {}}}
 
 
-@pytest.mark.parametrize("nothing", [None, "", " None ", []])
+@pytest.mark.parametrize("nothing", ["", " None ", []])
 def test_a_list_of_kinds_to_clear_that_is_left_empty_clears_none(nothing):
     assert settings(clear=nothing).clear == []
 
@@ -38,7 +42,7 @@ def test_a_list_of_kinds_to_clear_that_is_left_empty_clears_none(nothing):
 @pytest.mark.parametrize(
     "given",
     [
-        *({"kinds": value} for value in ("none", [], ",", "spol")),
+        *({"kinds": value} for value in ("none", "spol")),
         *({"clear": value} for value in ("all", False, "phantom_job")),
         *({"exemptions": value} for value in ("alice", 7, RULE, [{**RULE, "reason": None}], [{**RULE, "until": None}])),
         *({"plan": value} for value in (True, "a\0b")),
