@@ -3,7 +3,6 @@
 import pytest
 
 from testpool.controller import about, clean, module
-from testpool.marks import on_one_suite
 from testpool.pool import together
 from testpool.provoke import ghost_lookalikes, ghosts, slots
 from testpool.provoke.ghosts import Variant
@@ -41,7 +40,6 @@ def present(cases):
     return {name for name, case in cases.items() if case.present()}
 
 
-@on_one_suite
 def test_with_no_options_it_clears_what_is_old_and_keeps_what_is_young(pool, five):
     old = ghosts.stale_ad(pool, age=3600)
     result = module(pool.ep1, MODULE)
@@ -50,7 +48,6 @@ def test_with_no_options_it_clears_what_is_old_and_keeps_what_is_young(pool, fiv
     assert present(five) == set(five)
 
 
-@on_one_suite
 def test_budget_trips_only_when_count_and_share_are_both_passed(pool, five):
     def outcomes(*arguments, **budget):
         result = clean(pool.ep1, MODULE, *arguments, ignore_budgets=False, confirm_delay="0", **budget)
@@ -62,7 +59,6 @@ def test_budget_trips_only_when_count_and_share_are_both_passed(pool, five):
     assert outcomes("--check", budget_count=4, budget_percent=84) == {("would_clear", "")}
 
 
-@on_one_suite
 def test_exclusion_that_cannot_be_checked_protects_every_ghost(pool, five):
     pool.ep1.run(f"mv {PSUTIL} /srv/psutil")
     pool.ep1.configure("lookalikes", "")  # an exit hook would raise the same doubt
@@ -77,7 +73,6 @@ def test_exclusion_that_cannot_be_checked_protects_every_ghost(pool, five):
     assert verdicts(five["command"], unhindered) == {("leak", "job_gone", "would_clear")}
 
 
-@on_one_suite
 def test_each_kind_of_exclusion_protects_its_own(pool, five):
     rules = [{"owner": "bob"}, {"command": "sleep 3333"}, {"slot": five["slot"].subjects[0].split("@")[0]}]
     rules.append({"path": f"{pool.ep1.knob('EXECUTE')}/dir_{five['path'].facts['starter']}"})
@@ -86,7 +81,6 @@ def test_each_kind_of_exclusion_protects_its_own(pool, five):
     assert present(five) == set(five) - {"plain"}
 
 
-@on_one_suite
 def test_only_the_listed_ids_go(pool, five):
     (chosen,) = about(five["owner"], clean(pool.ep1, MODULE, "--check")["findings"])
     result = clean(pool.ep1, MODULE, only=[chosen["id"]])

@@ -21,8 +21,6 @@ EVERYONE = {f"{name}.pool.test" for name in ROLES}
 EXECUTE = {"ep1.pool.test", "ep2.pool.test"}
 TEMPLATE = "{{ 7 * 7 }}"
 
-one_version = pytest.mark.parametrize("suite", ["trixie"], indirect=True, scope="module")
-
 
 def source(pool, path=None, **options):
     path = path or Path(tempfile.mkdtemp(dir=pool.folder), "pool.yml")
@@ -106,12 +104,10 @@ def test_constraint_selects_and_excludes_by_slots(pool, constraint, hosts):
         ({"collectors": []}, "No collector is named"),
     ],
 )
-@one_version
 def test_a_slip_does_not_select_every_machine(pool, options, message):
     assert message in listed(pool, fails=True, **options).messages
 
 
-@one_version
 def test_every_pool_must_answer_but_only_one_of_its_collectors(pool):
     dead = f"{pool.ap1.address}:9"
     assert f"collector {dead} gave no machines" in listed(pool, fails=True, collectors=[pool.cm.address, dead]).messages
@@ -120,7 +116,6 @@ def test_every_pool_must_answer_but_only_one_of_its_collectors(pool):
     assert f"collector {dead} gave no machines" in redundant.messages
 
 
-@one_version
 def test_the_audit_runs_on_it_and_ads_stay_text(pool):
     logins = json.loads(pool.inventory.read_text())["all"]["vars"]
     path = source(pool, attributes=["Note"], compose={"ansible_host": "condor_address", "note": "condor_ad.Note"})
@@ -134,7 +129,6 @@ def test_the_audit_runs_on_it_and_ads_stay_text(pool):
     assert f"{TEMPLATE}/{TEMPLATE}" in shown.stdout
 
 
-@one_version
 def test_cache_bridges_a_hung_collector_for_the_same_question_only(pool, tmp_path):
     cached = {"cache": True, "cache_plugin": "ansible.builtin.jsonfile", "cache_connection": str(tmp_path / "cache")}
     cached["path"] = tmp_path / "pool.yml"
@@ -148,7 +142,6 @@ def test_cache_bridges_a_hung_collector_for_the_same_question_only(pool, tmp_pat
         pool.cm.signal("CONT", collector)
 
 
-@one_version
 def test_several_pools_are_listed_together_and_an_empty_collector_is_an_error(pool):
     second = f"{pool.ap2.address}:9700"
     settings = "_CONDOR_USE_SHARED_PORT=false _CONDOR_COLLECTOR_HOST=" + second
@@ -166,7 +159,6 @@ def test_several_pools_are_listed_together_and_an_empty_collector_is_an_error(po
     assert pools == {**dict.fromkeys(EVERYONE, pool.cm.address), "far.pool.test": second}
 
 
-@one_version
 def test_glideins_and_odd_names_stay_out(pool):
     advertise(pool, "UPDATE_STARTD_AD", "Machine", "glidein.pool.test")
     for name in ("localhost", TEMPLATE):

@@ -3,7 +3,6 @@
 import pytest
 
 from testpool.controller import about, clean, module
-from testpool.marks import on_one_suite
 from testpool.pool import together
 from testpool.provoke import orphan_lookalikes, orphans, stage
 from testpool.verdicts import endings, verdicts
@@ -70,7 +69,6 @@ def test_what_a_person_must_decide_is_advice(pool, undo):
     assert [case.present() for case in (stuck, terminal, contained)] == [True] * 3
 
 
-@on_one_suite
 def test_age_budget_exclusion_and_list_each_hold_back(pool, undo):
     excluded, chosen, unlisted = cases = list(map(undo, stage.mix(pool, [orphans.after_exit] * 3)))
     young = module(pool.ep1, MODULE)

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from testpool.controller import clean, module
-from testpool.marks import on_one_suite
 from testpool.provoke import spool, spool_lookalikes, stage
 from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.verdicts import endings, verdicts
@@ -84,7 +83,6 @@ def leftovers(pool, undo):
     assert live.present()
 
 
-@on_one_suite
 def test_age_budget_and_lock_each_hold_back(pool, leftovers):
     host = pool.ap1
     assert verdicts(leftovers, module(host, MODULE)) == {("kept", "too_young", "none")}
@@ -101,7 +99,6 @@ def test_age_budget_and_lock_each_hold_back(pool, leftovers):
 
 
 @pytest.mark.parametrize(("call", "quarantine"), [("/^renameat", "7d"), ("unlinkat", "0")])
-@on_one_suite
 def test_next_run_finishes_what_a_killed_one_began(pool, leftovers, call, quarantine):
     host = pool.ap1
     module(host, "condor_quarantine", state="purged", paths="/")
@@ -116,7 +113,6 @@ def test_next_run_finishes_what_a_killed_one_began(pool, leftovers, call, quaran
     assert (remaining(leftovers), listed["damaged"]) == ([], [])
 
 
-@on_one_suite
 def test_quarantine_that_cannot_be_written_deletes_nothing(pool, leftovers):
     pool.ap1.run(f"mkdir -p -m 700 {SPOOL}.quarantine; chattr +i {SPOOL}.quarantine")
     try:
