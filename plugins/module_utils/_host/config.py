@@ -33,7 +33,7 @@ class Config:
 
     def flag(self, name: str) -> bool | None:
         """None for an expression or no value, so that each caller picks its own safe side."""
-        return {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}.get(self.text(name).lower())
+        return {"true": True, "1": True, "false": False, "0": False}.get(self.text(name).lower())
 
     def integer(self, name: str) -> int | None:
         """A number, or a product such as the default `10 * 60`. None for any other expression."""

@@ -182,6 +182,7 @@ def test_configuration_dump(version):
     assert (config.words("DAEMON_LIST"), config.text("BASE_CGROUP")) == (["MASTER", "STARTD"], "")
     assert (config.integer("KILLING_TIMEOUT"), config.integer("MachineMaxVacateTime")) == (30, None)
     assert (config.flag("RUNBENCHMARKS"), config.flag("MachineMaxVacateTime")) == (False, None)
+    assert [Config({"A": text}).flag("A") for text in ("TRUE", "0", "t", "f", "yes")] == [True, False, None, None, None]
     assert [match[1] for match, __ in config.matching(r"(\w+)_HOOK_JOB_EXIT")] == ["SLOWEXIT"]
 
 
