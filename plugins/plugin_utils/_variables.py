@@ -31,12 +31,14 @@ class Variables:
     def read(self, accepted: Options) -> dict[str, Any]:
         return options.read(accepted, {name: self.get(name) for name in accepted})
 
-    def refuse_slips(self, prefix: str, known: Iterable[str], telltales: Iterable[str] = ()) -> None:
+    def refuse_slips(
+        self, prefix: str, known: Iterable[str], telltales: Iterable[str] = (), similar: float = SIMILAR
+    ) -> None:
         """Names that resemble none of ours are the user's own, unless they contain one of the telltales."""
         ours = sorted(name.removeprefix(prefix) for name in known if name.startswith(prefix))
         given = {name.removeprefix(prefix) for name in self.defined if name.startswith(prefix)}
         for name in sorted(given.difference(ours)):
             likeness, closest = max((SequenceMatcher(None, one, name.lower()).ratio(), one) for one in ours)
             one_letter_off = (len(closest) - 1) / len(closest)
-            if likeness >= min(SIMILAR, one_letter_off) or any(word in name for word in telltales):
+            if likeness >= min(similar, one_letter_off) or any(word in name for word in telltales):
                 raise BadOptionError(f"There is no variable {prefix}{name}. Did you mean {prefix}{closest}?")

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
-from typing import Any, Callable
+from typing import Any
 
 from ..module_utils._configure import knobs
 from ..module_utils._configure.knobs import Knobs
 from ..module_utils._configure.options import SETUP, whole_seconds
 from ..module_utils._errors import BadOptionError
-from ..module_utils._sweep import options, values
+from ..module_utils._sweep import values
 from ..module_utils._sweep.options import Option, Options
 from . import _debug_knobs
+from ._variables import Lookup, Variables
 
 PREFIX = "condor_configure_"
 SIMILAR = 0.85  # how alike two names must be, after the prefix, for one to be a slip for the other
@@ -56,17 +56,14 @@ VARIABLES = {
 }
 
 
-def read(defined: Iterable[str], lookup: Callable[[str], Any]) -> dict[str, Any]:
+def read(defined: Iterable[str], lookup: Lookup) -> dict[str, Any]:
     """Every option of SETUP, with durations in seconds, and with debug and preen knobs among the `settings`.
 
     `lookup` gives the templated value of a variable that is defined. Raises BadOptionError, with the variable's name.
     """
-    names = {name for name in defined if isinstance(name, str) and name.startswith("condor_")}
-    _refuse_slips(names)
-    given = {variable: lookup(variable) for variable in VARIABLES if variable in names}
-    # A survey sends an empty string for a question that was left open.
-    given = {variable: value for variable, value in given.items() if not isinstance(value, str) or value.strip()}
-    by_variable = options.read({variable: option for variable, (__, option) in VARIABLES.items()}, given)
+    variables = Variables(defined, lookup)
+    variables.refuse_slips(PREFIX, VARIABLES, similar=SIMILAR)  # or its knobs would be taken out of the file
+    by_variable = variables.read({variable: option for variable, (__, option) in VARIABLES.items()})
     wishes = {name: by_variable[variable] for variable, (name, __) in VARIABLES.items()}
     return {**{name: wishes[name] for name in SETUP}, "settings": _knobs(wishes)}
 
@@ -80,11 +77,3 @@ def _knobs(wishes: dict[str, Any]) -> Knobs:
             family = "preen" if name.upper() in preen else "debug"
             raise BadOptionError(f"{PREFIX}settings has {name}, which the {PREFIX}{family} variables set too; keep one")
     return {**wanted, **wishes["settings"]}
-
-
-def _refuse_slips(names: set[str]) -> None:
-    """A misspelt variable would take its knobs out of the file. Names that resemble none of ours are the user's own."""
-    known = [variable.removeprefix(PREFIX) for variable in VARIABLES]
-    for name in sorted(name.removeprefix(PREFIX) for name in names if name.startswith(PREFIX)):
-        if name not in known and (close := get_close_matches(name, known, 1, SIMILAR)):
-            raise BadOptionError(f"There is no variable {PREFIX}{name}. Did you mean {PREFIX}{close[0]}?")
