@@ -16,6 +16,7 @@ from .commands import unnamed_file
 from .installation import Daemon, Installation
 
 SCHEDULER_UNIVERSE = 7
+BUCKETS = 10000  # a spool's hash directories are ids modulo this
 END_OF_ROW = "1234567890"  # a last column that shows a cut or truncated row
 _TOTAL = re.compile(r"Total for (query|all users): (\d+) jobs?;")
 _COUNTER = b"\n103 0.0 NextClusterNum "

@@ -6,8 +6,8 @@ from pathlib import Path
 
 UTILS = Path(__file__).parents[3] / "plugins" / "module_utils"
 LAYERS = [{"_errors", "_deadlines"}, {"_host", "_sweep"}, {"_setup", "_logs"}, {"_leaks", "_configure"}, {"_entry"}]
-# Advice explains a fault by what other kinds find, and a removed job's files lie in the spool.
-BETWEEN_KINDS = {("false_suspension", "orphan_proc"), ("disk_space", "spool"), ("queued", "spool")}
+# Advice explains a fault by what other kinds find.
+BETWEEN_KINDS = {("false_suspension", "orphan_proc")}
 FOR_ALL_KINDS = {"shared", "advice"}
 
 

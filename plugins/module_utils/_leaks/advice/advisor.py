@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any, Callable
 
-from ..._host.config import Config
 from ..._host.installation import Installation
 from ..._sweep.findings import Finding, Look, stable_id
 from ..._sweep.options import Options
@@ -37,12 +36,6 @@ def advice_kind(name: str, daemons: tuple[str, ...], examine: Examine, options: 
 def advice(kind: str, host: str, subject: str, reason: str, evidence: str, **details: Any) -> Finding:
     identity = stable_id(kind, host, subject, reason)
     return Finding(identity, kind, subject, "advice", reason, evidence, details=details, is_settled=True)
-
-
-@cache
-def starter_config(condor: Installation) -> Config:
-    """Read once for all the kinds."""
-    return condor.config_of("STARTER")
 
 
 def release_of(condor: Installation) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ from ..._setup.hook_files import ANY_OWNER, User
 from ..._setup.hooks import ExitHook
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.steps import reason_for
-from .advisor import advice, advice_kind, starter_config
+from .advisor import advice, advice_kind
 from .hook_scripts import early_redirection
 
 KIND = "exit_hook"
@@ -83,7 +83,7 @@ def _findings(condor: Installation, hook: ExitHook, users: Sequence[User]) -> li
 
 
 def look(condor: Installation) -> Look:
-    starter = starter_config(condor)
+    starter = condor.config_of("STARTER")
     startd = condor.daemons("STARTD")[0].config
     in_use = [hook for hook in hooks.exit_hooks(starter, startd) if hook.chosen_by != "never"]
     users = job_users(starter) if in_use else []

@@ -10,7 +10,7 @@ from ..._host.installation import Installation
 from ..._setup import tracking
 from ..._setup.dedication import declaring_knob, unsafe_dedication
 from ..._sweep.findings import Finding, Look
-from .advisor import advice, advice_kind, starter_config
+from .advisor import advice, advice_kind
 
 KIND = "tracking"
 
@@ -28,7 +28,7 @@ def how_to_track(method: str) -> str:
 
 
 def faults(condor: Installation) -> Iterator[Finding]:
-    starter = starter_config(condor)
+    starter = condor.config_of("STARTER")
     found = tracking.tracking_under(starter, tracking.startd_process(condor))
     if unsafe := unsafe_dedication(starter):
         knob = str(declaring_knob(starter))

@@ -12,13 +12,12 @@ from ..._host.classads import Ad, text
 from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.remote_startds import answering_slots
-from ..._host.schedd import Identity, Schedd, address_of
+from ..._host.schedd import BUCKETS, Identity, Schedd, address_of
 from ..._sweep import options
 from ..._sweep.findings import Finding
 from ..._sweep.parts import Parts
 from ..._sweep.steps import Cleaner
 from ..shared.slot_ads import nodes_in, startd_of, usual_silence
-from ..spool.records import BUCKETS
 
 PARALLEL_UNIVERSE = 11
 SPOOL_OPTIONS = {"alternate_roots": options.paths()._replace(variable="condor_cleanup_spool_alternate_roots")}

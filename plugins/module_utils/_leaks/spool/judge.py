@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..._host.schedd import BUCKETS
 from ..._sweep.findings import Verdict
-from .records import BUCKETS, EMPTY_HASH_DIRECTORY, Entry, Queue
+from .records import EMPTY_HASH_DIRECTORY, Entry, Queue
 
 IDS_AHEAD = 10  # how many of a schedd's next cluster ids count as about to be issued
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from ..._host.schedd import BUCKETS
+
 KIND = "spool"
-BUCKETS = 10000  # hash directories are ids modulo this
 
 _ID = "(0|[1-9][0-9]{0,9})"
 _HASH = re.compile("0|[1-9][0-9]{0,3}")

@@ -11,8 +11,8 @@ from ..._errors import NoAnswerError
 from ..._host import mounts, schedd
 from ..._host.classads import text
 from ..._host.installation import Daemon, Installation
-from ..._host.schedd import Schedd
-from .records import BUCKETS, Queue
+from ..._host.schedd import BUCKETS, Schedd
+from .records import Queue
 
 _BORROWED = re.compile(r"/cluster(\d+)\.proc(\d+)\.subproc0", re.ASCII)
 _SIGNS_OF_A_SPOOL = ("spool_version", "job_queue.log")
