@@ -6,7 +6,6 @@ import os
 import socket
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -79,7 +78,7 @@ class Run:
                 advise = cache(partial(kind.prevention, self.condor))
                 with suppress(NoAnswerError, OSError):  # a hint is not worth losing the findings for
                     looks[kind.name].findings = [
-                        replace(one, prevention=advise(one.reason)) if one.verdict == "leak" else one
+                        one._replace(prevention=advise(one.reason)) if one.verdict == "leak" else one
                         for one in looks[kind.name].findings
                     ]
         return looks

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from .text import all_printable
@@ -32,8 +33,7 @@ def stable_id(*identity: object) -> str:
     return hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     id: str
     kind: str
     subject: str
@@ -42,8 +42,8 @@ class Finding:
     evidence: str
     owner: str | None = None
     age_seconds: int | None = None  # None where no minimum age applies
-    cost: Cost = field(default_factory=Cost)
-    details: Mapping[str, Any] = field(default_factory=dict)
+    cost: Cost = Cost()
+    details: Mapping[str, Any] = MappingProxyType({})
     outcome: Outcome = "none"
     outcome_reason: str = ""
     outcome_detail: str = ""
@@ -51,7 +51,7 @@ class Finding:
     prevention: str = ""  # the setting or upgrade that would have prevented it
 
     # The rest steers the sweep and is not reported.
-    traits: Traits = field(default_factory=Traits)
+    traits: Traits = Traits()
     job: str | None = None  # budgets count distinct jobs; None is not counted
     scope: str = ""  # whose jobs the budget's share is taken of
     before_queue: bool = False  # held back as by a budget: a lost queue may yet be restored
@@ -73,8 +73,7 @@ class Finding:
 
     def judged(self, verdict: Verdict, reason: str, because: str) -> Finding:
         """With a new verdict. The earlier evidence stays, to show why it was looked at."""
-        return replace(
-            self,
+        return self._replace(
             verdict=verdict,
             reason=reason,
             evidence=f"{self.evidence} {because}",
@@ -84,7 +83,7 @@ class Finding:
         )
 
     def ended(self, outcome: Outcome, reason: str = "", detail: str = "") -> Finding:
-        return replace(self, outcome=outcome, outcome_reason=reason, outcome_detail=detail)
+        return self._replace(outcome=outcome, outcome_reason=reason, outcome_detail=detail)
 
     def gone(self) -> Finding:
         """For a leak that was no longer there at the last look."""

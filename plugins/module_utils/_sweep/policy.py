@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .exclusions import Exclusions
@@ -43,7 +43,7 @@ class Policy:
         if rules := self.exclusions.matching(finding):
             until = f" until {rules[0].until}" if rules[0].until else ""
             because = f"It is excluded by {rules[0].words}{until}{f': {rules[0].reason}' if rules[0].reason else ''}."
-            return replace(finding.judged("kept", "excluded", because), excluded_by=tuple(rule.words for rule in rules))
+            return finding.judged("kept", "excluded", because)._replace(excluded_by=tuple(rule.words for rule in rules))
         if finding.age_seconds is not None and finding.age_seconds < self.min_age:
             ages = f"It is {span(finding.age_seconds)} old; the minimum age is {span(self.min_age)}."
             return finding.judged("kept", "too_young", ages)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Callable, Protocol
 
@@ -129,7 +129,7 @@ class Sweep:
             record()
         except OSError as error:
             note = f" The outcome is missing from the journal: {error}."
-            ended[journalled:] = [replace(one, outcome_detail=one.outcome_detail + note) for one in ended[journalled:]]
+            ended[journalled:] = [one._replace(outcome_detail=one.outcome_detail + note) for one in ended[journalled:]]
         return {finding.id: finding for finding in ended}
 
 
@@ -149,7 +149,7 @@ def _confirmed(finding: Finding, seen_before: frozenset[str]) -> Finding:
     if not finding.is_suspect or finding.id in seen_before:
         return finding
     if finding.lasting_id is not None and finding.lasting_id in seen_before:
-        return replace(finding, id=finding.lasting_id)
+        return finding._replace(id=finding.lasting_id)
     return finding.judged("kept", "seen_once", "Only one of the two looks showed this, so it waits for the next run.")
 
 

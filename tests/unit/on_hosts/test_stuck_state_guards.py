@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -167,7 +166,7 @@ CLEANERS = {
     [
         *((kind, []) for kind in CLEANERS),
         *((kind, [LEAK.judged("kept", "job_backed", "")]) for kind in ("stranded", "dead", "removed")),
-        *((kind, [replace(LEAK, before_queue=True)]) for kind in ("stranded", "dead")),
+        *((kind, [LEAK._replace(before_queue=True)]) for kind in ("stranded", "dead")),
     ],
 )
 def test_last_look_stops_the_action(monkeypatch, kind, now):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from ..._errors import NoAnswerError
@@ -37,13 +36,13 @@ def judge(host: str, slot: Ad) -> Iterator[Finding]:
         reason, remedy = BY_CODE.get(code or 0, NOT_CLEANED)
         words = f"HTCondor has marked {name} broken, and starts no job in it: {' '.join(why.split())}. {remedy}"
         found = advice(KIND, host, name, reason, words, code=code, broken_reason=why)
-        yield replace(found, cost=_cost(slot, "TotalSlot"))
+        yield found._replace(cost=_cost(slot, "TotalSlot"))
     if any(lost := _cost(slot, "BrokenSlot")):
         words = (
             f"{name} has lost {counted(lost.cpus, 'core')} and {size(lost.memory_bytes)} of memory to dynamic slots "
             f"that broke; `condor_status -startd -broken` names their jobs. {NOT_CLEANED[1]}"
         )
-        yield replace(advice(KIND, host, name, "resources_lost", words), cost=lost)
+        yield advice(KIND, host, name, "resources_lost", words)._replace(cost=lost)
 
 
 def _cost(slot: Ad, prefix: str) -> Cost:

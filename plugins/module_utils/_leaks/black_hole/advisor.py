@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from ..._host import classads
@@ -41,8 +40,7 @@ def _finding(condor: Installation, startd: Daemon, settings: Mapping[str, Any]) 
     first_failure = min(start.ended_at for start in starts if start.ending in ("unfinished", "failed_at_once"))
     causes = likely_causes(condor, startd.config, first_failure - AT_ONCE_SECONDS)
     why = f"Likely cause: {' '.join(cause.words for cause in causes)}" if causes else NO_CAUSE
-    return replace(
-        finding,
+    return finding._replace(
         evidence=f"{finding.evidence} {why} {REMEDY.format(host)}",
         details={**finding.details, "causes": list(dict.fromkeys(cause.code for cause in causes))},
     )

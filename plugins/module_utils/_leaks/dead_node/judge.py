@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
@@ -44,7 +43,7 @@ def _judge_job(node: Node, ad: Ad, queues: Mapping[str, Queue | NoAnswerError]) 
         if not denial.is_proof:
             return _finding(node, ad, "unknown", "denial_unclear", denial.words)
         leak = _finding(node, ad, "leak", "job_gone", f"The schedd {claim.schedd} no longer has job {claim.job} there.")
-        return replace(leak, before_queue=denial.before_queue)
+        return leak._replace(before_queue=denial.before_queue)
     return _finding(node, ad, "unknown", "no_schedd", "Its job names no schedd to ask.")
 
 

@@ -81,7 +81,7 @@ class StartdCleaner:
         process = starters.process_of(claim) if starters else None
         starter = starters.describe(process) if starters and process else None
         finding = judge.judge(claim, queue, starter, self._node)
-        return finding and replace(finding, thing=Ghost(finding, claim, process))
+        return finding and finding._replace(thing=Ghost(finding, claim, process))
 
     def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
         try:

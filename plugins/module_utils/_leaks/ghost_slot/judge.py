@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
@@ -72,7 +71,7 @@ def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: N
     if node.has_starter_exclusions and starter is None:
         doubt = "Its starter cannot be seen, so exclusions by command or path cannot be checked."
         return _finding(claim, starter, "unknown", "starter_not_seen", f"{words} {doubt}")
-    return replace(_finding(claim, starter, "leak", denial.reason, words), before_queue=denial.before_queue)
+    return _finding(claim, starter, "leak", denial.reason, words)._replace(before_queue=denial.before_queue)
 
 
 def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: str, words: str) -> Finding:

@@ -7,7 +7,6 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from typing import Callable
 
 from ..._errors import NoAnswerError
@@ -113,7 +112,7 @@ class Clearing:
         elif self._batch:
             descriptor, path = self._batch
             os.rename(entry.name, leak.id, src_dir_fd=parent, dst_dir_fd=descriptor)
-            kept = replace(leak, details={**leak.details, "stored_at": os.path.join(path, leak.id)})
+            kept = leak._replace(details={**leak.details, "stored_at": os.path.join(path, leak.id)})
             return kept.ended("cleared", "quarantined")
         else:
             trees.remove(parent, entry.name)
