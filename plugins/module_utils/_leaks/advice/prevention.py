@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from ..._host.installation import Installation
 from ..._setup.tracking import tracking_in_force
 from .advisor import release_of
@@ -26,6 +28,11 @@ def of_ghost_slot(condor: Installation, reason: str) -> str:
 
 
 def of_orphan_proc(condor: Installation, reason: str) -> str:
+    return _of_any_orphan(condor)
+
+
+@cache  # it asks the startd
+def _of_any_orphan(condor: Installation) -> str:
     # Tracking does not reach the local universe, nor outlast the death of the daemons.
     if not condor.daemons("STARTD") or tracking_in_force(condor).in_force:
         return ""

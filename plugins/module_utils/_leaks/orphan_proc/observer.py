@@ -65,17 +65,18 @@ class Observer:
 
     def _starter(self, process: Process) -> LiveStarter | None:
         """Each process is examined once: with a hundred starters, a forking family would outrun the snapshots."""
-        if process.identity in self._never_starters:
+        identity = process.identity
+        if identity in self._never_starters:
             return None
-        if process.identity in self._slots_served:
-            slot = self._slots_served[process.identity]
+        if identity in self._slots_served:
+            slot = self._slots_served[identity]
         elif self._is_starter(process):
             slot = slot_served(processes.arguments(process))
             if processes.age(process) > processes.SETTLED_SECONDS:
-                self._slots_served[process.identity] = slot
+                self._slots_served[identity] = slot
         else:
             if processes.age(process) > STARTING_SECONDS:
-                self._never_starters.add(process.identity)
+                self._never_starters.add(identity)
             return None
         children = tuple(marks for child in self.table.children(process) if (marks := self._marks_of(child)))
         return LiveStarter(process, slot, children)
