@@ -31,7 +31,7 @@ def write_replies(hosts, recorded):
     (hosts.folder / "cm.condor_pool_check").write_text(json.dumps(check))
 
 
-def measure(sheet, hosts, recorded, beside_ping):
+def measure(sheet, hosts, recorded):
     count = len(hosts)
     write_replies(hosts, recorded)
     replay = {
@@ -40,10 +40,9 @@ def measure(sheet, hosts, recorded, beside_ping):
     }
     used = hosts.audit(**replay)
     sheet.note(f"{count:,} hosts: audit", used)
-    if beside_ping:
-        pinged = hosts.ping(**replay)
-        sheet.note(f"{count:,} hosts: ansible -m ping", pinged)
-        sheet.target("Audit, controller CPU over ping, with no host to wait for", used.cpu / pinged.cpu, 2)
+    pinged = hosts.ping(**replay)
+    sheet.note(f"{count:,} hosts: ansible -m ping", pinged)
+    sheet.target("Audit, controller CPU over ping, with no host to wait for", used.cpu / pinged.cpu, 2)
     return used.cpu / count, used.peak_mb / count
 
 
@@ -54,6 +53,6 @@ def run(sheet, pool):
         nodes = [sheet.sized(count, least=5) - len(fleet.CENTRAL) for count in (200, 2_000)]
         fleets = [fleet.Fleet(pool, count, folder, ansible_connection="replay") for count in nodes]
         pool.destroy()  # its part is done
-        costs = [measure(sheet, hosts, recorded, hosts is fleets[0]) for hosts in fleets]
+        costs = [measure(sheet, hosts, recorded) for hosts in fleets]
     for what, small, large in zip(("CPU", "Peak memory"), *costs):
         sheet.target(f"{what} for each host, large inventory over small", large / small, 1)
