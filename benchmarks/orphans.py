@@ -2,8 +2,10 @@
 
 import json
 import subprocess
+import time
 from statistics import median
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import SETTLED_SECONDS
 from testpool.podman import CHECKOUT
 from testpool.provoke import orphans
 from testpool.provoke.stage import mix, wait_for
@@ -47,6 +49,7 @@ def run(sheet, pool):
     cases = mix(pool, LEAKS)
     queues.keep_busy(pool.ap1, host, JOBS, f"for _ in $(seq {each}); do sleep 3600 & done; wait")
     wait_for(host, f"[ $(pgrep -cxf 'sleep 3600') -ge {JOBS * each} ]")
+    time.sleep(SETTLED_SECONDS)  # younger processes are read three times, and how many are that young would vary
     compare(sheet, host, cases, "orphans, two looks")
     used, result = usage.of_module(host, "condor_orphan_procs", min_age="0", confirm_delay="0")
     require("leaks cleared", (result["summary"]["cleared"], any(case.present() for case in cases)), (len(cases), False))
