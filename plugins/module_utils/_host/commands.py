@@ -17,7 +17,7 @@ def run(argv: Sequence[str], timeout: float, environment: Mapping[str, str]) -> 
     """The output of a program that ended well and in time. Partial output is never returned."""
     program = os.path.basename(argv[0])
     try:
-        process = subprocess.Popen(
+        process = subprocess.Popen(  # pylint: disable=ansible-bad-function  # run_command has no deadline
             argv,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
