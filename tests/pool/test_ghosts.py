@@ -70,7 +70,9 @@ def test_starter_that_survives_sigkill_becomes_advice(story):
 
 def test_every_lookalike_survives_unaccused(story):
     assert len(story.lookalikes) == 20
-    assert [name for name in story.lookalikes if not story.cases[name].present()] == []
+    # One that went before anything was cleared fails test_looking_changes_nothing instead.
+    exposed = [name for name in story.lookalikes if story.present_before_clearing[name]]
+    assert [name for name in exposed if not story.cases[name].present()] == []
     accused = {name: story.verdicts(name, story.audited) for name in story.lookalikes}
     assert {name: verdicts for name, verdicts in accused.items() if verdicts} == {}
 
