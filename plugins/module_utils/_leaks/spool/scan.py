@@ -79,7 +79,7 @@ class Scan:
 
 
 def _hash_directories(listing: list[os.DirEntry[str]]) -> list[str]:
-    """In the order of their making, in which they also lie on disk."""
+    """By number, which is mostly the order in which they were made."""
     return sorted((item.name for item in listing if is_hash(item.name) and item.is_dir(follow_symlinks=False)), key=int)
 
 
