@@ -3,9 +3,12 @@
 import json
 import shlex
 import subprocess
-from contextlib import suppress
+import time
 
 from .waiting import until
+
+SSH_FAILED = 255
+QUERY_TIMEOUT = 20  # of HTCondor's tools
 
 
 class Host:
@@ -39,6 +42,13 @@ class Host:
     def succeeds(self, script, user="root"):
         return self.attempt(script, user).returncode == 0
 
+    def _look(self, script):
+        """A login that failed must not pass for a thing that has gone."""
+        done = self.attempt(script)
+        if done.returncode == SSH_FAILED:
+            raise RuntimeError(f"{self.name}: could not run {script}: {done.stderr}")
+        return done
+
     def detach(self, command, user="root"):
         """Starts a command that outlives the login, and returns its pid."""
         return int(self.run(f"setsid {command} </dev/null >/dev/null 2>&1 & echo $!", user))
@@ -48,12 +58,16 @@ class Host:
         self.run(f'mkdir -p "$(dirname {path})"; cat >{path}; chmod {mode} {path}', user, stdin=text)
 
     def exists(self, path):
-        return self.succeeds(f"test -e {shlex.quote(path)} -o -L {shlex.quote(path)}")
+        return self._look(f"test -e {shlex.quote(path)} -o -L {shlex.quote(path)}").returncode == 0
 
     def ads(self, command):
-        """Asked twice if need be: a schedd hangs for 20 s when it and the negotiator first call each other at once."""
-        with suppress(RuntimeError):
+        """Asked again after a time-out: a schedd hangs when it and the negotiator first call each other at once."""
+        started = time.monotonic()
+        try:
             return json.loads(self.run(f"{command} -json") or "[]")
+        except RuntimeError:
+            if time.monotonic() - started < QUERY_TIMEOUT:  # a daemon that was killed refuses at once
+                raise
         return json.loads(self.run(f"{command} -json") or "[]")
 
     def knob(self, name):
@@ -70,7 +84,7 @@ class Host:
 
     def pids(self, pattern):
         """Living processes whose whole command line matches."""
-        return [int(pid) for pid in self.attempt(f"exec pgrep -x -f {shlex.quote(pattern)}").stdout.split()]
+        return [int(pid) for pid in self._look(f"exec pgrep -x -f {shlex.quote(pattern)}").stdout.split()]
 
     def daemon(self, name):
         """Pid of a daemon of the system's HTCondor."""
@@ -79,7 +93,7 @@ class Host:
 
     def state(self, pid):
         """The letter that ps shows for a process; empty when it is gone."""
-        return self.attempt(f"ps -o state= -p {pid}").stdout.strip()
+        return self._look(f"ps -o state= -p {pid}").stdout.strip()
 
     def signal(self, name, *pids):
         self.run(f"kill -{name} {' '.join(map(str, pids))}")
