@@ -1,7 +1,7 @@
 ---
 namespace: poolkeeper
 name: htcondor
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 description: Finds what HTCondor pools leak and cleans it up without hurting a healthy job
 authors:

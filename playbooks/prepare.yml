@@ -1,6 +1,6 @@
 ---
 - name: Install psutil on HTCondor hosts that lack it
-  hosts: "{{ condor_hosts | default('all', true) }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
   gather_facts: false
   tasks:
     - name: Find out whether psutil is needed

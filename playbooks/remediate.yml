@@ -1,6 +1,6 @@
 ---
 - name: Clean an HTCondor pool
-  hosts: "{{ condor_hosts | default('all', true) }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tasks:

@@ -1,6 +1,6 @@
 ---
 - name: Try the Windows cleaners in a scratch folder
-  hosts: "{{ condor_hosts | default('all', true) }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
   gather_facts: false
   tasks:
     # A failure is passed on by the last task, once the results are out.

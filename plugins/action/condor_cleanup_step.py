@@ -22,6 +22,8 @@ from ..plugin_utils._delivery.settings import DeliverySettings
 from ..plugin_utils._formats import folder
 from ..plugin_utils._host_record import HostRecord, trouble_in
 from ..plugin_utils._linux_action import LinuxAction
+from ..plugin_utils._lookup import lookup_in
+from ..plugin_utils._names import refuse_unknown
 from ..plugin_utils._play import Play
 from ..plugin_utils._settings import Settings
 from ..plugin_utils._terminal import summary_text
@@ -63,6 +65,7 @@ class ActionModule(LinuxAction):
         try:
             self._require_lockstep()
             refuse_cut_values(context.CLIARGS)
+            refuse_unknown(self.variables)
             settings = self._settings
         except BadOptionError as error:
             return {"bad_option": str(error)}  # the next step says it once, and stops every host
@@ -99,7 +102,7 @@ class ActionModule(LinuxAction):
             raise BadOptionError(bad[0].survey["bad_option"] + where)
         if len({tuple(record.survey["plan"]) for record in records if "plan" in record.survey}) > 1:
             raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
-        folder.require_writable(DeliverySettings(self.variables, self.lookup).folder)
+        folder.require_writable(DeliverySettings(self.variables, lookup_in(self.variables, self._templar)).folder)
         return {"askers": _pool.askers(records, self._play.earlier)}
 
     def _ask(self) -> Result:
@@ -185,7 +188,7 @@ class ActionModule(LinuxAction):
 
     @cached_property
     def _settings(self) -> Settings:
-        return Settings(self.variables, self.lookup)
+        return Settings(self.variables, lookup_in(self.variables, self._templar))
 
     @property
     def _record(self) -> HostRecord:

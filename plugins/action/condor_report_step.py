@@ -16,6 +16,7 @@ from ..plugin_utils._delivery.settings import DeliverySettings
 from ..plugin_utils._delivery.steps import Delivery
 from ..plugin_utils._delivery.stores import OnController, OnHost
 from ..plugin_utils._formats.digest import Digest
+from ..plugin_utils._names import refuse_unknown
 
 CALL_SECONDS = 600
 ARGUMENT_SPEC = {
@@ -31,6 +32,7 @@ class ActionModule(Action):
         result: dict[str, Any] = {"changed": False}
         try:
             refuse_cut_values(context.CLIARGS)
+            refuse_unknown(self.variables)
             settings = DeliverySettings(self.variables, self.lookup)
             delivery = Delivery(settings, OnHost(settings.host, self._call) if settings.host else OnController())
             if arguments["step"] == "deliver":

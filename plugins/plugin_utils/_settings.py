@@ -18,10 +18,9 @@ from ..module_utils._sweep.exclusions import MATCHERS, Exclusions, read_rule
 from ..module_utils._sweep.findings import VERDICTS
 from ..module_utils._sweep.options import Option
 from ..module_utils._sweep.policy import Budget
-from ._variables import Lookup, Variables
+from ._variables import OMITTED, Lookup, Variables
 
 PREFIX = "condor_cleanup_"
-LEAST_HOST_DEADLINE = 7200
 # HTCondor's own lists may have spaces between their items.
 _GAPS = {"owner": r"\s+", "slot": r"\s+", "path": r"\s+(?=/)"}
 
@@ -53,8 +52,9 @@ EXCLUDE = {f"{PREFIX}exclude_{key}s": key for key in MATCHERS}
 PLAN: Table = {
     f"{PREFIX}plan": ("plan", Option({"type": "path"}, _controller_path)),
     f"{PREFIX}plan_from_artifacts": ("plan_from_artifacts", options.flag()),
-    f"{PREFIX}plan_lifetime": ("plan_lifetime", options.duration("24h")),
+    f"{PREFIX}plan_lifetime": ("plan_lifetime", options.age("24h")),
 }
+PLANS = (f"{PREFIX}plan", f"{PREFIX}plan_from_artifacts")  # without its plan, a run would clear everything
 HOST_DEADLINE = f"{PREFIX}host_deadline"
 REPORT: Table = {
     "condor_report_dir": ("report_dir", Option({"type": "path", "default": "condor-report"}, _controller_path)),
@@ -83,10 +83,9 @@ class Settings:
 
     def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
         self._variables = Variables(defined, lookup)
-        # A misspelt exclusion would protect nothing.
-        self._variables.refuse_slips(PREFIX, variable_names(), telltales=("exclu", "exempt"))
+        self._refuse_blanks()
         usual = [name for name, kind in KINDS.items() if kind.clearing == "by_default"]
-        self.kinds = self._kinds() or list(KINDS)
+        self.kinds = self._kinds()
         self.clear = self._choices("clear", CLEARABLE, usual)
         self.fail_on = self._choices("fail_on", VERDICTS, [])
         own = self._read({**PLAN, **REPORT})
@@ -103,32 +102,37 @@ class Settings:
         self.shared = {**self._checked(SHARED), "exclude": [*self._exclusions(), *self.exemptions]}
         if self.plan or self.plan_from_artifacts:  # a person has seen what it lists, and nothing else will go
             self.shared["ignore_budgets"] = True
-        min_age = self._checked({f"{PREFIX}min_age": ("min_age", options.duration("0"))})
-        self._by_kind = {name: {**self._checked(kind_variables(kind)), **min_age} for name, kind in KINDS.items()}
-        self.host_deadline = self._host_deadline()
+        min_age = self._checked({f"{PREFIX}min_age": ("min_age", options.age("0"))})
+        self._by_kind = {name: {**min_age, **self._checked(kind_variables(kind))} for name, kind in KINDS.items()}
+        limit = self._variables.get(HOST_DEADLINE)
+        self.host_deadline = None if limit is None else values.time_limit(HOST_DEADLINE, limit)
 
     def module_options(self, kinds: Iterable[str]) -> dict[str, Any]:
         return {**self.shared, "kinds": {name: self._by_kind[name] for name in kinds}}
 
+    def _refuse_blanks(self) -> None:
+        clear = f"{PREFIX}clear"
+        if self._variables.as_given(clear) is None:
+            raise BadOptionError(f"{clear} is null. Write none to clear nothing, or leave it out for the usual kinds.")
+        for name in variable_names():
+            if name.startswith(PREFIX) and name != clear:
+                self._variables.refuse_blank(name, may_be_left_open=name not in PLANS)
+
     def _kinds(self) -> list[str]:
         variable = f"{PREFIX}kinds"
-        given = self._variables.get(variable)
-        return [] if given is None else values.choices(variable, given, tuple(KINDS))
+        if (given := self._variables.get(variable)) is None:
+            return list(KINDS)
+        if not (kinds := values.choices(variable, given, tuple(KINDS))):
+            raise BadOptionError(f"{variable} names no kind. Leave it out to look for all.")
+        return kinds
 
     def _choices(self, name: str, allowed: tuple[str, ...], default: list[str]) -> list[str]:
         """An empty string chooses nothing: clearing the default kinds is not what that asks for."""
         variable = PREFIX + name
         value = self._variables.as_given(variable)
-        if value is None:
+        if value is OMITTED:
             return default
         return [] if str(value).strip().lower() == "none" else values.choices(variable, value, allowed)
-
-    def _host_deadline(self) -> float:
-        """By default long enough for several kinds to run into their own deadline, and to say so."""
-        if (given := self._variables.get(HOST_DEADLINE)) is not None:
-            return values.time_limit(HOST_DEADLINE, given)
-        read = self._read(SHARED)
-        return float(max(LEAST_HOST_DEADLINE, 8 * read["deadline"], 2 * read["confirm_delay"]))
 
     def _checked(self, variables: Table) -> dict[str, Any]:
         """Those that are set, in the form that modules take."""

@@ -2,43 +2,46 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 from typing import Any, Callable
 
 from ..module_utils._errors import BadOptionError
 from ..module_utils._sweep import options
 from ..module_utils._sweep.options import Options
 
-SIMILAR = 0.88  # how alike two long names must be, after the prefix, for one to be a slip for the other
+OMITTED = object()
+Lookup = Callable[[str], Any]  # the templated value of a variable that is defined; OMITTED for `omit`
 
-Lookup = Callable[[str], Any]  # the templated value of a variable that is defined
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
 class Variables:
     def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
-        self.defined = {name for name in defined if isinstance(name, str) and name.startswith("condor_")}
+        self._defined = {name for name in defined if isinstance(name, str) and name.startswith(("condor_", "awx_"))}
+        # ansible-runner, on which AWX and its kin are built, sets the second.
+        self.is_awx_job = "awx_job_id" in self._defined or "AWX_ISOLATED_DATA_DIR" in os.environ
         self._lookup = lookup
 
     def as_given(self, name: str) -> Any:
-        return self._lookup(name) if name in self.defined else None
+        return self._lookup(name) if name in self._defined else OMITTED
 
     def get(self, name: str) -> Any:
-        """None if it is not set. A survey sends an empty string for a question that was left open."""
+        """None if it is not set, or blank."""
         value = self.as_given(name)
-        return None if isinstance(value, str) and not value.strip() else value
+        return None if value is OMITTED or _is_blank(value) else value
 
     def read(self, accepted: Options) -> dict[str, Any]:
         return options.read(accepted, {name: self.get(name) for name in accepted})
 
-    def refuse_slips(
-        self, prefix: str, known: Iterable[str], telltales: Iterable[str] = (), similar: float = SIMILAR
-    ) -> None:
-        """Names that resemble none of ours are the user's own, unless they contain one of the telltales."""
-        ours = sorted(name.removeprefix(prefix) for name in known if name.startswith(prefix))
-        given = {name.removeprefix(prefix) for name in self.defined if name.startswith(prefix)}
-        for name in sorted(given.difference(ours)):
-            likeness, closest = max((SequenceMatcher(None, one, name.lower()).ratio(), one) for one in ours)
-            one_letter_off = (len(closest) - 1) / len(closest)
-            if likeness >= min(similar, one_letter_off) or any(word in name for word in telltales):
-                raise BadOptionError(f"There is no variable {prefix}{name}. Did you mean {prefix}{closest}?")
+    def refuse_blank(self, name: str, may_be_left_open: bool = True) -> None:
+        """A value that got lost, as from an unset shell variable, must not pass for the default.
+
+        But a survey sends an empty string for a question that was left open.
+        """
+        value = self.as_given(name)
+        if _is_blank(value) and not (value is not None and may_be_left_open and self.is_awx_job):
+            state = "null" if value is None else "empty"
+            raise BadOptionError(f"{name} is {state}. Give it a value, or leave it out for its default.")

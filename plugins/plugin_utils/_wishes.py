@@ -16,7 +16,6 @@ from . import _debug_knobs
 from ._variables import Lookup, Variables
 
 PREFIX = "condor_configure_"
-SIMILAR = 0.85  # how alike two names must be, after the prefix, for one to be a slip for the other
 
 
 def _profiles(name: str, value: object) -> list[str]:
@@ -62,7 +61,6 @@ def read(defined: Iterable[str], lookup: Lookup) -> dict[str, Any]:
     `lookup` gives the templated value of a variable that is defined. Raises BadOptionError, with the variable's name.
     """
     variables = Variables(defined, lookup)
-    variables.refuse_slips(PREFIX, VARIABLES, similar=SIMILAR)  # or its knobs would be taken out of the file
     by_variable = variables.read({variable: option for variable, (__, option) in VARIABLES.items()})
     wishes = {name: by_variable[variable] for variable, (name, __) in VARIABLES.items()}
     return {**{name: wishes[name] for name in SETUP}, "settings": _knobs(wishes)}

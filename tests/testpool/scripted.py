@@ -45,7 +45,10 @@ class Rehearsed(Played):
 
 
 def run(folder, core, playbook, hosts, *arguments, status=0, shared=(), **variables):
-    """`playbook` is one of the collection's, or YAML. The inventory gets each host's `vars`, and `shared` for all."""
+    """`playbook` is one of the collection's, or YAML. The inventory gets each host's `vars`, and `shared` for all.
+
+    A `status` of None allows any.
+    """
     inventory = {}
     for name, replies in hosts.items():
         (folder / f"{name}.json").write_text(json.dumps(replies))
@@ -73,6 +76,6 @@ def run(folder, core, playbook, hosts, *arguments, status=0, shared=(), **variab
         timeout=120,
         check=False,
     )
-    assert done.returncode == status, done.stdout
+    assert status in (done.returncode, None), done.stdout
     calls = [json.loads(line) for line in (folder / "calls").read_text().splitlines()]
     return Rehearsed(done.returncode, done.stdout, folder / "condor-report", calls)

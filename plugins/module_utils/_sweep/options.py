@@ -23,6 +23,10 @@ def duration(default: str, variable: str = "") -> Option:
     return Option({"type": "str", "default": default}, values.duration, variable)
 
 
+def age(default: str) -> Option:
+    return Option({"type": "str", "default": default}, values.age)
+
+
 def flag() -> Option:
     return Option({"type": "bool", "default": False}, values.flag)
 
@@ -38,7 +42,7 @@ def selection() -> Option:
 
 def limits(min_age: str, budget_count: int, budget_percent: float) -> Options:
     """The options that every kind has, with that kind's defaults."""
-    return {"min_age": duration(min_age), **budget(Budget(budget_count, budget_percent))}
+    return {"min_age": age(min_age), **budget(Budget(budget_count, budget_percent))}
 
 
 def budget(default: Budget, prefix: str = "") -> Options:

@@ -9,8 +9,8 @@ from datetime import date
 
 from .._errors import BadOptionError
 
-_DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*([smhdw]?)", re.ASCII)
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(min|[smhdw]?)", re.ASCII)
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 LONGEST = 100 * 365 * 86400
 
 
@@ -23,6 +23,24 @@ def duration(name: str, value: object) -> float:
     if not match or (seconds := float(match[1]) * _SECONDS[match[2]]) > LONGEST:
         raise refuse(name, value, "a duration such as 0, 90s, 30m, 12h or 7d")
     return seconds
+
+
+def age(name: str, value: object) -> float:
+    """Whoever writes 7 for an age means days, and 6M months. As seconds and minutes they would protect nothing."""
+    return _with_unit(name, value, "M")
+
+
+def retention(name: str, value: object) -> float:
+    """Nobody keeps things for minutes, so here 6m is in doubt too."""
+    return _with_unit(name, value, "Mm")
+
+
+def _with_unit(name: str, value: object, doubtful: str) -> float:
+    with suppress(BadOptionError):
+        seconds, last = duration(name, value), str(value).strip()[-1]
+        if not seconds or not (last.isdigit() or last in doubtful):
+            return seconds
+    raise refuse(name, value, "a duration with a clear unit, such as 90s, 30min, 12h, 7d or 26w, or 0")
 
 
 def time_limit(name: str, value: object) -> float:

@@ -57,12 +57,20 @@ namespace Poolkeeper
 
         public double Duration(string name)
         {
-            var match = Regex.Match((Word(name) ?? "").ToLowerInvariant(), @"^([0-9]{1,15}(?:\.[0-9]+)?)\s*([smhdw]?)\z");
+            var match = Regex.Match((Word(name) ?? "").ToLowerInvariant(), @"^([0-9]{1,15}(?:\.[0-9]+)?)\s*(?:(m)in|([smhdw]?))\z");
             var units = new[] { 1, 60, 3600, 86400, 604800 };
             double seconds = !match.Success ? double.NaN
-                : double.Parse(match.Groups[1].Value, CultureInfo.InvariantCulture) * units["smhdw".IndexOf(match.Groups[2].Value, StringComparison.Ordinal)];
+                : double.Parse(match.Groups[1].Value, CultureInfo.InvariantCulture) * units["smhdw".IndexOf(match.Result("$2$3"), StringComparison.Ordinal)];
             if (!(seconds <= Longest)) throw Refuse(name, Word(name), "a duration such as 0, 90s, 30m, 12h or 7d");
             return seconds;
+        }
+
+        /// Whoever writes 7 for an age means days, and 6M months.
+        public double Age(string name)
+        {
+            if (Regex.IsMatch(Word(name) ?? "", @"[0-9M]\z") && Duration(name) > 0)
+                throw Refuse(name, Word(name), "a duration with a clear unit, such as 90s, 30min, 12h, 7d or 26w, or 0");
+            return Duration(name);
         }
 
         public double TimeLimit(string name)

@@ -15,7 +15,7 @@ namespace Poolkeeper
 
         public Policy(Options shared, Options own)
         {
-            minAge = own.Duration("min_age");
+            minAge = own.Age("min_age");
             budgetCount = own.Count("budget_count");
             budgetPercent = own.Percent("budget_percent");
             ignoreBudgets = shared.Flag("ignore_budgets");

@@ -82,7 +82,6 @@ class DeliverySettings:
 
     def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
         variables = Variables(defined, lookup)
-        variables.refuse_slips(PREFIX, VARIABLES)  # or nobody would get the report, and nobody would be told
         read = {name.removeprefix(PREFIX): value for name, value in variables.read(VARIABLES).items()}
         self.folder: str = read["dir"]
         self.previous: str | None = read["previous"]

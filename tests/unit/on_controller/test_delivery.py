@@ -60,7 +60,6 @@ def test_the_role_and_the_manual_know_every_variable_and_its_default():
 @pytest.mark.parametrize(
     ("given", "why"),
     [
-        ({"mail_too": "a@example.org"}, "Did you mean condor_report_mail_to"),
         ({"mail_to": "a@example.org\nBcc: b@example.org"}, "plain mail addresses"),
         ({"mail_port": "70000"}, "a port"),
         ({"mail_security": "maybe"}, "one of starttls, tls, none"),

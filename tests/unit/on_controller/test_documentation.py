@@ -10,7 +10,7 @@ import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils import _entry
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.catalogue import KINDS
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _settings
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _names, _settings
 
 CHECKOUT = Path(__file__).parents[3]
 PLUGINS = "ansible_collections.poolkeeper.htcondor.plugins"
@@ -98,6 +98,12 @@ def test_reference_is_up_to_date():
     assert {path.name: path.read_text() for path in reference.FOLDER.iterdir()} == reference.pages(), (
         "scripts/reference"
     )
+
+
+def test_the_variables_that_are_accepted_are_those_of_the_roles_and_the_self_check():
+    listed = {name for entries in ROLE_OPTIONS.values() for entry in entries.values() for name in entry["options"]}
+    playbook = (CHECKOUT / "playbooks/windows_self_check.yml").read_text()
+    assert listed | set(re.findall(r"{{ (condor_\w+)", playbook)) == {*_names.KNOWN, "condor_hosts"}
 
 
 def test_every_kind_has_a_page():

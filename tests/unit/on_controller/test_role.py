@@ -161,6 +161,7 @@ condor_cleanup_exclude_slots:
 - !vault |
   {secret}
 condor_cleanup_min_age: "{{{{ unset | default(omit) }}}}"
+condor_cleanup_clear: "{{{{ omit }}}}"
 condor_cleanup_exclude_commands: "{{{{ [inventory_hostname] }}}}"
 """)
     played = run("remediate", {"a": host("x")}, "-e", "@vars.yml", "--vault-password-file=password")
@@ -169,3 +170,32 @@ condor_cleanup_exclude_commands: "{{{{ [inventory_hostname] }}}}"
         [{"owner": "alice"}, {"slot": "alice"}, {"command": "a"}],
         {"spool": {}},
     )
+
+
+@on_both_cores
+@pytest.mark.parametrize(
+    ("typed", "why"),
+    [
+        ("condor_cleanup_dry_run=true", "To change nothing, add --check"),
+        ("condor_hosts=", "condor_hosts is empty"),
+        ("condor_hosts=typo", "No host matches typo"),
+        ("condor_hosts=b", "No host matches b"),
+    ],
+)
+def test_a_run_that_would_not_be_what_was_typed_does_not_start(run, typed, why):
+    played = run("remediate", {"a": host("x"), "b": host("y")}, "--limit=a", "-e", typed, status=None)
+    assert (bool(played.status), why in " ".join(played.output.split()), played.calls) == (True, True, [])
+
+
+@on_both_cores
+def test_a_pattern_chooses_hosts_and_an_empty_inventory_fails_all_but_a_syntax_check(run):
+    hosts = {"a": host("x"), "b": host("y"), "c": host("z")}
+    assert list(run("audit", hosts, condor_hosts=["all", "!b"]).report["hosts"]) == ["a", "c"]
+    assert run("audit", {}, status=None).status != 0
+    assert run("audit", {}, "--syntax-check").calls == []
+
+
+@pytest.mark.parametrize("own", [{"condor_cleanup_plan_file": "plan.json"}, {"condor_cleanup_clear": None}], ids=str)
+def test_a_doubtful_setting_of_one_host_stops_all(run, own):
+    played = run("remediate", {"a": host("x"), "b": host("y", vars=own)}, status=2)
+    assert (next(iter(own)) in played.output, played.sent("condor_sweep")) == (True, {})

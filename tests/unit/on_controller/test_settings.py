@@ -1,5 +1,6 @@
 """The role's variables, as inventories, -e and surveys give them."""
 
+import re
 import shlex
 
 import pytest
@@ -13,7 +14,9 @@ from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._command_line 
     refuse_cut_values,
     way_to_clear,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._settings import Settings
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._names import refuse_unknown
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._settings import Settings, variable_names
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._variables import OMITTED
 
 RULE = {"owner": "alice", "reason": "ticket 7", "until": "2999-01-31"}
 
@@ -23,14 +26,30 @@ def settings(**given):
     return Settings(variables, variables.get)
 
 
+def surveyed(**given):
+    variables = {"awx_job_id": 7, **{f"condor_cleanup_{name}": value for name, value in given.items()}}
+    return Settings(variables, variables.get)
+
+
+@pytest.mark.parametrize("name", [name for name in variable_names() if name.startswith("condor_cleanup_")])
+def test_a_value_that_got_lost_is_not_taken_for_the_default(name):
+    short = name.removeprefix("condor_cleanup_")
+    lost = [(settings, None), (surveyed, None)]
+    lost += [(settings, " ")] if short != "clear" else []
+    lost += [(surveyed, "")] if short in ("plan", "plan_from_artifacts") else []
+    for read, value in lost:
+        with pytest.raises(BadOptionError, match=f"^{name} is {'null' if value is None else 'empty'}"):
+            read(**{short: value})
+
+
 def test_by_default_all_is_looked_for_and_the_usual_kinds_are_cleared_within_budgets():
     for usual in (
         settings(),
-        settings(kinds=" ", plan="", plan_from_artifacts="false", min_age=""),
-        settings(kinds=[], clear=None),
+        settings(kinds=OMITTED, clear=OMITTED, plan=OMITTED, plan_from_artifacts="false"),
+        surveyed(kinds=" ", min_age="", exclude_owners=""),
     ):
         assert usual.clear == ["ghost_slot", "orphan_proc", "execute_dir", "spool"]
-        assert (usual.kinds, usual.fail_on, usual.plan, usual.host_deadline) == (list(KINDS), [], None, 7200)
+        assert (usual.kinds, usual.fail_on, usual.plan, usual.host_deadline) == (list(KINDS), [], None, None)
         assert usual.module_options(["spool"]) == {"exclude": [], "kinds": {"spool": {}}}
 
 
@@ -42,14 +61,14 @@ def test_a_list_of_kinds_to_clear_that_is_left_empty_clears_none(nothing):
 @pytest.mark.parametrize(
     "given",
     [
-        *({"kinds": value} for value in ("none", "spol")),
+        *({"kinds": value} for value in ("none", "spol", [], ",")),
         *({"clear": value} for value in ("all", False, "phantom_job")),
         *({"exemptions": value} for value in ("alice", 7, RULE, [{**RULE, "reason": None}], [{**RULE, "until": None}])),
         *({"plan": value} for value in (True, "a\0b")),
         {"plan": "plan.json", "plan_from_artifacts": "yes"},
         {"exclude_paths": "spool/7"},
         {"ignore_budgets": "maybe"},
-        {"min_age": "soon"},
+        *({name: value} for name in ("min_age", "spool_min_age", "plan_lifetime") for value in ("soon", 7, "6M")),
         {"spool_budget_count": "-1"},
         {"spool_pool_budget_percent": "200"},
         {"host_deadline": "0"},
@@ -62,24 +81,41 @@ def test_a_bad_value_is_refused_by_name(given):
 
 
 @pytest.mark.parametrize(
-    ("slip", "meant"),
+    ("guess", "hint"),
     [
-        ("plna", "plan"),
-        ("claer", "clear"),
-        ("CLEAR", "clear"),
-        ("spool_minage", "spool_min_age"),
-        ("exclude_users", "exclude_owners"),
-        ("orphan_exclude_commands", "exclude_commands"),
-        ("exempt", "exemptions"),
+        ("condor_cleanup_plna", "mean condor_cleanup_plan?"),
+        ("condor_cleanup_plan_file", "mean condor_cleanup_plan?"),
+        ("condor_cleanup_claer", "mean condor_cleanup_clear?"),
+        ("CONDOR_CLEANUP_CLEAR", "mean condor_cleanup_clear?"),
+        ("condor-cleanup-min-age", "mean condor_cleanup_min_age?"),
+        ("condor_cleanup_spool_minage", "mean condor_cleanup_spool_min_age?"),
+        ("condor_cleanup_spool_quarantine", "mean condor_cleanup_quarantine?"),
+        ("condor_cleanup_exclude_users", "mean condor_cleanup_exclude_owners?"),
+        ("condor_cleanup_owners", "mean condor_cleanup_exclude_owners?"),
+        ("condor_cleanup_orphan_exclude_commands", "mean condor_cleanup_exclude_commands?"),
+        ("condor_cleanup_exempt", "mean condor_cleanup_exemptions?"),
+        ("condor_cleanup_mail_to", "mean condor_report_mail_to?"),
+        ("condor_report_mail_too", "mean condor_report_mail_to?"),
+        ("condor_configure_trackng", "mean condor_configure_tracking?"),
+        ("condor_self_check_directory", "mean condor_self_check_dir?"),
+        ("condor_cleanup_dry_run", "add --check."),
+        ("condor_configure_check_mode", "add --check."),
+        ("condor_cleanup_hosts", "--limit or condor_hosts."),
+        ("condor_cleanup_exclude_hosts", "--limit 'all:!NAME'."),
+        ("condor_cleanup_xyz", "another prefix."),
     ],
 )
-def test_a_misspelt_variable_is_refused(slip, meant):
-    with pytest.raises(BadOptionError, match=f"Did you mean condor_cleanup_{meant}\\?"):
-        settings(**{slip: "x"})
+def test_every_unknown_name_under_our_prefixes_is_refused_with_a_hint(guess, hint):
+    with pytest.raises(BadOptionError, match=f"^There is no variable {guess}. ") as refusal:
+        refuse_unknown([guess, "condor_cleanup_kinds"])
+    assert str(refusal.value).endswith(hint)
 
 
-def test_other_names_are_the_users_own():
-    assert settings(hour=3, user="root", path="/opt", playbook="site.yml").clear == settings().clear
+def test_all_unknown_names_are_told_at_once_and_other_prefixes_are_the_users_own():
+    own = ["condor_host", "condor_cleanup", "condor_version", "__condor_cleanup_survey", 7]
+    with pytest.raises(BadOptionError) as refusal:
+        refuse_unknown([*own, "condor_cleanup_noop", "condor_report_xyz"])
+    assert re.findall(r"no variable (\w+)", str(refusal.value)) == ["condor_cleanup_noop", "condor_report_xyz"]
 
 
 def test_only_a_plan_or_a_true_flag_lifts_the_budgets():
@@ -95,8 +131,12 @@ def test_limits_reach_their_own_kind():
         "ghost_slot": {},
     }
     assert (given.brakes["spool"], given.brakes["ghost_slot"]) == (Budget(7, 25), Budget(50, 10))
-    assert (given.host_deadline, settings(confirm_delay="3h").host_deadline) == (8 * 3600, 6 * 3600)
-    assert settings(min_age="9d", spool_min_age=0).module_options(["spool"])["kinds"] == {"spool": {"min_age": "9d"}}
+
+
+@pytest.mark.parametrize(("general", "own"), [("0", "30d"), ("30d", "0")])
+def test_the_minimum_age_of_a_kind_wins_over_the_general_one(general, own):
+    given = settings(min_age=general, spool_min_age=own).module_options(["spool", "ghost_slot"])
+    assert given["kinds"] == {"spool": {"min_age": own}, "ghost_slot": {"min_age": general}}
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,6 @@ def test_preen():
     ("variables", "words"),
     [
         ({"tracking": "cgroups"}, "condor_configure_tracking accepts one of none, auto"),
-        ({"trackng": "auto"}, "Did you mean condor_configure_tracking"),
         ({"debug": "everything"}, "condor_configure_debug accepts"),
         ({"debug_flags": "startd=D_FULLDEBG"}, "Did you mean D_FULLDEBUG"),
         ({"debug_flags": {"stard": "D_JOB"}}, "flags for master"),

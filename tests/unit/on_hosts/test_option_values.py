@@ -14,7 +14,16 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.exclusi
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding, Traits
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
-READERS = [values.duration, values.time_limit, values.day, values.count, values.percent, values.flag, values.words]
+READERS = [
+    values.duration,
+    values.age,
+    values.time_limit,
+    values.day,
+    values.count,
+    values.percent,
+    values.flag,
+    values.words,
+]
 FINDING = Finding(
     *("1", "orphan_proc", "pid 7", "leak", "mount_namespace", ""),
     owner="alice@pool.test",
@@ -31,6 +40,8 @@ FINDING = Finding(
         ),
         *((values.flag, *pair) for pair in [("false", False), ("0", False), ("Yes", True), (True, True)]),
         *((values.words, *pair) for pair in [("a, b", ["a", "b"]), ("\ufeffa\r\nb\r\n", ["a", "b"]), (7, ["7"])]),
+        *((values.age, *pair) for pair in [(0, 0), ("0.0", 0), ("30m", 1800), ("6 MIN", 360), ("7D", 604800)]),
+        *((values.retention, *pair) for pair in [("0", 0), ("6min", 360), ("2w", 1209600)]),
         (values.percent, "12.5%", 12.5),
         (values.count, "\x1c1", 1),
         (values.day, "2027/1/31", date(2027, 1, 31)),
@@ -45,6 +56,8 @@ def test_value_is_read_as_meant(reader, typed, meant):
     [
         *((values.duration, typed) for typed in ["-1", "10 minutes", "", "1e9", "9" * 400, "\u0663d"]),
         *((values.percent, typed) for typed in ["nan", "101"]),
+        *((values.age, typed) for typed in [7, "7", "0.5", "6M", "6 M\r\n", "6mo", ""]),
+        *((values.retention, typed) for typed in [7, "6M", "6m"]),
         (values.time_limit, "0"),
         (values.count, "-1"),
         (values.flag, "maybe"),

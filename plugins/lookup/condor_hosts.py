@@ -1,0 +1,61 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: condor_hosts
+short_description: The host pattern of the collection's playbooks (internal)
+description:
+  - Gives C(condor_hosts), or V(all). It fails where Ansible would pass over the play and report success.
+  - This is a part of the playbooks. It can change in any release.
+version_added: 0.2.0
+author: The poolkeeper.htcondor maintainers (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+- name: Use a playbook, which calls this
+  ansible.builtin.import_playbook: poolkeeper.htcondor.audit
+"""
+
+RETURN = r"""
+_raw:
+  description: The pattern.
+  type: raw
+"""
+
+from typing import Any
+
+from ansible import context
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+from ansible.plugins.lookup.inventory_hostnames import LookupModule as Hostnames
+
+from ..module_utils._errors import BadOptionError
+from ..plugin_utils._lookup import lookup_in
+from ..plugin_utils._names import refuse_unknown
+from ..plugin_utils._variables import Variables
+
+VARIABLE = "condor_hosts"
+ONLY_READING = ("syntax", "listhosts", "listtasks", "listtags")
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
+        own = Variables(variables, lookup_in(variables, self._templar))
+        try:
+            refuse_unknown(variables)
+            own.refuse_blank(VARIABLE)
+            given = own.get(VARIABLE)
+        except BadOptionError as error:
+            raise AnsibleLookupError(str(error)) from None
+        pattern = "all" if given is None else given
+        if not any(map(context.CLIARGS.get, ONLY_READING)) and not self._matches(pattern, variables):
+            raise AnsibleLookupError(f"No host matches {pattern} in the inventory and its limit, so nothing was done.")
+        return [pattern]
+
+    def _matches(self, pattern: Any, variables: Any) -> bool:
+        # Until its pattern is known, a play has all hosts that the limit leaves, but not the implicit localhost.
+        allowed = set(variables["ansible_play_hosts_all"])
+        if pattern == "all":
+            return bool(allowed)
+        named = Hostnames(self._loader, self._templar).run(pattern, variables)
+        return any(name in allowed or name not in variables["groups"]["all"] for name in named)

@@ -1,0 +1,54 @@
+"""Every variable that the collection reads. Any other under its prefixes was meant to do something, and would not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from ..module_utils._errors import BadOptionError
+from . import _settings, _wishes
+from ._delivery import settings as delivery
+
+KNOWN = frozenset(
+    (
+        *_settings.variable_names(),
+        *_wishes.VARIABLES,
+        *delivery.VARIABLES,
+        *("condor_self_check_dir", "condor_self_check_make_account"),
+    )
+)
+_OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|self[_-]check)[_-](.*)", re.IGNORECASE)
+# What people look for among the variables, and Ansible has elsewhere.
+_ELSEWHERE = {
+    r"dry_?run|check(_mode|_only)?|no_?op|test|simulate|pretend|preview": "To change nothing, add --check.",
+    r"(only_)?(hosts?|nodes?|limit|targets?)": "To choose hosts, use --limit or condor_hosts.",
+    r"(exclude|skip)_(hosts?|nodes?)": "To leave hosts out, use --limit 'all:!NAME'.",
+}
+LEAST_LIKENESS = 0.5
+
+
+def refuse_unknown(defined: Iterable[object]) -> None:
+    unknown = sorted(name for name in defined if isinstance(name, str) and name not in KNOWN and _OURS.match(name))
+    if unknown:
+        raise BadOptionError(" ".join(f"There is no variable {name}. {_hint(name)}" for name in unknown))
+
+
+def _hint(name: str) -> str:
+    for pattern, hint in _ELSEWHERE.items():
+        if re.fullmatch(pattern, _ending(name)):
+            return hint
+    likeness, __, closest = max((_likeness(_ending(name), _ending(one)), _likeness(name, one), one) for one in KNOWN)
+    if likeness >= LEAST_LIKENESS:
+        return f"Did you mean {closest}?"
+    return "If it is one of your own, give it another prefix."
+
+
+def _ending(name: str) -> str:
+    return _OURS.sub(r"\1", name).lower().replace("-", "_")
+
+
+def _likeness(one: str, other: str) -> float:
+    """Of their letters, plus that of their words."""
+    words, others = set(one.split("_")), set(other.split("_"))
+    return SequenceMatcher(None, one, other).ratio() + len(words & others) / len(words | others)
