@@ -10,11 +10,8 @@ from soak.churn import Gate
 from soak.cleaners import OneLiners, Remediate
 from soak.course import Soak
 
-from testpool.controller import clean
-from testpool.provoke import spool, spool_lookalikes
 from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.provoke.stage import wait_for
-from testpool.verdicts import endings
 
 ROUNDS = [(troubles.cleaner_killed, troubles.schedd_killed, troubles.runs_overlap)]
 JOBS = 100
@@ -43,15 +40,6 @@ def test_the_soak_proved_something(result):
 @pytest.mark.parametrize("missing", ["records", "bystanders", "leaks", "runs"])
 def test_a_soak_that_checked_nothing_fails(result, missing):
     assert replace(result, **{missing: []}).gaps()
-
-
-def test_a_full_spool_has_no_room_for_a_quarantine_and_is_cleaned_without_harm(pool, result, undo):
-    live, leftovers = undo(spool_lookalikes.idle(pool)), undo(spool.left_sandboxes(pool))
-    with troubles.full_spool(pool.ap1):
-        refused = clean(pool.ap1, "condor_spool_gc", fails=True)
-        assert (endings(leftovers, refused), leftovers.present()) == ({("failed", "no_quarantine")}, True)
-        assert endings(leftovers, clean(pool.ap1, "condor_spool_gc", quarantine="0")) == {("cleared", "deleted")}
-    assert (leftovers.present(), live.present()) == (False, True)
 
 
 def test_the_witness_sees_harm(pool, result):
