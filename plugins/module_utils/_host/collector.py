@@ -13,6 +13,7 @@ from .installation import Installation
 SLOT_ATTRIBUTES = (
     *("Name", "MyAddress", "MyCurrentTime", "State", "Cpus", "Memory", "GlobalJobId", "JobStart"),
     *("RemoteUser", "AccountingGroup", "JobId", "RemoteScheddName", "ClientMachine", "PublicClaimId"),
+    *("IsDataSlot", "HasCommonFilesTransfer", "JobPid"),
 )
 # Offline and absent ads are meant to outlive their slots.
 _MEANT_TO_BE_LIVE = "Offline =!= true && Absent =!= true"
@@ -35,8 +36,9 @@ class Collectors:
         return self._ask(("Name", "Machine", "MyAddress"), "-schedd")
 
     def jobs_on_slots(self, schedd: str) -> set[str]:
-        """The ids of one schedd's jobs."""
-        ads = self._ask(("Name", "JobId"), "-constraint", f"RemoteScheddName == {classads.exactly(schedd)}")
+        """The ids of one schedd's jobs. On a claim that was won by preemption, only the job names its schedd."""
+        by_job = f"substr(GlobalJobId,0,{len(schedd) + 1}) == {classads.exactly(f'{schedd}#')}"
+        ads = self._ask(("Name", "JobId"), "-constraint", f"RemoteScheddName == {classads.exactly(schedd)} || {by_job}")
         return {classads.text(ad, "JobId") for ad in ads}
 
     def latest_update(self, slots: Sequence[Ad]) -> int:

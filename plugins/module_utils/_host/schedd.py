@@ -16,6 +16,7 @@ from .commands import unnamed_file
 from .installation import Daemon, Installation
 
 SCHEDULER_UNIVERSE = 7
+FAILED = 8
 BUCKETS = 10000  # a spool's hash directories are ids modulo this
 END_OF_ROW = "1234567890"  # a last column that shows a cut or truncated row
 _TOTAL = re.compile(r"Total for (query|all users): (\d+) jobs?;")
@@ -29,6 +30,7 @@ class Identity:
     birthdate: int  # of the queue, on the schedd's clock
     now: int
     job_count: int = 0  # as of its last count
+    release: tuple[int, ...] = ()  # such as (25, 10)
 
 
 class Schedd:
@@ -38,23 +40,27 @@ class Schedd:
 
     def identity(self) -> Identity:
         """Asked of the schedd itself: its ad in the collector may predate a new queue."""
-        attributes = ["Name", "Machine", "JobQueueBirthdate", "MyCurrentTime", "TotalJobAds"]
+        attributes = ["Name", "Machine", "JobQueueBirthdate", "MyCurrentTime", "TotalJobAds", "CondorVersion"]
         ads = self._condor.status(attributes, "-schedd", "-direct", self.address)
         birthdate = classads.number(ads[0], "JobQueueBirthdate") if len(ads) == 1 else None
         if not birthdate:
             raise NoAnswerError(f"the schedd at {self.address} does not say when its queue was created")
         (ad,) = ads
         now, job_count = (classads.number(ad, name) or 0 for name in ("MyCurrentTime", "TotalJobAds"))
-        return Identity(classads.text(ad, "Name"), classads.text(ad, "Machine"), birthdate, now, job_count)
+        version = re.search(r"(\d+)\.(\d+)", classads.text(ad, "CondorVersion"))
+        release = tuple(map(int, version.groups())) if version else ()
+        return Identity(classads.text(ad, "Name"), classads.text(ad, "Machine"), birthdate, now, job_count, release)
 
     def jobs(self, attributes: Sequence[str], constraint: str | None = None) -> list[Ad]:
         """Everyone's jobs, in every state."""
-        columns = ["ClusterId", "ProcId", "JobUniverse", *attributes]
+        columns = list(dict.fromkeys(["ClusterId", "ProcId", "JobUniverse", *attributes, "JobStatus"]))
         output = self._list(columns, *(["-constraint", constraint] if constraint else []))
         rows, totals = parse_listing(output, columns)
-        counted = sum(row["JobUniverse"] != SCHEDULER_UNIVERSE for row in rows)  # the totals leave those out
+        # The totals leave out the scheduler universe, blocked and preparing jobs, and until 25.13 failed ones.
+        statuses = [row["JobStatus"] for row in rows if row["JobUniverse"] != SCHEDULER_UNIVERSE]
+        counted = sum(status in range(1, FAILED) for status in statuses)
         for total in ["query"] if constraint else ["query", "all users"]:
-            if totals.get(total) != counted:
+            if totals.get(total) not in (counted, counted + statuses.count(FAILED)):
                 raise NoAnswerError(f"the reply has {counted} jobs, but its total for {total} is {totals.get(total)}")
         if any(not isinstance(row["ProcId"], int) for row in rows):
             raise NoAnswerError("the reply has a job without an id")

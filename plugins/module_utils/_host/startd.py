@@ -9,7 +9,7 @@ from .installation import Daemon, Installation
 SLOT_ATTRIBUTES = (
     *("Name", "MyAddress", "MyCurrentTime", "State", "Activity", "EnteredCurrentActivity", "Cpus", "Memory"),
     *("GlobalJobId", "JobId", "JobStart", "RemoteScheddName", "ClientMachine", "PublicClaimId", "StarterPid"),
-    *("RemoteUser", "AccountingGroup", "IsDataSlot"),
+    *("RemoteUser", "AccountingGroup", "IsDataSlot", "HasCommonFilesTransfer", "JobPid"),
 )
 
 

@@ -110,7 +110,7 @@ def _case(name, placed, present=None, **facts):
     return Case(name, placed.host, [placed.slot], present or placed.unharmed, placed.release, placed.facts(**facts))
 
 
-def _own_submitter():
+def own_submitter():
     """A schedd reuses a claim for any job of the same submitter."""
     return f"accounting_group_user = own{secrets.token_hex(3)}"
 
@@ -198,7 +198,7 @@ def exit_hook_after_forcex(pool):
 
 def between_jobs(pool, ap=None, ep=None):
     """A claim that its schedd keeps idle after the job has ended."""
-    placed = slots.start(ap or pool.ap1, ep or pool.ep1, more=f"keep_claim_idle = 3600\n{_own_submitter()}")
+    placed = slots.start(ap or pool.ap1, ep or pool.ep1, more=f"keep_claim_idle = 3600\n{own_submitter()}")
     placed.finish()
     placed.job.wait_until_gone()
 
@@ -216,7 +216,7 @@ def between_jobs(pool, ap=None, ep=None):
 def churn(pool, ap=None, ep=None, width=2):
     """Jobs of 3 s, `width` at a time, for an hour. They have no fixed slot, so there are no subjects."""
     ap, ep = ap or pool.ap1, ep or pool.ep1
-    more = f"max_materialize = {width}\n{_own_submitter()}"
+    more = f"max_materialize = {width}\n{own_submitter()}"
     job = submit(ap, "exec sleep 3", on=ep, more=more, queue=f"queue {1000 * width}")
 
     def finished():
@@ -287,7 +287,7 @@ def common_files(pool, ep=None):
     """Two jobs that share an input file. 25.x keeps it in a third slot, under the id of one of them."""
     ap, ep = pool.ap1, ep or pool.ep1
     ap.run("echo shared >common", "alice")
-    job = submit(ap, on=ep, more=f'MY.CommonInputFiles = "/home/alice/common"\n{_own_submitter()}', queue="queue 2")
+    job = submit(ap, on=ep, more=f'MY.CommonInputFiles = "/home/alice/common"\n{own_submitter()}', queue="queue 2")
     until(lambda: job.log().count("001 (") == 2, f"both jobs of cluster {job.cluster} to start")
 
     def claims():

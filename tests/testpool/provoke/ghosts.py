@@ -121,7 +121,7 @@ def _haunt(variant, placed):
     return case
 
 
-def _lose_releases(variants, placed, ap, ep):
+def lose_releases(variants, placed, ap, ep):
     with route_cut(ap, ep):
         together(*(partial(_disown, one, variant.queue) for variant, one in zip(variants, placed)))
     return together(*(partial(_haunt, variant, one) for variant, one in zip(variants, placed)))
@@ -131,7 +131,7 @@ def lost_releases(pool, variants=CLEARABLE, ap=None, ep=None):
     """One ghost for each variant: the shadows die while the schedd has no route to tell the startd."""
     ap, ep = ap or pool.ap2, ep or pool.ep1
     placed = together(*(partial(_start, variant, ap, ep) for variant in variants))
-    return _lose_releases(variants, placed, ap, ep)
+    return lose_releases(variants, placed, ap, ep)
 
 
 def lost_release(pool, ap=None, ep=None, **variant):
@@ -170,7 +170,7 @@ def hidden_by_twin(pool, ap=None, ep=None):
     jobs = slots.submit_twins(ap, other, ep)
     with slots.link(ap, ep):
         ghost, twin = [slots.running(job, ep) for job in [slots.let_run(job) for job in jobs]]
-    (case,) = _lose_releases([Variant("hidden_by_twin")], [ghost], ap, ep)
+    (case,) = lose_releases([Variant("hidden_by_twin")], [ghost], ap, ep)
     case.facts["twin"] = Case("twin_of_ghost", ep, [twin.slot], twin.unharmed, twin.release, twin.facts())
     case.undo = lambda: together(ghost.release, twin.release)
     return case

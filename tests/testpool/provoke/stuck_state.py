@@ -84,7 +84,7 @@ def bouncing(pool):
     return _of_job("bouncing", job)
 
 
-def _past_its_lease(job):
+def past_its_lease(job):
     until(lambda: (ad := job.ad())["ServerTime"] - ad["JobCurrentStartDate"] > 32, f"job {job.id} to outlast its lease")
     return job
 
@@ -100,7 +100,7 @@ def hung_shadow(pool):
 
 
 def long_runner(pool):
-    job = _past_its_lease(stage.start(pool, more=SHORT_LEASE).job)
+    job = past_its_lease(stage.start(pool, more=SHORT_LEASE).job)
     return _of_job("long_runner", job, job.undisturbed)
 
 

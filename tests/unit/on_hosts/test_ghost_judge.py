@@ -79,14 +79,14 @@ def test_a_data_slot_is_no_claim(sign_left):
     assert len(claims_in([{**ad, "Cpus": 1, "IsDataSlot": None}])) == 1
 
 
-@pytest.mark.parametrize("missing", ["GlobalJobId", "RemoteScheddName", "JobId"])
+@pytest.mark.parametrize("missing", [["GlobalJobId"], ["JobId"], ["RemoteScheddName", "ClientMachine"]])
 def test_what_names_no_schedds_job_is_no_claim(moment, missing):
-    assert claims_in({**ad, missing: None} for ad in moment.slots) == []
+    assert claims_in({**ad, **dict.fromkeys(missing)} for ad in moment.slots) == []
 
 
 @seeded
 @given(
-    status=st.integers(0, 9),
+    status=st.integers(0, 11),
     state=st.sampled_from(["Claimed", "Preempting"]),
     activity=st.sampled_from(["Busy", "Idle", "Suspended", "Retiring", "Killing", "Vacating", "Cleaning"]),
     age=st.integers(0, 10**7),

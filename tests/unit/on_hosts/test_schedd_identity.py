@@ -65,9 +65,11 @@ def test_a_claim_is_answered_for_only_by_the_schedd_that_it_names(version):
 
 
 @each_version
-def test_an_answer_with_a_job_that_no_claim_could_be_matched_to_counts_for_nothing(version):
+def test_an_answer_without_any_global_job_id_counts_for_nothing_but_one_owner_cannot_void_it(version):
     claims = [one for one in claims_in(json.loads(recorded(version, "slots.json"))) if one.schedd == "ap2.pool.test"]
     condor = Answering(version, "ap2")
     condor.listing = re.sub(r'"ap2[^"]*#[^"]*"', "undefined", recorded(version, "queue-ap2.txt"), count=1)
+    assert len(queues.ask_schedds(condor, condor.ads, claims, queues.about_these)["ap2.pool.test"].jobs) == 1
+    condor.listing = re.sub(r'"ap2[^"]*#[^"]*"', "undefined", condor.listing)
     answers = queues.ask_schedds(condor, condor.ads, claims, queues.about_these)
     assert "without a GlobalJobId" in str(answers["ap2.pool.test"])

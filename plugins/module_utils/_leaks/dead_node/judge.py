@@ -8,7 +8,7 @@ from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..._sweep.findings import Finding, Traits, Verdict, stable_id
 from ..._sweep.text import span
-from ..shared.claims import Queue, claims_in, denial_of, is_backed
+from ..shared.claims import Queue, claims_in, denial_of, is_backed, schedd_of
 from ..shared.slot_ads import Node, charge_for
 
 KIND = "dead_node"
@@ -68,7 +68,7 @@ def _finding(node: Node, ad: Ad, verdict: Verdict, reason: str, words: str) -> F
         details={
             "node": node.name,
             "global_job_id": text(ad, "GlobalJobId") or None,
-            "schedd": text(ad, "RemoteScheddName") or None,
+            "schedd": schedd_of(ad) or None,
             "accounting_group": text(ad, "AccountingGroup") or None,
         },
         traits=Traits(slots=(name,)),

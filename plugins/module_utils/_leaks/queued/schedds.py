@@ -17,6 +17,7 @@ from ..._sweep import options
 from ..._sweep.findings import Finding
 from ..._sweep.parts import Parts
 from ..._sweep.steps import Cleaner
+from ..shared.claims import schedd_of
 from ..shared.slot_ads import nodes_in, startd_of, usual_silence
 
 PARALLEL_UNIVERSE = 11
@@ -101,4 +102,10 @@ def ask_peers(condor: Installation, jobs: Iterable[Ad]) -> Peers:
 def has_job(slots: Iterable[Ad], job: Ad, schedd: Identity) -> bool:
     """By id, which an owner cannot edit. Every node of a parallel job shows the id of its first."""
     ids = (job_id(job), f"{job['ClusterId']}.0") if job["JobUniverse"] == PARALLEL_UNIVERSE else (job_id(job),)
-    return any(text(ad, "JobId") in ids and text(ad, "RemoteScheddName").lower() == schedd.name.lower() for ad in slots)
+    return any(text(ad, "JobId") in ids and _may_be_from(schedd, ad, job) for ad in slots)
+
+
+def _may_be_from(schedd: Identity, slot: Ad, job: Ad) -> bool:
+    """Where only a GlobalJobId names the schedd, an edit of it must not take the job from the slot that it names."""
+    is_its_slot = text(slot, "Name").lower() == text(job, "RemoteHost").lower()
+    return schedd_of(slot).lower() == schedd.name.lower() or (is_its_slot and not text(slot, "RemoteScheddName"))

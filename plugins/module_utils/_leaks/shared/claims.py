@@ -7,17 +7,21 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
 from ..._sweep.findings import Cost
 from .slot_ads import MEBIBYTE, host_in
 
-STATUS_NAMES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 6: "sending output", 7: "suspended"}
-ON_A_SLOT = (2, 6, 7)
+_STATUSES = "idle,running,removed,completed,held,sending output,suspended,failed,blocked,preparing"
+STATUS_NAMES = dict(enumerate(_STATUSES.split(","), 1))
+ON_A_SLOT = (2, 6, 7)  # a blocked job waits for common files, and has no starter of its own
+UNMARKED_DATA_SLOTS = ((25, 9), (25, 10))  # schedds of these releases stage common files in an ordinary slot
 JOB_ATTRIBUTES = (
     *("GlobalJobId", "JobStatus", "EnteredCurrentStatus"),
     *("PublicClaimId", "PublicClaimIds", "RemoteHost", "RemoteHosts", "AllRemoteHosts"),
 )
+_GLOBAL_JOB_ID = re.compile(r"(?P<schedd>.+)#(?P<cluster>\d+)\.\d+(?:#(?P<time>\d{1,20}))?", re.ASCII)
 
 
 class Claim(NamedTuple):
@@ -39,6 +43,8 @@ class Claim(NamedTuple):
     user: str
     accounting_group: str
     starter_pid: int | None
+    is_named_by_job: bool = False  # `schedd` is from the GlobalJobId, which the job's owner can edit
+    may_stage_files: bool = False  # the slot can hold common files, and no job has begun in it
 
     @property
     def run(self) -> tuple[str, str, int]:
@@ -50,19 +56,28 @@ class Claim(NamedTuple):
         return Cost(cpus=self.cpus, memory_bytes=self.memory_bytes)
 
 
+def schedd_of(slot: Ad) -> str:
+    """The schedd whose job a slot carries. Nothing for fetched work, which has no client, whatever its ad says."""
+    if name := text(slot, "RemoteScheddName"):
+        return name
+    # A claim that was won by preemption, or made by condor_now, lacks that name.
+    client, job = text(slot, "ClientMachine"), _GLOBAL_JOB_ID.fullmatch(text(slot, "GlobalJobId"))
+    return job["schedd"] if job and client else client
+
+
 def claims_in(slots: Iterable[Ad]) -> list[Claim]:
-    """Whatever names no schedd (fetched work, backfill, an idle claim) is not ours to judge."""
+    """Whatever has no schedd's job (fetched work, backfill, an idle claim) is not ours to judge."""
     claims = []
     for ad in slots:
         job_id = re.fullmatch(r"(\d+)\.\d+", text(ad, "JobId"), re.ASCII)
-        if job_id and text(ad, "GlobalJobId") and text(ad, "RemoteScheddName") and not _holds_common_files(ad):
+        if job_id and text(ad, "GlobalJobId") and (schedd := schedd_of(ad)) and not _holds_common_files(ad):
             now, started = number(ad, "MyCurrentTime") or 0, number(ad, "JobStart") or 0
             claims.append(
                 Claim(
                     slot=text(ad, "Name"),
                     job=text(ad, "GlobalJobId"),
                     cluster=int(job_id[1]),
-                    schedd=text(ad, "RemoteScheddName"),
+                    schedd=schedd,
                     client=text(ad, "ClientMachine"),
                     claim_id=text(ad, "PublicClaimId"),
                     state=text(ad, "State"),
@@ -75,6 +90,8 @@ def claims_in(slots: Iterable[Ad]) -> list[Claim]:
                     user=text(ad, "RemoteUser"),
                     accounting_group=text(ad, "AccountingGroup"),
                     starter_pid=number(ad, "StarterPid"),
+                    is_named_by_job=not text(ad, "RemoteScheddName"),
+                    may_stage_files=bool(ad.get("HasCommonFilesTransfer")) and not number(ad, "JobPid"),
                 )
             )
     return claims
@@ -95,12 +112,19 @@ class Queue:
         self.claim_ids: set[str] = set()
         # By cluster, since a parallel job lists its nodes on procs other than the one that the slots name.
         self.slots: dict[int, set[str]] = defaultdict(set)
+        # By client, the other schedds there. One of them may have a claim whose job names this schedd.
+        self.rivals: dict[str, dict[str, Queue | NoAnswerError]] = defaultdict(dict)
         for job in jobs:
-            self.jobs[text(job, "GlobalJobId")] = job
+            named = _GLOBAL_JOB_ID.fullmatch(text(job, "GlobalJobId"))
+            if named and named["cluster"] == str(job["ClusterId"]):  # no owner's edit may stand in for another's job
+                self.jobs[named[0]] = job
             self.claim_ids.update(_listed(job, "PublicClaimId", "PublicClaimIds"))
             if text(job, "PublicClaimIds"):  # the schedd never deletes the lists of slots of an earlier run
-                named = _listed(job, "RemoteHosts", "AllRemoteHosts")
-                self.slots[job["ClusterId"]].update(name.lower() for name in named)
+                names = _listed(job, "RemoteHosts", "AllRemoteHosts")
+                self.slots[job["ClusterId"]].update(name.lower() for name in names)
+
+    def rivals_for(self, claim: Claim) -> dict[str, Queue | NoAnswerError]:
+        return self.rivals.get(claim.client, {}) if claim.is_named_by_job else {}
 
 
 def _listed(job: Ad, *attributes: str) -> set[str]:
@@ -109,7 +133,11 @@ def _listed(job: Ad, *attributes: str) -> set[str]:
 
 
 def is_backed(claim: Claim, queue: Queue) -> bool:
-    """Whether the schedd has any word of this claim, or of this job being on this slot. Status does not matter."""
+    """Whether a schedd has any word of this claim, or of this job being on this slot. Status does not matter."""
+    return any(_backs(one, claim) for one in (queue, *queue.rivals_for(claim).values()) if isinstance(one, Queue))
+
+
+def _backs(queue: Queue, claim: Claim) -> bool:
     if claim.claim_id in queue.claim_ids:
         return True
     job = queue.jobs.get(claim.job)
@@ -129,11 +157,18 @@ class Denial(NamedTuple):
 def denial_of(claim: Claim, queue: Queue) -> Denial:
     job = queue.jobs.get(claim.job)
     words = _whereabouts(claim, job)
+    for name, answer in queue.rivals_for(claim).items():
+        if isinstance(answer, NoAnswerError):
+            doubt = f"But {name}, also on {claim.client}, may have made the claim, and could not be asked: {answer}."
+            return Denial(False, "other_schedd", f"{words} {doubt}")
     if job is None and not _is_the_claimant(claim, queue):
         doubt = f"But {claim.client} made the claim, and the schedd of that name is on {queue.identity.machine}."
         return Denial(False, "other_schedd", f"{words} {doubt}")
     if job and job["JobStatus"] in ON_A_SLOT and text(job, "RemoteHost").lower() in ("", parent_slot(claim.slot)):
         return Denial(False, "job_names_no_slot", words)
+    if claim.may_stage_files and queue.identity.release in UNMARKED_DATA_SLOTS:
+        doubt = "But no job has begun in the slot, and a schedd of this release may be staging common files there."
+        return Denial(False, "maybe_data_slot", f"{words} {doubt}")
     return Denial(True, "job_gone" if job is None else "claim_disowned", words, _predates(claim, queue))
 
 
@@ -152,16 +187,22 @@ def _whereabouts(claim: Claim, job: Ad | None) -> str:
 
 def _is_the_claimant(claim: Claim, queue: Queue) -> bool:
     """A name without its host in it, such as `schedd@`, may be in use in two pools."""
-    machine, client = queue.identity.machine.lower(), claim.client.lower()
-    return (
-        queue.identity.name.lower().rpartition("@")[2] == machine
-        or client in (machine, machine.partition(".")[0])
-        or client == host_in(queue.address)
-    )
+    machine = queue.identity.machine.lower()
+    if is_same_host(claim.client, machine, queue.address):
+        return True
+    # The client is known by the reverse name of its address, which on a private network has another domain.
+    is_credible = not claim.is_named_by_job or claim.client.lower().partition(".")[0] == machine.partition(".")[0]
+    return is_credible and queue.identity.name.lower().rpartition("@")[2] == machine
+
+
+def is_same_host(client: str, machine: str, address: str) -> bool:
+    """Whether a startd's name for its client is the host of a daemon."""
+    return client.lower() in (machine.lower(), machine.lower().partition(".")[0], host_in(address))
 
 
 def _predates(claim: Claim, queue: Queue) -> bool:
     """On the schedd's own clock where the GlobalJobId has the time. Without it, a new queue reuses the whole id."""
-    if stamp := re.search(r"#\d+\.\d+#(\d+)$", claim.job, re.ASCII):
-        return claim.job not in queue.jobs and int(stamp[1]) < queue.identity.birthdate
+    named = _GLOBAL_JOB_ID.fullmatch(claim.job)
+    if named and named["time"]:
+        return claim.job not in queue.jobs and int(named["time"]) < queue.identity.birthdate
     return claim.started < queue.identity.birthdate

@@ -11,7 +11,7 @@ from ..._errors import NoAnswerError
 from ..._host.classads import Ad, one_of, text
 from ..._host.installation import Installation
 from ..._host.schedd import Schedd
-from .claims import JOB_ATTRIBUTES, Claim, Queue
+from .claims import JOB_ATTRIBUTES, Claim, Queue, is_same_host
 
 AT_ONCE = 8
 LONGEST_CONSTRAINT = 100_000  # Linux allows an argument 128 KiB
@@ -29,8 +29,13 @@ def ask_schedds(
     condor: Installation, schedd_ads: Sequence[Ad], claims: Sequence[Claim], constraint: Callable[[list[Claim]], str]
 ) -> dict[str, Queue | NoAnswerError]:
     by_schedd: dict[str, list[Claim]] = defaultdict(list)
+    # Where only the job names its schedd, every schedd on the host that made the claim has a say.
+    doubted = [claim for claim in claims if claim.is_named_by_job]
+    clients = {claim.client for claim in doubted}
+    on_host = {client: {text(ad, "Name") for ad in schedds_on(client, schedd_ads)} for client in clients}
     for claim in claims:
-        by_schedd[claim.schedd].append(claim)
+        for name in {claim.schedd, *(on_host[claim.client] if claim.is_named_by_job else ())}:
+            by_schedd[name].append(claim)
 
     def ask(name: str) -> Queue | NoAnswerError:
         try:
@@ -39,7 +44,15 @@ def ask_schedds(
             return error
 
     with ThreadPoolExecutor(AT_ONCE) as threads:
-        return dict(zip(by_schedd, threads.map(ask, by_schedd)))
+        answers = dict(zip(by_schedd, threads.map(ask, by_schedd)))
+    for name, client in {(claim.schedd, claim.client) for claim in doubted}:
+        if isinstance(queue := answers[name], Queue):
+            queue.rivals[client] = {rival: answers[rival] for rival in sorted(on_host[client] - {name})}
+    return {claim.schedd: answers[claim.schedd] for claim in claims}
+
+
+def schedds_on(client: str, schedd_ads: Sequence[Ad]) -> list[Ad]:
+    return [ad for ad in schedd_ads if is_same_host(client, text(ad, "Machine"), text(ad, "MyAddress"))]
 
 
 def _ask(condor: Installation, schedd_ads: Sequence[Ad], name: str, constraint: str) -> Queue:
@@ -51,6 +64,6 @@ def _ask(condor: Installation, schedd_ads: Sequence[Ad], name: str, constraint: 
     identity = schedd.identity()  # afterwards, so that a queue that was lost before the answer shows
     if identity.name.lower() != name.lower():
         raise NoAnswerError(f"its address now belongs to {identity.name}")
-    if not all(text(job, "GlobalJobId") for job in jobs):
-        raise NoAnswerError("it lists a job without a GlobalJobId")
+    if jobs and not any(text(job, "GlobalJobId") for job in jobs):  # one owner's edit must not void the answer
+        raise NoAnswerError("it lists its jobs without a GlobalJobId")
     return Queue(identity, schedd.address, jobs)

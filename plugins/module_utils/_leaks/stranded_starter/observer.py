@@ -16,6 +16,7 @@ from ..._host.processes import Process, ProcessTable
 from ..._host.schedd import Schedd
 from ..._host.startd import Startd
 from ..._host.starters import STARTER, slot_served
+from ..shared.queues import schedds_on
 from ..shared.site import Site, sandbox_at
 from .judge import Answer, Stranded
 
@@ -76,7 +77,7 @@ def _is_connected(process: Process) -> bool:
 
 def ask(condor: Installation, client: str) -> list[Answer]:
     """The startd is asked last: a job that starts in between must not pass for one that it does not know."""
-    addresses = {text(ad, "MyAddress") for ad in Collectors(condor).schedds() if _is_on(ad, client)}
+    addresses = {text(ad, "MyAddress") for ad in schedds_on(client, Collectors(condor).schedds())}
     if not addresses:
         raise NoAnswerError("the collector knows no schedd there")
     pattern = exactly("|".join(re.sub(r"\W", ".", name) for name in startd_names(condor)))
@@ -92,11 +93,6 @@ def startd_names(condor: Installation) -> list[str]:
     given = {daemon.config.text("STARTD_NAME") for daemon in condor.daemons("STARTD")} - {""}
     own = (name.rstrip("@") for one in given for name in (one, one if "@" in one else f"{one}@{condor.machine}"))
     return sorted({condor.machine, *own})
-
-
-def _is_on(schedd: Ad, client: str) -> bool:
-    machine = text(schedd, "Machine").lower()
-    return client.lower() in (machine, machine.partition(".")[0]) or f"<{client}:" in text(schedd, "MyAddress")
 
 
 def _claims_of_startds(condor: Installation) -> set[str]:
