@@ -52,6 +52,7 @@ User = "carol@pool.test"
 JobUniverse = 5
 ClusterId = {cluster}
 ProcId = 0
+GlobalJobId = "ap1.pool.test#{cluster}.0#2000000000"
 RequestCpus = 1
 RequestMemory = 128
 RequestDisk = 1024
@@ -299,6 +300,33 @@ def common_files(pool, ep=None):
     return Case("common_files", ep, list(first), lambda: claims() == first and job.undisturbed(), undo, {"job": job})
 
 
+def blocked(pool):
+    """From 25.10: two jobs of ap1 in status 9, which wait for their slow common file. Once in a pool."""
+    ap, ep = pool.ap1, pool.ep1
+    ap.run("truncate -s 2G common", "carol")
+    more = 'MY.CommonInputFiles = "/home/carol/common"'
+    job = _throttled(ap, partial(submit, ap, on=ep, user="carol", more=more, queue="queue 2"))
+    until(lambda: job.status() == 9, f"job {job.id} to be blocked")
+
+    def staging():
+        return slots.slots_where(ep, f'IsDataSlot && JobId == "{job.id}" && Activity == "Busy"')
+
+    first = until(staging, "the data slot")
+    undo = partial(ap.attempt, f"condor_rm {job.cluster}", job.user)
+    return Case("blocked", ep, [first[0]["Name"]], lambda: staging() == first and job.status() == 9, undo, {"job": job})
+
+
+def preparing(pool):
+    """From 25.13: a spooled job of ap2 that stays in status 10 for three minutes. Nobody else may submit meanwhile."""
+    ap = pool.ap2
+    ap.configure("preparing", "JOB_PREPARING_TASK_NAMES = DelayCluster")
+    job = submit(ap, more="requirements = false", options="-spool")
+    ap.configure("preparing", "")
+    until(lambda: job.status() == 10, f"job {job.id} to be preparing")
+    sandbox = f"{ap.knob('SPOOL')}/{job.cluster}/0/cluster{job.cluster}.proc0.subproc0"
+    return Case("preparing", ap, [sandbox], lambda: ap.exists(sandbox), partial(job.tool, "condor_rm"), {"job": job})
+
+
 def ssh_to_job(pool, ap=None, ep=None):
     """A login through condor_ssh_to_job that outlasts the job's own process."""
     placed = slots.start(ap or pool.ap1, ep or pool.ep1)
@@ -313,7 +341,7 @@ def ssh_to_job(pool, ap=None, ep=None):
 
 
 def fetched_work(pool):
-    """A job that the startd of ep2 fetched by a hook, and that no schedd knows."""
+    """A job that the startd of ep2 fetched by a hook, and that no schedd knows, although its ad names one."""
     ep, cluster = pool.ep2, 900_000 + secrets.randbelow(100_000)
     ep.run(f"cat >{OFFER}.new; mv {OFFER}.new {OFFER}", stdin=FETCHED_JOB.format(cluster=cluster).lstrip())
     busy = partial(slots.slots_where, ep, f'JobId == "{cluster}.0" && State == "Claimed" && Activity == "Busy"')

@@ -3,9 +3,12 @@
 Call `prepare` once. The pieces in `mix` can share a pool; each of the others says what it takes for itself.
 """
 
+from __future__ import annotations
+
 import re
 import secrets
 import shlex
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,6 +29,7 @@ class Variant:
     script: str = slots.FINISHABLE
     more: str = ""
     user: str = "alice"
+    start: Callable | None = None  # places the job in some other way, given its access point and execute point
 
 
 RUNNING = Variant()
@@ -63,6 +67,8 @@ def route_cut(ap, ep):
 
 
 def _start(variant, ap, ep):
+    if variant.start:
+        return variant.start(ap, ep)
     if variant.starter != "hung_early":
         return slots.start(ap, ep, variant.script, more=variant.more, user=variant.user)
     with slots.link(ap, ep, alone=True):
@@ -121,7 +127,7 @@ def _haunt(variant, placed):
     return case
 
 
-def lose_releases(variants, placed, ap, ep):
+def _lose_releases(variants, placed, ap, ep):
     with route_cut(ap, ep):
         together(*(partial(_disown, one, variant.queue) for variant, one in zip(variants, placed)))
     return together(*(partial(_haunt, variant, one) for variant, one in zip(variants, placed)))
@@ -131,7 +137,7 @@ def lost_releases(pool, variants=CLEARABLE, ap=None, ep=None):
     """One ghost for each variant: the shadows die while the schedd has no route to tell the startd."""
     ap, ep = ap or pool.ap2, ep or pool.ep1
     placed = together(*(partial(_start, variant, ap, ep) for variant in variants))
-    return lose_releases(variants, placed, ap, ep)
+    return _lose_releases(variants, placed, ap, ep)
 
 
 def lost_release(pool, ap=None, ep=None, **variant):
@@ -170,7 +176,7 @@ def hidden_by_twin(pool, ap=None, ep=None):
     jobs = slots.submit_twins(ap, other, ep)
     with slots.link(ap, ep):
         ghost, twin = [slots.running(job, ep) for job in [slots.let_run(job) for job in jobs]]
-    (case,) = lose_releases([Variant("hidden_by_twin")], [ghost], ap, ep)
+    (case,) = _lose_releases([Variant("hidden_by_twin")], [ghost], ap, ep)
     case.facts["twin"] = Case("twin_of_ghost", ep, [twin.slot], twin.unharmed, twin.release, twin.facts())
     case.undo = lambda: together(ghost.release, twin.release)
     return case

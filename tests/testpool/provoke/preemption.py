@@ -19,7 +19,6 @@ MaxJobRetirementTime = ifThenElse(TARGET.LongRetirement =?= true, 3600, 0)
 """
 CENTRAL_MANAGER = "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION = True"  # or no job is matched to a slot that may retire
 IGNORES_TERM = "trap 'touch asked' TERM; touch ready; sleep 3600 & until wait; do :; done"
-GHOST = ghosts.Variant("ghost_won_by_preemption")
 
 
 def prepare(pool):
@@ -71,10 +70,12 @@ def _healthy(name, placed, present, **facts):
     return Case(name, placed.host, [placed.slot], present, placed.release, placed.facts(queued=queued, **facts))
 
 
+GHOST = ghosts.Variant("ghost_won_by_preemption", start=win)
+
+
 def ghost(pool, ap=None, ep=None):
     """A ghost on a claim that was won by preemption."""
-    ap, ep = ap or pool.ap2, ep or pool.ep1
-    return ghosts.lose_releases([GHOST], [win(ap, ep)], ap, ep)[0]
+    return ghosts.lost_releases(pool, [GHOST], ap, ep)[0]
 
 
 def winner_past_its_lease(pool, ap=None, ep=None):
