@@ -40,6 +40,8 @@ class ActionModule(LinuxAction):
             result = self._on_host(wishes)
         finally:
             self._task.check_mode = False
+        if result.get("given_up"):  # like a host that is out of reach, it does not stop the others
+            return {"unreachable": True, "msg": result["msg"]}
         if not result.get("changed"):
             return result
         group = "windows" if self.is_windows else "execute" if "STARTD" in result["daemons"] else "other"

@@ -12,6 +12,7 @@ from ansible.module_utils.common.respawn import has_respawned, probe_interpreter
 
 from ._errors import PoolkeeperError
 from ._host import processes
+from ._host.controller import Controller
 from ._leaks.kind import Kind
 from ._leaks.runs import Run
 from ._sweep import options, results
@@ -25,10 +26,13 @@ SYSTEM_PYTHONS = ("/usr/bin/python3", "/usr/libexec/platform-python", "/usr/bin/
 
 def run_module(accepted: Options, work: Work, wants_psutil: bool = False) -> None:
     module = AnsibleModule(argument_spec=options.argument_spec(accepted), supports_check_mode=True)
+    controller = Controller()
     try:
+        controller.watch()
         settings = options.read(accepted, module.params)
         if wants_psutil:
             _move_to_a_python_with_psutil()
+        controller.take_lease()
         result = dict(work(settings, bool(module.check_mode)))
     except (PoolkeeperError, OSError) as error:
         module.fail_json(msg=printable(str(error)))

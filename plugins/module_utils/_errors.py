@@ -13,3 +13,7 @@ class NoAnswerError(PoolkeeperError):
 
 class BadOptionError(PoolkeeperError):
     """An option has a value that it does not accept."""
+
+
+class CancelledError(PoolkeeperError):
+    """Nobody waits for this work any longer. Every later step raises it again."""

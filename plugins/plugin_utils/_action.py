@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import signal
+import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, Callable
 
 from ansible import errors
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import BadOptionError, NoAnswerError
-from ..module_utils._sweep.text import span
+from ._vigil import GivenUp, Vigil
 
 _OMITTED = getattr(errors, "AnsibleValueOmittedError", ())  # before ansible-core 2.19, `omit` is a string
-
-
-class _Expired(BaseException):
-    """Not an Exception, which Ansible's discovery of the interpreter would swallow."""
+LOGOUT_SECONDS = 10
 
 
 class Action(ActionBase):
@@ -41,17 +38,28 @@ class Action(ActionBase):
         return None if isinstance(value, str) and value.startswith("__omit_place_holder__") else value
 
     @contextmanager
-    def host_deadline(self, seconds: float | None) -> Iterator[None]:
+    def host_deadline(
+        self, seconds: float | None, patience: float | None = None, is_alive: Callable[[], bool] | None = None
+    ) -> Iterator[None]:
         """Raises NoAnswerError. A module's own deadlines cannot help where a login or Python's start hangs."""
         try:
-            with _alarm(seconds):
+            with Vigil(seconds, patience, is_alive).kept():
                 yield
-        except _Expired:
+        except GivenUp as verdict:
             self._forget_tmp_path()
-            raise NoAnswerError(f"The host gave no answer within {span(seconds or 0)}.") from None
+            self._end_master_ssh()
+            raise NoAnswerError(str(verdict)) from None
         except errors.AnsibleConnectionFailure:
             self._forget_tmp_path()
             raise
+
+    def _end_master_ssh(self) -> None:
+        """ControlPersist's master waits for ever for a hung host to close the session, also after Ansible's reset."""
+        ssh: Any = self._connection
+        if ssh.transport == "ssh":
+            with suppress(errors.AnsibleError, OSError, subprocess.TimeoutExpired):
+                command = ssh._build_command(ssh.get_option("ssh_executable"), "ssh", "-O", "exit", ssh.host)
+                subprocess.run(command, input=b"", capture_output=True, timeout=LOGOUT_SECONDS, check=False)
 
     def _forget_tmp_path(self) -> None:
         """Or Ansible would try to remove it after the action, and hang or fail where nothing can catch that."""
@@ -65,25 +73,3 @@ def _decrypted(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _decrypted(item) for key, item in value.items()}
     return str(value) if getattr(value, "__ENCRYPTED__", False) else value
-
-
-@contextmanager
-def _alarm(seconds: float | None) -> Iterator[None]:
-    """A process has one alarm, which an enclosing deadline or the task's own `timeout` may be using."""
-
-    def expire(*__: object) -> None:
-        raise _Expired
-
-    pending, __ = signal.getitimer(signal.ITIMER_REAL)
-    if seconds is None or 0 < pending <= seconds:
-        yield
-        return
-    handler = signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        left, __ = signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, handler)
-        if pending:
-            signal.setitimer(signal.ITIMER_REAL, pending - seconds + left)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import signal
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable
 
+from .._deadlines import checkpoint, uninterrupted
 from .._errors import PoolkeeperError
 from .._host.installation import Installation
 from .._setup import tracking
@@ -118,9 +117,9 @@ class _Run:
         if change.restart_for:
             activation.drain(change.host, self._settings["drain_timeout"])
         if change.is_needed:
-            if threading.current_thread() is threading.main_thread():
-                signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a lost connection must not stop a rollback
-            activation.land(change, timeout)
+            checkpoint()
+            with uninterrupted():  # a file that has landed is verified, or rolled back
+                activation.land(change, timeout)
 
     def _tidy(self, change: Change) -> None:
         found = leftovers.unused(change.views["STARTER"], self._settings["state"] == "absent")

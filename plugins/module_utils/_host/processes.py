@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Callable, NamedTuple, TypeVar
 
-from .._deadlines import within
+from .._deadlines import WORK, checkpoint, within
 from .._errors import NoAnswerError
 
 try:
@@ -178,6 +178,9 @@ def usage(process: Process) -> tuple[float, int]:
 
 def send(process: Process, number: signal.Signals) -> None:
     """Signals this process if it still exists. The handle is taken first and the identity checked second."""
+    if number != signal.SIGCONT:  # which only completes the signal before it
+        checkpoint()
+    WORK.actions += 1
     with suppress(ProcessLookupError, psutil.NoSuchProcess):
         try:
             pidfd = os.pidfd_open(process.pid)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from .._deadlines import within
+from .._errors import CancelledError
 from .findings import Finding, Look, unchecked
 from .steps import Cleaner, reason_for
 
@@ -26,6 +27,8 @@ class Parts:
         for name, part in self._parts.items():
             try:
                 look = within(self._patience, "looking", partial(part.look, doomed))
+            except CancelledError:
+                raise
             except Exception as error:
                 look = Look([unchecked(self._kind, self._host, name, reason_for(error), error)])
             self._found_by.update({finding.id: name for finding in look.findings})

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Callable, Protocol
 
-from .._deadlines import within
-from .._errors import NoAnswerError
+from .._deadlines import WORK, checkpoint, pause, uninterrupted, within
+from .._errors import CancelledError, NoAnswerError
 from .findings import Finding, Look, Outcome, unchecked
 from .journal import Journal
 from .policy import Policy
 
 JOURNAL_INTERVAL = 1.0
+INTERRUPTED = "Clearing stopped before this was confirmed: {}. The next run goes on from here."
 
 
 class Cleaner(Protocol):
@@ -50,7 +50,7 @@ class Sweep:
         if seen_before is None:
             seen_before = suspect_ids(looks)
             if seen_before:
-                time.sleep(confirm_delay)
+                pause(confirm_delay)
                 suspected = [chore for chore in self.chores if suspect_ids({chore.kind: looks[chore.kind]})]
                 looks.update(self._look(suspected))
         for chore in self.chores:
@@ -91,40 +91,52 @@ class Sweep:
     def _look_at(self, chore: Chore, doomed: Mapping[str, str]) -> Look:
         try:
             return within(self.deadline, "looking", lambda: chore.cleaner.look(doomed))
+        except CancelledError:
+            raise
         except Exception as error:  # whatever goes wrong with one kind, the others are still checked
             return Look([unchecked(chore.kind, self.host, self.host, reason_for(error), error)])
 
     def _act(self, cleaner: Cleaner, due: Sequence[Finding], journal: Journal) -> dict[str, Finding]:
         ended: list[Finding] = []
         journalled = 0
-        abandoned = threading.Event()
+        actions_before = WORK.actions
+        is_acting = is_over = False
 
         def record() -> None:
             nonlocal journalled
             fresh = ended[journalled:]
-            journal.write("outcome", (finding.as_result(self.host) for finding in fresh))
+            with uninterrupted():
+                journal.write("outcome", (finding.as_result(self.host) for finding in fresh))
             journalled += len(fresh)
 
         def act() -> None:
+            nonlocal is_acting
             journal.write("intent", (leak.as_result(self.host) for leak in due))
             last_record = time.monotonic()
-            for finding in cleaner.clear(due):
-                if abandoned.is_set():
-                    return
-                ended.append(finding)
-                if time.monotonic() - last_record > JOURNAL_INTERVAL:
-                    record()
-                    last_record = time.monotonic()
+            checkpoint()
+            is_acting = True
+            try:
+                for finding in cleaner.clear(due):
+                    if is_over:
+                        return
+                    ended.append(finding)
+                    if time.monotonic() - last_record > JOURNAL_INTERVAL:
+                        record()
+                        last_record = time.monotonic()
+                    checkpoint()
+            finally:
+                is_acting = False
 
-        problem = "the cleaner gave no outcome"
+        reason, detail = "interrupted", INTERRUPTED.format("the cleaner gave no outcome")
         try:
-            within(self.deadline, "clearing", act)
+            within(self.deadline, "clearing", act, winding_up=self.deadline)  # the item in hand is finished
         except Exception as error:
-            abandoned.set()
-            problem = str(error)
+            is_over, detail = True, INTERRUPTED.format(error)
+            # Cleaners that signal or send commands act on many leaks before they confirm any.
+            if isinstance(error, CancelledError) and not is_acting and WORK.actions == actions_before:
+                reason, detail = "not_attempted", f"{error}. Nothing was done to this; the next run goes on from here."
         done = {finding.id for finding in ended}
-        detail = f"Clearing stopped before this was confirmed: {problem}. The next run goes on from here."
-        ended += [leak.ended("failed", "interrupted", detail) for leak in due if leak.id not in done]
+        ended += [leak.ended("failed", reason, detail) for leak in due if leak.id not in done]
         try:
             record()
         except OSError as error:

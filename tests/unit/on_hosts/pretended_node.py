@@ -108,7 +108,6 @@ class Node:
             (runs, "RUN_FOLDER", str(self.folder / "run")),
             (runs, "Journal", lambda: Journal(str(self.folder / "journal"))),
             (runs, "os", SimpleNamespace(geteuid=lambda: 0, path=os.path, unlink=os.unlink)),
-            (runs.signal, "signal", lambda *handling: self.told.append("ignore hangups")),
             (hooks, "WRAPPER_FOLDER", str(self.folder / "wrappers")),
             (activation, "SETTLING_SECONDS", 0),
             (activation, "wait_for", lambda condition, *times: any(condition() for __ in range(3))),
@@ -210,4 +209,4 @@ class Node:
 
     @property
     def commands(self):
-        return [one for one in self.told if one != "ignore hangups"]
+        return self.told

@@ -41,7 +41,7 @@ def let_die(node, daemon):
 
 
 def test_change_lands_once_and_is_journalled(node):
-    assert node.set(HARMLESS)["action"] == "reconfig" and node.told == ["ignore hangups", RECONFIG]
+    assert node.set(HARMLESS)["action"] == "reconfig" and node.told == [RECONFIG]
     assert node.held["STARTD"].text("KILLING_TIMEOUT") == "45"
     assert not node.set(HARMLESS)["changed"] and node.told == []
     events = [json.loads(line)["event"] for line in (node.folder / "journal").read_text().splitlines()]

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 
+from ..._deadlines import pause
 from ..._host import processes
 from ..._host.processes import Process
 from .families import families_in
@@ -48,7 +49,7 @@ class Ending:
             quiet_since = now if self.survivors else quiet_since
             if now - quiet_since >= QUIET_SECONDS or now >= deadline:
                 return
-            time.sleep(interval)
+            pause(interval)
 
     def _send(self, job: str, members: list[Process], number: signal.Signals) -> None:
         for member in members:
