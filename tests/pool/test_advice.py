@@ -4,11 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from testpool.advised import follow, printed
 from testpool.controller import audit, having, module
 from testpool.jobs import submit
 from testpool.pool import together
 from testpool.provoke import causes, spool
-from testpool.provoke.stage import open_stage
+from testpool.provoke.stage import NOTES, open_stage, remove, wait_for
 
 pytestmark = pytest.mark.usual_suite("sid")
 
@@ -84,6 +85,16 @@ def test_the_logs_show_the_hook_faults_with_slot_and_job(faulty):
         details = only(faulty.findings, host="ep1", reason=reason)["details"]
         assert details["jobs"] == [faulty.hooked[keyword].id]
         assert details["slots"][0].startswith("slot1_")
+
+
+def test_hook_that_begins_as_advised_gets_its_job_ad(pool, faulty):
+    line = printed(only(faulty.findings, reason="empty_job_ad")["evidence"], "ad=$(cat)")
+    hook, saved = f"{causes.HOOKS}/DEAF", f"{NOTES}/saved-ad"
+    first, redirection = causes.EXIT_HOOKS["DEAF"][0].splitlines()[:2]
+    pool.ep1.write(hook, f'{first}\n{line}\n{redirection}\necho "$ad" >{saved}\n', "755")
+    job = submit(pool.ap1, "true", on=pool.ep1, more='+HookKeyword = "DEAF"')
+    wait_for(pool.ep1, f"grep -qsx 'ClusterId = {job.cluster}' {saved}")
+    remove(job)
 
 
 def test_dedication_of_shared_accounts_is_flagged(faulty):
@@ -177,6 +188,13 @@ def test_the_module_reads_rotated_logs_and_the_sites_own_time_format(logged):
     assert suspended["details"]["files"][0].endswith("StartLog.1.gz")
     for reason in ("cgroups_unusable", "no_tracking_gid", "dedicated_regexp_invalid", "procd_lost"):
         assert only(logged.ep2, reason=reason)["details"]["last_seen"] >= suspended["details"]["first_seen"]
+
+
+def test_the_advised_command_shows_where_a_bad_pattern_is_set(pool, logged):
+    pool.ep2.configure("failing", "STARTER.DEDICATED_EXECUTE_ACCOUNT_REGEXP = (")
+    advice = only(logged.ep2, reason="dedicated_regexp_invalid")["evidence"]
+    shown = follow(pool.ep2, advice, "condor_config_val -subsystem STARTER -v DEDICATED_EXECUTE_ACCOUNT_REGEXP")
+    assert "/60-failing.conf, line 1" in shown
 
 
 def test_a_missing_path_is_named(pool):

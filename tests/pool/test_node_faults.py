@@ -1,17 +1,21 @@
 """Black holes, broken slots, job leftovers and full file systems, each beside what only looks like one."""
 
 import secrets
+import subprocess
 from types import SimpleNamespace
 
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.job_leftover import containers
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site
+from testpool.advised import follow, printed
 from testpool.controller import audit, having, module
+from testpool.jobs import submit
 from testpool.podman import image, podman
 from testpool.pool import together
-from testpool.provoke import node_faults
-from testpool.provoke.stage import open_stage
+from testpool.provoke import node_faults, slots
+from testpool.provoke.stage import open_stage, start, wait_for
+from testpool.waiting import until
 
 pytestmark = pytest.mark.usual_suite("sid")
 
@@ -21,6 +25,18 @@ LOG, SPOOL = "/var/log/condor", "/var/spool/condor"
 
 def survey(host, kind, **options):
     return module(host, "condor_survey", kinds={kind: options}, confirm_delay="1s")["kinds"][kind]
+
+
+def finishing(pool, host):
+    return start(pool, then=slots.FINISHABLE, on=host)
+
+
+def assert_retires_and_ends_well(run):
+    """Its startd has begun to stop, and waits for it."""
+    until(lambda: {slot["Activity"] for slot in run.host.slots() if "JobId" in slot} == {"Retiring"}, "the retirement")
+    run.host.signal("USR1", run.pid)
+    run.job.wait_until_gone()
+    assert run.job.undisturbed() and "(return value 0)" in run.job.log()
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +98,18 @@ def test_the_advised_command_removes_only_the_leftover_cgroup(pool, scene):
     assert leftover["subject"] == scene.lost_cgroup
     assert scene.played.report["hosts"]["ep2"]["kinds"]["job_leftover"]["healthy"] == 1
     pool.ep2.run(f"echo 1 >{scene.lost_cgroup}/cgroup.kill")
-    pool.ep2.run(f"until {leftover['evidence'].split('`')[1]}; do sleep 0.5; done")
+    wait_for(pool.ep2, f"grep -q 'populated 0' {scene.lost_cgroup}/cgroup.events")
+    form = "find {} -maxdepth 0 '(' {} ')' -exec find {} -depth -type d -delete ';'"
+    follow(pool.ep2, leftover["evidence"], form)
     assert (pool.ep2.exists(scene.lost_cgroup), pool.ep2.exists(scene.live_cgroup)) == (False, True)
-    scene.live.remove()
+
+    heir = start(pool, on=pool.ep2)
+    assert node_faults.cgroup_of(heir) == scene.lost_cgroup
+    pool.ep2.run(f"mkdir {scene.lost_cgroup}/next-step")
+    follow(pool.ep2, leftover["evidence"], form)
+    assert pool.ep2.exists(f"{scene.lost_cgroup}/next-step")
+    assert scene.live.job.undisturbed() and heir.job.undisturbed()
+    together(scene.live.remove, heir.remove)
 
 
 def test_a_node_that_fails_everyones_jobs_at_once_is_a_black_hole(pool, scene):
@@ -93,6 +118,25 @@ def test_a_node_that_fails_everyones_jobs_at_once_is_a_black_hole(pool, scene):
     (hole,) = survey(pool.ep2, "black_hole", failures=3)["findings"]
     assert (hole["verdict"], hole["reason"]) == ("advice", "jobs_fail_at_once")
     assert hole["details"]["causes"] == ["job_wrapper"]
+
+
+def test_the_advice_on_a_black_hole_keeps_jobs_away_and_evicts_none(pool, scene):
+    def advice(**installation):
+        result = module(host, "condor_survey", kinds={"black_hole": {"failures": 3}}, **installation)
+        return result["kinds"]["black_hole"]["findings"][0]["evidence"]
+
+    host = pool.ep2
+    usual, named = together(advice, lambda: advice(config_file="/etc/condor/condor_config", bin_dir="/usr/bin"))
+    assert "`CONDOR_CONFIG=/etc/condor/condor_config PATH=/usr/bin:" in named
+    host.configure("wrapper", "")
+    healthy = finishing(pool, host)
+    follow(host, usual, "{}condor_off -peaceful -daemon startd")
+    waiting = submit(pool.ap1, on=host)
+    assert_retires_and_ends_well(healthy)
+    wait_for(host, "! pgrep -x condor_startd")
+    assert "001 (" not in waiting.log()
+    follow(host, named, "{}condor_on -daemon startd")
+    waiting.wait_until_started().tool("condor_rm")
 
 
 def test_a_mended_node_is_no_longer_a_black_hole(pool, scene):
@@ -112,12 +156,21 @@ def test_a_hook_that_returns_makes_a_black_hole_on_the_affected_release(pool, sc
 
 
 def test_broken_slots_are_reported_where_the_release_has_them(pool, scene, suite):
-    node_faults.broken_slots(pool, pool.ep1)
+    job = node_faults.broken_slots(pool, pool.ep1)
     findings = survey(pool.ep1, "broken_slot")["findings"]
     expected = {"slot1@ep1.pool.test": "resources_lost", "slot2@ep1.pool.test": "not_provisioned"}
     assert {one["subject"]: one["reason"] for one in findings} == (expected if suite == "sid" else {})
     assert all(one["cost"]["cpus"] == 2 for one in findings)
     assert having(findings, verdict="unknown") == []
+    if suite == "sid":
+        (advice,) = [one["evidence"] for one in having(findings, reason="resources_lost")]
+        assert f"After job {job.id} " in follow(pool.ep1, advice, "{}condor_status -startd -broken -direct {}")
+        healthy = finishing(pool, pool.ep1)
+        follow(pool.ep1, advice, "{}condor_restart -peaceful -daemon startd -addr {}")
+        startd = pool.ep1.daemon("startd")
+        assert_retires_and_ends_well(healthy)
+        wait_for(pool.ep1, f"[ ! -e /proc/{startd} ] && {slots.STATUS}")
+        assert [one["reason"] for one in survey(pool.ep1, "broken_slot")["findings"]] == ["not_provisioned"]
 
 
 def test_only_labelled_containers_with_a_sandbox_of_ours_count(suite, tmp_path):
@@ -133,6 +186,9 @@ def test_only_labelled_containers_with_a_sandbox_of_ours_count(suite, tmp_path):
             podman("create", *options, image(suite), "true")
         site = Site((ExecuteRoot(str(execute), str(execute), "", ""),), frozenset())
         things = list(containers.things_in(containers.labelled("podman", 120), site, "podman"))
+        assert [(thing.name, thing.starter_pid) for thing in things] == [(names[41], 41)]
+        subprocess.run(printed(things[0].remedy, "{} rm --force {}"), shell=True, check=True)
+        left = [pid for pid, name in names.items() if not podman("container", "exists", name, check=False).returncode]
+        assert left == [42, 43]
     finally:
         podman("rm", "--force", *names.values(), check=False)
-    assert [(thing.name, thing.starter_pid) for thing in things] == [(names[41], 41)]

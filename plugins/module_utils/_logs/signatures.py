@@ -152,7 +152,8 @@ SIGNATURES: list[Signature] = [
         "reason": "dedicated_regexp_invalid",
         "forms": [_form("Invalid regular", r'ERROR "Invalid regular expression for DEDICATED_EXECUTE_ACCOUNT_REGEXP')],
         "meaning": "DEDICATED_EXECUTE_ACCOUNT_REGEXP does not compile, so every starter dies and jobs stay idle.",
-        "advice": "Correct or remove the pattern. `condor_config_val -v` shows where it is set.",
+        "advice": "Correct or remove the pattern. "
+        "`condor_config_val -subsystem STARTER -v DEDICATED_EXECUTE_ACCOUNT_REGEXP` shows where it is set.",
     },
     {
         "reason": "no_tracking_gid",

@@ -55,12 +55,13 @@ def live_and_leftover_cgroup(pool, host):
 
 
 def broken_slots(pool, host):
-    """A static slot that does not fit, and a dynamic one with two cores that broke as its job ended."""
+    """A static slot that does not fit, and a dynamic one with two cores that broke as the returned job ended."""
     host.configure("broken", TOO_LARGE)
     host.run("systemctl restart condor")
     more = "request_cpus = 2\n+StarterShouldExitBroken = 1"
-    submit(pool.ap1, "true", on=host, more=more).wait_until_started().wait_until_gone()
+    job = submit(pool.ap1, "true", on=host, more=more).wait_until_started().wait_until_gone()
     until(lambda: not any(slot.get("DynamicSlot") for slot in host.slots()), "the dynamic slot to go")
+    return job
 
 
 def small_file_system(host, folder, options):

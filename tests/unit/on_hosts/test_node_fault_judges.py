@@ -3,15 +3,18 @@
 import os
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError, NoAnswerError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.advice import broken_slot
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.black_hole import judge as black_hole
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.black_hole.advisor import BLACK_HOLE
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.black_hole.advisor import BLACK_HOLE, _remedy
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.disk_space import judge as disk_space
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.disk_space.contents import Contents
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.disk_space.space import Place, Room
@@ -99,7 +102,17 @@ def test_a_senseless_number_of_failures_is_refused(count):
     ],
 )
 def test_a_broken_slot_is_told_by_its_code(slot, reasons):
-    assert [one.reason for one in broken_slot.judge("h", {"Name": "slot1@h", "TotalSlotCpus": 8, **slot})] == reasons
+    findings = broken_slot.judge("h", {"Name": "slot1@h", "TotalSlotCpus": 8, **slot}, "<127.0.0.1:9618>", "")
+    assert [one.reason for one in findings] == reasons
+
+
+@pytest.mark.parametrize(
+    ("name", "address_file", "is_advised"), [("STARTD", "/a", True), ("STARTD", "/b", False), ("TWO", "/a", False)]
+)
+def test_condor_off_is_advised_only_for_the_startd_that_it_stops_peacefully(name, address_file, is_advised):
+    condor = SimpleNamespace(machine="h", config=Config({"STARTD_ADDRESS_FILE": "/a"}))
+    startd = Daemon(name, Config({"STARTD_ADDRESS_FILE": address_file}))
+    assert ("condor_off" in _remedy(condor, startd, {"config_file": None, "bin_dir": None})) == is_advised
 
 
 LVS = (Path(__file__).parents[1] / "recorded/lvs.json").read_text()

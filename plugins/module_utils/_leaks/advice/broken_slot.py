@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..._host.installation import Installation
 from ..._host.startd import Startd
 from ..._sweep.findings import Cost, Finding, Look, unchecked
 from ..._sweep.text import counted, size
+from . import tools
 from .advisor import advice, advice_kind, release_of
 
 KIND = "broken_slot"
@@ -20,29 +22,34 @@ ATTRIBUTES = (
     *("Name", "SlotBrokenCode", "SlotBrokenReason", "TotalSlotCpus", "TotalSlotMemory"),
     *("BrokenSlotCpus", "BrokenSlotMemory"),
 )
-RESTART = "restart the startd once its jobs have ended: `condor_restart -peaceful -daemon startd`"
-BAD_LAYOUT = ("not_provisioned", f"Make the SLOT_TYPE settings fit the machine, then {RESTART}.")
-NOT_CLEANED = ("not_cleaned_up", f"Look for orphan processes and job leftovers on this host, end them, then {RESTART}.")
+BAD_LAYOUT = ("not_provisioned", "Make the SLOT_TYPE settings fit the machine.")
+NOT_CLEANED = ("not_cleaned_up", "Look for orphan processes and job leftovers on this host, and end them.")
 BY_CODE = {  # SlotBrokenCode; the higher ones are all about what a job left
     1: BAD_LAYOUT,
     2: BAD_LAYOUT,
-    3: ("no_execute_directory", f"Create or mount the slot's execute directory, then {RESTART}."),
+    3: ("no_execute_directory", "Create or mount the slot's execute directory."),
 }
 
 
-def judge(host: str, slot: Ad) -> Iterator[Finding]:
+def judge(host: str, slot: Ad, address: str, environment: str) -> Iterator[Finding]:
+    """Without the startd's address, the tools would take the first startd of whichever host they are typed on."""
     name, why, code = text(slot, "Name"), text(slot, "SlotBrokenReason"), number(slot, "SlotBrokenCode")
+    startd = shlex.quote(address)
+    restart = (
+        f"Then run `{environment}condor_restart -peaceful -daemon startd -addr {startd}` as root on {host}: the startd "
+        "takes no new job, and restarts once the running ones have finished."
+    )
     if why or code:
         reason, remedy = BY_CODE.get(code or 0, NOT_CLEANED)
-        words = f"HTCondor has marked {name} broken, and starts no job in it: {' '.join(why.split())}. {remedy}"
-        found = advice(KIND, host, name, reason, words, code=code, broken_reason=why)
+        words = f"HTCondor has marked {name} broken, and starts no job in it: {' '.join(why.split())}."
+        found = advice(KIND, host, name, reason, f"{words} {remedy} {restart}", code=code, broken_reason=why)
         yield found._replace(cost=_cost(slot, "TotalSlot"))
     if any(lost := _cost(slot, "BrokenSlot")):
         words = (
             f"{name} has lost {counted(lost.cpus, 'core')} and {size(lost.memory_bytes)} of memory to dynamic slots "
-            f"that broke; `condor_status -startd -broken` names their jobs. {NOT_CLEANED[1]}"
+            f"that broke; `{environment}condor_status -startd -broken -direct {startd}` names their jobs."
         )
-        yield advice(KIND, host, name, "resources_lost", words)._replace(cost=lost)
+        yield advice(KIND, host, name, "resources_lost", f"{words} {NOT_CLEANED[1]} {restart}")._replace(cost=lost)
 
 
 def _cost(slot: Ad, prefix: str) -> Cost:
@@ -55,11 +62,12 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
         return look
     for daemon in condor.daemons("STARTD"):
         try:
-            slots = condor.status(ATTRIBUTES, "-direct", Startd.of(condor, daemon).address)
+            address = Startd.of(condor, daemon).address
+            slots = condor.status(ATTRIBUTES, "-direct", address)
         except NoAnswerError as error:
             look.findings.append(unchecked(KIND, condor.machine, f"slots of {daemon.name}", "no_answer", error))
         else:
-            by_slot = [list(judge(condor.machine, slot)) for slot in slots]
+            by_slot = [list(judge(condor.machine, slot, address, tools.environment(settings))) for slot in slots]
             look.add(Look([finding for findings in by_slot for finding in findings], by_slot.count([])))
     return look
 

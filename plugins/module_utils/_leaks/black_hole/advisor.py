@@ -12,6 +12,7 @@ from ..._host.installation import Daemon, Installation
 from ..._sweep import options, values
 from ..._sweep.findings import Finding, Look, unchecked
 from ..._sweep.options import Option
+from ..advice import tools
 from ..advice.advisor import advice_kind
 from . import judge
 from .causes import likely_causes
@@ -19,7 +20,6 @@ from .judge import AT_ONCE_SECONDS, KIND, Start
 
 MOST_FAILURES = 1000
 NO_CAUSE = "Its logs and configuration show no cause; compare its mounts and software with another node's."
-REMEDY = "Until it is mended, keep jobs away with `condor_drain {}`."
 
 
 def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
@@ -41,8 +41,20 @@ def _finding(condor: Installation, startd: Daemon, settings: Mapping[str, Any]) 
     causes = likely_causes(condor, startd.config, first_failure - AT_ONCE_SECONDS)
     why = f"Likely cause: {' '.join(cause.words for cause in causes)}" if causes else NO_CAUSE
     return finding._replace(
-        evidence=f"{finding.evidence} {why} {REMEDY.format(host)}",
+        evidence=f"{finding.evidence} {why} {_remedy(condor, startd, settings)}",
         details={**finding.details, "causes": list(dict.fromkeys(cause.code for cause in causes))},
+    )
+
+
+def _remedy(condor: Installation, startd: Daemon, settings: Mapping[str, Any]) -> str:
+    """condor_drain evicts. So does condor_off, unless it finds this startd by the tools' own address file first."""
+    knob = "STARTD_ADDRESS_FILE"
+    if startd.name != "STARTD" or startd.config.text(knob) != condor.config.text(knob):
+        return "Until it is mended, keep new jobs away from this startd. Draining or stopping it would evict its jobs."
+    here = tools.environment(settings)
+    return (
+        f"Until it is mended, keep new jobs away with `{here}condor_off -peaceful -daemon startd`, as root on "
+        f"{condor.machine}. It lets running jobs finish. After that, `{here}condor_on -daemon startd` undoes it."
     )
 
 

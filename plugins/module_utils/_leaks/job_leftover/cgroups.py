@@ -53,7 +53,7 @@ def _subfolders(folder: str) -> Iterator[str]:
 def _thing(slot: str, paths: Sequence[str]) -> Thing | None:
     pids: set[str] = set()
     try:
-        inode = os.stat(paths[0]).st_ino
+        inodes = [os.stat(path).st_ino for path in paths]
         for folder, __, __ in os.walk(paths[0]):
             with open(f"{folder}/cgroup.procs") as file:
                 pids.update(file.read().split())
@@ -61,5 +61,10 @@ def _thing(slot: str, paths: Sequence[str]) -> Thing | None:
         return None
     state = f"holds {counted(len(pids), 'process', 'processes')}" if pids else "is empty"
     first = "The playbook remediate ends orphan processes. Then remove" if pids else "Remove"
-    remedy = f"{first} it with `find {shlex.join(paths)} -depth -type d -delete`."
-    return Thing("cgroup", paths[0], inode, state, remedy, slot=slot)
+    # The slot's next job gets a cgroup of the same name, perhaps before anyone reads this.
+    same = " -o ".join(f"-inum {inode}" for inode in inodes)
+    remedy = (
+        f"{first} it with `find {shlex.join(paths)} -maxdepth 0 '(' {same} ')' "
+        "-exec find {} -depth -type d -delete ';'`."
+    )
+    return Thing("cgroup", paths[0], inodes[0], state, remedy, slot=slot)

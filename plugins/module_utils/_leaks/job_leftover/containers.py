@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 
 from ..._errors import NoAnswerError
@@ -52,5 +53,5 @@ def things_in(described: Sequence[Ad], site: Site, docker: str) -> Iterator[Thin
         sandboxes = (sandbox_at(text(mount, "Source"), site) for mount in container.get("Mounts") or ())
         if name and any(sandbox and sandbox.starter_pid == int(name[2]) for sandbox in sandboxes):
             state = f"its state is {text(container.get('State') or {}, 'Status') or 'not known'}"
-            remedy = f"Remove it with `{docker} rm --force {name[1]}`."
+            remedy = f"Remove it with `{shlex.quote(docker)} rm --force {name[1]}`."
             yield Thing("container", name[1], text(container, "Id"), state, remedy, starter_pid=int(name[2]))

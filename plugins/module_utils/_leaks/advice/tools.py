@@ -1,0 +1,19 @@
+"""HTCondor's tools in advice. A person types them as printed, so they must reach the HTCondor that was examined."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+
+def environment(settings: Mapping[str, Any]) -> str:
+    """What to put before a tool's name; nothing for the host's usual HTCondor."""
+    words = ""
+    if config_file := settings["config_file"]:
+        words += f"CONDOR_CONFIG={shlex.quote(config_file)} "
+    if bin_dir := settings["bin_dir"]:
+        sbin_dir = os.path.join(bin_dir, os.pardir, "sbin")
+        words += f"PATH={shlex.quote(f'{bin_dir}:{sbin_dir}')} "
+    return words
