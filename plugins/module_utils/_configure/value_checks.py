@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from .._errors import NoAnswerError
+from .._host import knob_values
 from .._host.installation import Installation
 from .._setup.origins import Knob, TracedConfig
 from . import knob_types
@@ -73,7 +73,7 @@ def bad_values(condor: Installation, config: TracedConfig) -> Iterator[tuple[Kno
     chosen = (knob for knob in config.knobs.values() if knob.value and _is_the_sites(knob, config))
     daemons = [name.upper() for name in config.words("DAEMON_LIST")]
     ruled = [(knob, rule) for knob in chosen if (rule := rule_for(knob, advertised, daemons))]
-    results = evaluate(condor, [_question(knob.value, rule) for knob, rule in ruled])
+    results = knob_values.evaluate(condor, [_question(knob.value, rule) for knob, rule in ruled])
     for (knob, rule), result in zip(ruled, results):
         if complaint := complaint_about(knob.value, rule, result):
             yield knob, complaint
@@ -127,34 +127,9 @@ def complaint_about(value: str, rule: Rule, result: str | None) -> str | None:
 
 
 def _complaint_about_words(value: str, kind: str) -> str | None:
-    """In double quotes, blanks part the words and single quotes join them. The older form has neither."""
-    if not value.startswith('"'):
-        words = re.split(r"[;\n]", value)
-    elif (quoted := re.fullmatch(r'"((?:[^"]|"")*)"', value)) and quoted[1].count("'") % 2 == 0:
-        words = [word.replace("'", "") for word in re.findall(r"(?:[^\s']|'[^']*')+", quoted[1])]
-    else:
+    words = knob_values.environment_entries(value) if kind == "environment" else knob_values.arguments(value)
+    if words is None:
         return "has a quote that is not closed, or text after the last one"
-    if kind == "environment" and any(word.find("=") < 1 for word in map(str.strip, words) if word):
+    if kind == "environment" and any(word.find("=") < 1 for word in words if word):
         return "has an entry that is not of the form NAME=value"
     return None
-
-
-def evaluate(condor: Installation, expressions: Sequence[str]) -> list[str | None]:
-    """By HTCondor's own parser, in one call: a number, `true`, `false` or `other`; None for bad syntax."""
-    questions = ["1", *expressions]  # the first shows that the program understood us
-    environment = {f"_CONDOR_POOLKEEPER_{number}": _probe(text) for number, text in enumerate(questions)}
-    macros = [f"@{number} $EVAL(POOLKEEPER_{number})" for number in range(len(questions))]
-    output = condor.run(
-        "condor_config_val", "-macro", *macros, environment={**environment, "CONDOR_CONFIG": "ONLY_ENV"}
-    )
-    answers = dict(re.findall(r"^@(\d+) is:(\S+)$", output, re.MULTILINE))
-    if answers.get("0") != "1":
-        raise NoAnswerError("condor_config_val cannot evaluate expressions, so no value can be checked")
-    return [answers.get(str(number)) for number in range(1, len(questions))]
-
-
-def _probe(text: str) -> str:
-    """Between both kinds of bracket, a text that closes one and opens it again does not parse."""
-    is_plain = "isInteger(pk_value) || isReal(pk_value) || isBoolean(pk_value)"
-    answer = f'strcat("is:", ifThenElse({is_plain}, pk_value, "other"))'
-    return f"[pk_value = ({text}); pk_list = {{{text}}}; pk_answer = {answer}].pk_answer"

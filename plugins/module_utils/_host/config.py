@@ -5,15 +5,40 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping
+from typing import Callable
 
-_ASSIGNMENT = re.compile(r"^([^\s#=]+) =(.*)$", re.MULTILINE)  # lines inside a multi-line value are indented
-_PRODUCT = re.compile(r"\(?\s*\d+\s*(\*\s*\d+\s*)*\)?")
+# A knob that only takes in one of several lines, as `A = $(B)`, is printed with no mark around its lines, and those
+# can look like assignments. Only the notes that -verbose puts under each knob show where it ends.
+_NOTED = re.compile(r"^([^\s#=]+) (=|@=end$)(.*(?:\n(?! # (?:at|description): ).*)*)((?:\n #.*)*)", re.MULTILINE)
+_BARE = re.compile(r"^([^\s#=]+) (=|@=end$)((?:\n .*)*\n@end$|.*)()", re.MULTILINE)
+_NUMBER = re.compile(r"[-+]?\d{1,19}", re.ASCII)
+_SUM = re.compile(r"(0|[1-9]\d{0,8})(\s*[-+*]\s*(0|[1-9]\d{0,8}))*", re.ASCII)
+_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|(?s:/\*.*?\*/)|//.*|\d[\w.]*|([A-Za-z_]\w*)(\s*\()?')
+_LITERALS = ("true", "false", "undefined", "error", "is", "isnt")
+_VARYING = ("time", "random", "eval", "unresolved")
+
+Evaluator = Callable[[str], "str | None"]  # as `knob_values.evaluate` answers
+
+
+def entries(dump: str) -> Iterator[tuple[str, str, str]]:
+    """Each knob's name and value, and the notes under it if the dump has any."""
+    dump = dump.replace("\r\n", "\n")
+    is_noted = "\n # at: " in dump
+    for name, sign, value, notes in (_NOTED if is_noted else _BARE).findall(dump):
+        if notes or not is_noted:
+            yield name, trimmed(value if sign == "=" else value.removesuffix("@end")), notes
+
+
+def trimmed(value: str) -> str:
+    """Without the indentation and the empty lines, which HTCondor's own reader drops too."""
+    return "\n".join(filter(None, map(str.strip, value.split("\n")))) if "\n" in value else value.strip()
 
 
 class Config:
     """Knob values as one daemon sees them. Names ignore case, and an empty value is no value."""
 
-    def __init__(self, values: Mapping[str, str]) -> None:
+    def __init__(self, values: Mapping[str, str], evaluator: Evaluator | None = None) -> None:
+        self._evaluator = evaluator
         self._values = {name.upper(): value.strip() for name, value in values.items()}
         # A dump has no line for a knob that is set only as STARTD.KNOB, although the startd sees it.
         for scope in (self.text("LOCALNAME"), self.text("SUBSYSTEM")):
@@ -22,23 +47,34 @@ class Config:
                     self._values.setdefault(name.partition(".")[2], value)
 
     @classmethod
-    def from_dump(cls, dump: str) -> Config:
-        return cls(dict(_ASSIGNMENT.findall(dump)))
+    def from_dump(cls, dump: str, evaluator: Evaluator | None = None) -> Config:
+        return cls({name: value for name, value, __ in entries(dump)}, evaluator)
+
+    def overlaid(self, values: Mapping[str, str]) -> Config:
+        return Config({**self._values, **values}, self._evaluator)
 
     def text(self, name: str) -> str:
         return self._values.get(name.upper(), "")
 
     def words(self, name: str) -> list[str]:
-        return self.text(name).replace(",", " ").split()
+        return re.findall(r"[^, \t\r\n]+", self.text(name))
 
     def flag(self, name: str) -> bool | None:
-        """None for an expression or no value, so that each caller picks its own safe side."""
-        return {"true": True, "1": True, "false": False, "0": False}.get(self.text(name).lower())
+        """None for no value, or one that depends on a job or a slot, so that each caller picks its own safe side."""
+        number = self._number(name)
+        return None if number is None else bool(number)
 
     def integer(self, name: str) -> int | None:
-        """A number, or a product such as the default `10 * 60`. None for any other expression."""
+        """None as for a flag."""
+        number = self._number(name)
+        return None if number is None else int(number)
+
+    def _number(self, name: str) -> float | None:
         value = self.text(name)
-        return math.prod(map(int, re.findall(r"\d+", value))) if _PRODUCT.fullmatch(value) else None
+        if (plain := _plain_number(value)) is not None or not (value and self._evaluator and _is_constant(value)):
+            return plain
+        result = self._evaluator(value) or ""
+        return float(result) if re.fullmatch(r"-?\d+\.\d+(E[-+]\d+)?", result) else _plain_number(result)
 
     def matching(self, pattern: str) -> Iterator[tuple[re.Match[str], str]]:
         """The knobs that have a value and whose whole upper-case name matches."""
@@ -47,3 +83,21 @@ class Config:
             match = compiled.fullmatch(name)
             if match and value:
                 yield match, value
+
+
+def _plain_number(text: str) -> int | None:
+    """What is not worth starting a program for, as the default `10 * 60` is not."""
+    if _NUMBER.fullmatch(text):
+        return int(text)
+    if text.startswith("(") and text.endswith(")"):
+        text = text[1:-1].strip()
+    if _SUM.fullmatch(text):
+        terms = re.findall(r"([-+]?)([^-+]+)", text)
+        return sum((-1 if sign == "-" else 1) * math.prod(map(int, term.split("*"))) for sign, term in terms)
+    return {"true": 1, "false": 0}.get(text.lower())
+
+
+def _is_constant(expression: str) -> bool:
+    """A daemon may evaluate a knob against an ad, and then come to another result than we do without one."""
+    named = ((name.lower(), is_call) for name, is_call in _TOKEN.findall(expression) if name)
+    return all(name not in _VARYING if is_call else name in _LITERALS for name, is_call in named)

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import copy
 import os
-import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from .._errors import NoAnswerError
-from . import classads, commands
+from . import classads, commands, knob_values
 from .classads import Ad
 from .config import Config
 
 USUAL_FOLDERS = ("/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
-_ENVIRONMENT_KNOB = re.compile(r"(_condor_[\w.]+|CONDOR_CONFIG)=([^\s;\"']*)", re.IGNORECASE)
+_PARENTS = {"STARTER": "STARTD", "SHADOW": "SCHEDD"}  # whose environment they inherit
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Installation:
         named = [bin_dir, os.path.join(bin_dir, os.pardir, "sbin")] if bin_dir else []
         self._search_path = os.pathsep.join([*named, *filter(os.path.isabs, os.get_exec_path()), *USUAL_FOLDERS])
         self._configs: dict[tuple[str, str], Config] = {}
+        self._results: dict[str, str | None] = {}
 
     def with_timeout(self, timeout: float) -> Installation:
         other = copy.copy(self)
@@ -70,29 +70,60 @@ class Installation:
 
     @property
     def daemon_names(self) -> list[str]:
-        listed = self.config.words("DAEMON_LIST") + self.config.words("MASTER_HA_LIST")
+        master = self.config_of("MASTER")
+        listed = master.words("DAEMON_LIST") + master.words("MASTER_HA_LIST")
         return list(dict.fromkeys(name.upper() for name in listed))
 
     def daemons(self, subsystem: str) -> list[Daemon]:
         """Each configured daemon of one type, such as SCHEDD, whether or not it runs."""
-        programs = {f"condor_{subsystem.lower()}", os.path.basename(self.config.text(subsystem))}
-        names = (name for name in self.daemon_names if os.path.basename(self.config.text(name)) in programs)
+        master = self.config_of("MASTER")
+        programs = {f"condor_{subsystem.lower()}", os.path.basename(master.text(subsystem))}
+        names = (name for name in self.daemon_names if os.path.basename(master.text(name)) in programs)
         return [Daemon(name, self.config_of(subsystem, name)) for name in names]
 
     def config_of(self, subsystem: str, name: str | None = None) -> Config:
         """The configuration as a daemon of that type, and that name in DAEMON_LIST, sees it. Read once."""
         key = subsystem, name or subsystem
         if key not in self._configs:
-            self._configs[key] = self._dump_as(*key)
+            self._configs[key] = self.read_as(*key)
         return self._configs[key]
 
-    def _dump_as(self, subsystem: str, name: str) -> Config:
-        # The master gives a daemon of its own naming that name as its local name, unless its arguments have one.
-        given = re.search(r"-local-name\s+([\w.-]+)", self.config.text(f"{name}_ARGS"))
-        local_name = given[1] if given else None if name == subsystem else name
-        environment = dict(_ENVIRONMENT_KNOB.findall(self.config.text(f"{name}_ENVIRONMENT")))
+    def read_as(self, subsystem: str, name: str, environment: Mapping[str, str] | None = None) -> Config:
+        """Read anew, with these variables on top of those that the daemon is started with."""
+        local_name, inherited = self._start_of(subsystem, name)
         naming = ["-local-name", local_name] if local_name else []
-        return self._dump("-subsystem", subsystem, *naming, environment=environment)
+        return self._dump("-subsystem", subsystem, *naming, environment={**inherited, **(environment or {})})
+
+    def environment_of(self, name: str) -> dict[str, str]:
+        """What the master adds to the environment of the daemon of that name, or its arguments do."""
+        master = self.config_of("MASTER")
+        entries = knob_values.environment_entries(master.text(f"{name}_ENVIRONMENT")) or []
+        pairs = (entry.partition("=") for entry in entries)
+        # A library that is meant for the daemon changes no knob.
+        environment = {key: value for key, __, value in pairs if key and not key.startswith("LD_")}
+        config_file = self._argument_of(name, "-c", "-config")
+        return {**environment, **({"CONDOR_CONFIG": config_file} if config_file else {})}
+
+    def _start_of(self, subsystem: str, name: str) -> tuple[str | None, dict[str, str]]:
+        if name == "MASTER":
+            return None, {}
+        if name in _PARENTS:
+            return None, self.environment_of(_PARENTS[name])
+        log = self._argument_of(name, "-l", "-log")
+        # The master gives a daemon of its own naming that name as its local name, unless its arguments have one.
+        local_name = self._argument_of(name, "-local-name") or (None if name == subsystem else name)
+        return local_name, {**self.environment_of(name), **({"_CONDOR_LOG": log} if log else {})}
+
+    def _argument_of(self, name: str, *options: str) -> str | None:
+        words = knob_values.arguments(self.config_of("MASTER").text(f"{name}_ARGS")) or []
+        return next((value for option, value in zip(words, words[1:]) if option in options), None)
 
     def _dump(self, *arguments: str, environment: Mapping[str, str] | None = None) -> Config:
-        return Config.from_dump(self.run("condor_config_val", *arguments, "-dump", "-expand", environment=environment))
+        dump = self.run("condor_config_val", *arguments, "-dump", "-expand", "-verbose", environment=environment)
+        return Config.from_dump(dump, self.evaluate)
+
+    def evaluate(self, expression: str) -> str | None:
+        """Asked once."""
+        if expression not in self._results:
+            (self._results[expression],) = knob_values.evaluate(self, [expression])
+        return self._results[expression]

@@ -27,8 +27,7 @@ def _by_slot_type(config: Config) -> dict[str, Config]:
     own: dict[str, dict[str, str]] = {}
     for match, value in config.matching(rf"(SLOT_TYPE_\d+\.)({REGEXP}|{OLD_KNOB}|{AS_OWNER}|\w+_USER)"):
         own.setdefault(match[1], {})[match[2]] = value
-    common = {match[0]: value for match, value in config.matching(".*")} if own else {}
-    return {"": config, **{scope: Config({**common, **knobs}) for scope, knobs in own.items()}}
+    return {"": config, **{scope: config.overlaid(knobs) for scope, knobs in own.items()}}
 
 
 def _declaring(config: Config) -> str | None:

@@ -113,8 +113,8 @@ class _Reader:
 
     def configuration(self) -> Facts:
         condor = self._condor
-        self._view("MASTER")  # so that its secrets are known, whatever else is asked
-        programs = {os.path.basename(condor.config.text(name)) for name in condor.daemon_names}
+        of_master = self._view("MASTER")  # so its secrets are known, whatever else is asked
+        programs = {os.path.basename(of_master.text(name)) for name in condor.daemon_names}
         roles = [role for role, kinds in ROLES.items() if programs & {f"condor_{kind.lower()}" for kind in kinds}]
         files = [line.strip() for line in condor.run("condor_config_val", "-config").split("\n") if line[:1] == "\t"]
         pool = condor.config.words("COLLECTOR_HOST")

@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, cast
 
-from .._host.config import Config
+from .._host.config import Config, Evaluator, entries, trimmed
 from .._host.installation import Installation
 
 ENVIRONMENT = "<Environment>"
 _BUILT_IN = ("<Default>", "<Detected>")
-_ENTRY = re.compile(r"^([^\s#=]+) (?:=(.*)|@=end\n((?:.*\n)*?)@end)\n((?: #.*\n)+)", re.MULTILINE)
 _NOTE = re.compile(r"^ # (at|raw|expected values|restart required) ?:(.*(?:\n #  .*| ?\n ?#? *@end)*)", re.MULTILINE)
 
 
@@ -39,31 +38,30 @@ class Knob(NamedTuple):
 
 
 class TracedConfig(Config):
-    def __init__(self, knobs: Iterable[Knob]) -> None:
+    def __init__(self, knobs: Iterable[Knob], evaluator: Evaluator | None = None) -> None:
         self.knobs = {knob.name.upper(): knob for knob in knobs}
         # A dump has no line for a knob that is set only as STARTD.KNOB, although the startd sees it.
         for scope in (self.knob("LOCALNAME").value, self.knob("SUBSYSTEM").value):
             for name, knob in list(self.knobs.items()):
                 if name.startswith(f"{scope.upper()}."):
                     self.knobs.setdefault(name.partition(".")[2], knob)
-        super().__init__({name: knob.value for name, knob in self.knobs.items()})
+        super().__init__({name: knob.value for name, knob in self.knobs.items()}, evaluator)
 
     def knob(self, name: str) -> Knob:
         return self.knobs.get(name.upper()) or Knob(name, "", "", _BUILT_IN[0])
 
 
-def parse_dump(dump: str, of_daemon: bool = False) -> TracedConfig:
+def parse_dump(dump: str, of_daemon: bool = False, evaluator: Evaluator | None = None) -> TracedConfig:
     knobs = []
-    for name, line, block, comments in _ENTRY.findall(dump):
+    for name, value, comments in entries(dump):
         notes = {label: text.replace("\n #", "\n").strip() for label, text in _NOTE.findall(comments)}
         if "at" in notes:
             raw = notes.get("raw", "")
             if of_daemon:  # it repeats the name
                 raw = re.sub(r"\A(?:=|@=end)?\s*[\w.]+ =|\s*@end\Z", "", raw)
-            value, raw = (re.sub(r"\s*\n\s*", "\n", text.strip()) for text in (line or block, raw))
             needs_restart = notes.get("restart required") == "true"
-            knobs.append(Knob(name, value, raw, notes["at"], notes.get("expected values", ""), needs_restart))
-    return TracedConfig(knobs)
+            knobs.append(Knob(name, value, trimmed(raw), notes["at"], notes.get("expected values", ""), needs_restart))
+    return TracedConfig(knobs, evaluator)
 
 
 class TracedInstallation(Installation):
@@ -71,7 +69,7 @@ class TracedInstallation(Installation):
 
     def view(self, name: str) -> TracedConfig:
         """As the daemon of that name in DAEMON_LIST sees it, or the STARTER, the SHADOW or a TOOL."""
-        program = os.path.basename(self.config.text(name))
+        program = os.path.basename(self.config_of("MASTER").text(name))
         subsystem = program.removeprefix("condor_").upper() if program.startswith("condor_") else name
         return cast(TracedConfig, self.config_of(subsystem, name))
 
@@ -85,4 +83,5 @@ class TracedInstallation(Installation):
     def _dump(self, *arguments: str, environment: Mapping[str, str] | None = None) -> TracedConfig:
         # Without keep_defaults, a line that sets a knob to its default has no place.
         options = ("-dump", "-expand", "-verbose", "-info", "-stats:keep_defaults")
-        return parse_dump(self.run("condor_config_val", *arguments, *options, environment=environment))
+        dump = self.run("condor_config_val", *arguments, *options, environment=environment)
+        return parse_dump(dump, evaluator=self.evaluate)

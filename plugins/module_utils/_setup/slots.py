@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import math
 import re
 
 from .._host.config import Config
 
 USUAL_PREFIX = "slot"
-_SUM = re.compile(r"\d+(\s*[-+*]\s*\d+)*", re.ASCII)
 
 
 def possible_slots(config: Config) -> list[str]:
     """Short names of the static slots, and of a dynamic slot for each core of a partitionable one."""
-    cores = _count(config, "NUM_CPUS") or config.integer("DETECTED_CPUS") or 1
+    cores = config.integer("NUM_CPUS") or config.integer("DETECTED_CPUS") or 1
     slots: list[tuple[int, int]] = []  # the type, and how many dynamic slots it can have; 0 for a static one
     for number in sorted(int(match[1]) for match, __ in config.matching(r"NUM_SLOTS_TYPE_(\d+)")):
-        count = _count(config, f"NUM_SLOTS_TYPE_{number}")
+        count = config.integer(f"NUM_SLOTS_TYPE_{number}")
         slots += [(number, _most_dynamic(config, number, cores))] * (cores if count is None else count)
     if not slots:
-        count = _count(config, "NUM_SLOTS")
+        count = config.integer("NUM_SLOTS")
         slots = [(0, cores)] * (count or 1) if _is_partitionable_by_default(config) else [(0, 0)] * (count or cores)
     names = []
     for slot, (number, share) in enumerate(slots, 1):
@@ -35,18 +33,7 @@ def common_prefix(config: Config) -> str:
 def uncountable_knob(config: Config) -> str | None:
     """One whose expression leaves `possible_slots` a guess."""
     counts = (match[0] for match, __ in config.matching(r"NUM_CPUS|NUM_SLOTS(_TYPE_\d+)?"))
-    return next((knob for knob in counts if _count(config, knob) is None), None)
-
-
-def _count(config: Config, knob: str) -> int | None:
-    """Sites add to the detected cores, or keep some back."""
-    text = config.text(knob)
-    if text.startswith("(") and text.endswith(")"):
-        text = text[1:-1].strip()
-    if not _SUM.fullmatch(text):
-        return None
-    terms = re.findall(r"([-+]?)([^-+]+)", text)
-    return sum((-1 if sign == "-" else 1) * math.prod(map(int, term.split("*"))) for sign, term in terms)
+    return next((knob for knob in counts if config.integer(knob) is None), None)
 
 
 def _is_partitionable_by_default(config: Config) -> bool:
@@ -60,7 +47,7 @@ def _most_dynamic(config: Config, number: int, cores: int) -> int:
     knob = f"SLOT_TYPE_{number}_PARTITIONABLE"
     if not config.text(knob) or config.flag(knob) is False:
         return 0
-    share = re.search(r"\bcpus?\s*=\s*(\d+)\s*(%?)\s*(?:,|$)", config.text(f"SLOT_TYPE_{number}"), re.IGNORECASE)
+    share = re.search(r"\bcpus?\s*=\s*(\d+)\s*(%?) *(?:[,\n]|$)", config.text(f"SLOT_TYPE_{number}"), re.IGNORECASE)
     if not share:
         return cores
     return max(1, int(share[1]) * cores // 100 if share[2] else int(share[1]))

@@ -156,16 +156,15 @@ namespace Poolkeeper
 
         Map Knobs()
         {
-            var traced = condor.Run("condor_config_val", "-subsystem", "MASTER", "-dump", "-verbose");
+            var traced = new Config(condor.Run("condor_config_val", "-subsystem", "MASTER", "-dump", "-verbose"));
             var live = running.ToDictionary(daemon => daemon, daemon => Daemons.Ask(condor, daemon.Address, knobs, "-expand"));
             var result = new Map();
             foreach (string knob in knobs)
             {
-                var source = Regex.Match(traced, "^" + Regex.Escape(knob) + @" =.*\n # at: (.*)", RegexOptions.Multiline | RegexOptions.IgnoreCase);
                 bool agrees = live.All(held => held.Value[knob] == condor.ConfigOf(held.Key.Name)[knob]);
                 result[knob] = new Map
                 {
-                    { "value", Shown(knob) }, { "source", source.Success ? source.Groups[1].Value.Trim() : null }, { "agrees", running.Count == 0 ? null : (object)agrees },
+                    { "value", Shown(knob) }, { "source", traced.SourceOf(knob) }, { "agrees", running.Count == 0 ? null : (object)agrees },
                 };
             }
             return result;
@@ -174,7 +173,7 @@ namespace Poolkeeper
         /// A secret is hidden under its own name, and wherever $(...) has copied it.
         string Shown(string knob)
         {
-            var secrets = Master.Matching(SecretName).Where(name => Master.Flag(name) == null).ToList();
+            var secrets = Master.Matching(SecretName).Where(name => !Regex.IsMatch(Master[name], @"(?i)^(true|false|[tf01])\z")).ToList();
             bool isSecret = secrets.Contains(knob, Paths.Comparer) || SecretShape.IsMatch(Master[knob])
                 || secrets.Select(name => Master[name].Trim('"')).Any(secret => secret.Length >= 6 && Master[knob].Contains(secret));
             return isSecret ? Hidden : Master[knob];

@@ -10,29 +10,59 @@ namespace Poolkeeper
     /// Knob values from `condor_config_val -dump -expand`. Names ignore case, and an empty value is no value.
     public class Config
     {
+        // A knob that only takes in one of several lines, as `A = $(B)`, is printed with no mark around its lines, and
+        // those can look like assignments. Only the notes that -verbose puts under each knob show where it ends.
+        const string Noted = @"^([^\s#=]+) (=|@=end$)(.*(?:\n(?! # (?:at|description): ).*)*)\n(?: # description: .*\n)? # at: (.*)";
+        const string Bare = @"^([^\s#=]+) (=|@=end$)((?:\n .*)*\n@end$|.*)";
+
         public readonly string Dump;
         readonly Dictionary<string, string> values = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
+        readonly Dictionary<string, string> sources = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
+        readonly Func<string, string> evaluate;
 
-        public Config(string dump)
+        public Config(string dump, Func<string, string> evaluate = null)
         {
             Dump = dump;
-            foreach (Match line in Regex.Matches(dump, @"^([^\s#=]+) =(.*)$", RegexOptions.Multiline))
-                values[line.Groups[1].Value] = line.Groups[2].Value.Trim();
+            this.evaluate = evaluate;
+            dump = dump.Replace("\r\n", "\n");
+            foreach (Match entry in Regex.Matches(dump, dump.Contains("\n # at: ") ? Noted : Bare, RegexOptions.Multiline))
+            {
+                string value = entry.Groups[3].Value;
+                if (entry.Groups[2].Value != "=") value = Regex.Replace(value, @"@end\z", "");
+                values[entry.Groups[1].Value] = string.Join("\n", value.Split('\n').Select(line => line.Trim()).Where(line => line != ""));
+                if (entry.Groups[4].Success) sources[entry.Groups[1].Value] = entry.Groups[4].Value.Trim();
+            }
+            // A dump has no line for a knob that is set only as STARTD.KNOB, although the startd sees it.
+            string scope = this["SUBSYSTEM"] + ".";
+            foreach (string knob in values.Keys.Where(one => one.StartsWith(scope, StringComparison.OrdinalIgnoreCase)).ToList())
+                if (!values.ContainsKey(knob.Substring(scope.Length))) values[knob.Substring(scope.Length)] = values[knob];
         }
+
+        /// A dump of a third of the size that reads the same: no notes, and each value of several lines marked.
+        public string WithoutNotes()
+        {
+            return string.Concat(values.Select(knob => knob.Key
+                + (knob.Value.Contains("\n") ? " @=end\n   " + knob.Value.Replace("\n", "\n   ") + "\n@end\n" : " = " + knob.Value + "\n")));
+        }
+
+        /// Where the knob was set; null if the dump does not say.
+        public string SourceOf(string knob) { return sources.ContainsKey(knob) ? sources[knob] : null; }
 
         public string this[string knob] { get { return values.ContainsKey(knob) ? values[knob] : ""; } }
 
         public string[] Words(string knob)
         {
-            return this[knob].Split(new[] { ' ', '\t', ',' }, StringSplitOptions.RemoveEmptyEntries);
+            return this[knob].Split(new[] { ' ', '\t', '\n', ',' }, StringSplitOptions.RemoveEmptyEntries);
         }
 
-        /// Null for an expression or no value, so that each caller picks its own safe side.
+        /// Null for no value, or one that depends on a job or a slot, so that each caller picks its own safe side.
         public bool? Flag(string knob)
         {
             string value = this[knob].ToLowerInvariant();
-            if (new[] { "true", "t", "1" }.Contains(value)) return true;
-            return new[] { "false", "f", "0" }.Contains(value) ? false : (bool?)null;
+            bool isConstant = Regex.IsMatch(value, @"^(?:true|false|ifthenelse\s*\(|[\d\s().,!&|<>=?:*/+-])+\z");
+            if (isConstant && evaluate != null && !Regex.IsMatch(value, @"^(true|false|\d+)\z")) value = evaluate(value);
+            if (value == "true" || value == "false") return value == "true";
+            return Regex.IsMatch(value, @"^-?[0-9]+\z") ? value.Trim('-', '0') != "" : (bool?)null;
         }
 
         /// The knobs that have a value and whose whole name matches.
@@ -62,17 +92,39 @@ namespace Poolkeeper
         }
 
         public bool Exists { get { return folder.Value != null; } }
-        public bool Executes { get { return Exists && ConfigOf("STARTD").Words("DAEMON_LIST").Contains("STARTD", Paths.Comparer); } }
+        public bool Executes { get { return Exists && ConfigOf("MASTER").Words("DAEMON_LIST").Contains("STARTD", Paths.Comparer); } }
 
         /// The configuration as a daemon of that type sees it, read once.
         public Config ConfigOf(string subsystem)
         {
             return configs.GetOrAdd(subsystem, new Lazy<Config>(() =>
             {
-                var config = new Config(Run("condor_config_val", "-subsystem", subsystem, "-dump", "-expand"));
+                string dump = RunWith(EnvironmentOf(subsystem), "condor_config_val", "-subsystem", subsystem, "-dump", "-expand", "-verbose");
+                var config = new Config(new Config(dump).WithoutNotes(), Evaluate);
                 if (config["DAEMON_LIST"] == "") throw new PoolkeeperError("condor_config_val printed no configuration");
                 return config;
             })).Value;
+        }
+
+        /// What the master adds to a daemon's environment. A starter inherits the startd's.
+        Dictionary<string, string> EnvironmentOf(string subsystem)
+        {
+            var environment = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
+            string value = subsystem == "MASTER" ? "" : ConfigOf("MASTER")[(subsystem == "STARTER" ? "STARTD" : subsystem) + "_ENVIRONMENT"];
+            // In double quotes, blanks part the entries and single quotes join them. A doubled quote stands for itself.
+            var quoted = Regex.Match(value, "^\"(.*)\"\\z", RegexOptions.Singleline);
+            var entries = !quoted.Success ? value.Split('|', '\n') : Regex.Matches(quoted.Groups[1].Value.Replace("\"\"", "\""), @"(?:[^\s']|'[^']*')+")
+                .Cast<Match>().Select(word => Regex.Replace(word.Value, "'((?:[^']|'')*)'", part => part.Groups[1].Value.Replace("''", "'")));
+            foreach (var pair in entries.Select(entry => entry.TrimStart().Split(new[] { '=' }, 2)).Where(pair => pair.Length == 2 && pair[0] != ""))
+                environment[pair[0]] = pair[1];
+            return environment;
+        }
+
+        /// By HTCondor's own parser. What it cannot evaluate comes back as it was.
+        string Evaluate(string expression)
+        {
+            var environment = new Dictionary<string, string> { { "CONDOR_CONFIG", "ONLY_ENV" }, { "_CONDOR_POOLKEEPER", expression } };
+            return RunWith(environment, "condor_config_val", "-macro", "$EVAL(POOLKEEPER)").Trim();
         }
 
         /// The main file first.

@@ -44,7 +44,7 @@ class Remote(Installation):
         question = repr((arguments, environment))
         if question not in self._answers:
             answer = self.answer("evaluate", arguments=list(arguments), environment=dict(environment or {}))
-            self._answers[question] = _with_unix_lines(answer["output"])
+            self._answers[question] = answer["output"].replace("\r\n", "\n")
         return self._answers[question]
 
 
@@ -56,8 +56,8 @@ class Trial:
         self.told = remote.answer("try", text=text, knobs=[*self.knobs, *WATCHED])
         self.names = sorted({*self.knobs, *dropin.knobs_of(self.told.get("text", ""))})
         views, live = self.told.get("views", {}), self.told.get("live", {})
-        self.views = {name: parse_dump(_with_unix_lines(dump)) for name, dump in views.items()}
-        self.live = {name: parse_dump(_with_unix_lines(dump), of_daemon=True) for name, dump in live.items()}
+        self.views = {name: parse_dump(dump, evaluator=remote.evaluate) for name, dump in views.items()}
+        self.live = {name: parse_dump(dump, of_daemon=True) for name, dump in live.items()}
 
     @property
     def is_needed(self) -> bool:
@@ -119,7 +119,3 @@ def _carries_on(name: str, ours: str, final: str) -> bool:
     """Whether a later file has the same value, or adds to a list as we do."""
     own_part, references = re.subn(rf"\$\({re.escape(name)}\)", " ", ours, flags=re.IGNORECASE)
     return ours == final or (bool(references) and set(own_part.split()) <= set(final.split()))
-
-
-def _with_unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n")

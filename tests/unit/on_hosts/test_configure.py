@@ -26,6 +26,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
     NoAnswerError,
     PoolkeeperError,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import knob_values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import dedication, facts, tracking
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.origins import Knob, TracedConfig, parse_dump
@@ -375,7 +376,7 @@ def test_write_that_fails_leaves_nothing_behind(tmp_path):
 
 def test_program_that_cannot_evaluate_passes_no_value():
     with pytest.raises(NoAnswerError, match="no value can be checked"):
-        value_checks.evaluate(SimpleNamespace(run=lambda *arguments, environment: ""), ["2"])
+        knob_values.evaluate(SimpleNamespace(run=lambda *arguments, environment: ""), ["2"])
 
 
 def test_trial_needs_a_folder_and_can_be_read_by_htcondors_account(tmp_path):

@@ -187,7 +187,7 @@ def test_configuration_dump(version):
 
 
 @pytest.mark.parametrize(
-    ("text", "value"), [("10 * 60", 600), ("(2*3)", 6), ("10 + 60", None), ("-1", None), ("", None)]
+    ("text", "value"), [("10 * 60", 600), ("(2*3)", 6), ("10 + 60", 70), ("-1", -1), ("10 Mb", None), ("", None)]
 )
 def test_integers_in_the_configuration(text, value):
     assert Config({"A": text}).integer("a") == value

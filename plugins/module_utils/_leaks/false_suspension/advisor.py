@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from ..._errors import NoAnswerError
@@ -27,7 +26,7 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
 
 def _findings(condor: Installation, startd: Daemon) -> list[Finding]:
     config, host = startd.config, condor.machine
-    expressions = policy.with_references(_policy(condor, startd))
+    expressions = policy.with_references({match[0]: value for match, value in config.matching(POLICY_KNOB)})
     if not expressions:  # as by default, so most hosts' startds are not asked at all
         return []
     findings = []
@@ -42,14 +41,6 @@ def _findings(condor: Installation, startd: Daemon) -> list[Finding]:
     if judge.is_suspending(chains, slots):
         findings += _load_findings(condor, slots)
     return findings
-
-
-def _policy(condor: Installation, startd: Daemon) -> dict[str, str]:
-    values = {match[0]: value for match, value in startd.config.matching(POLICY_KNOB)}
-    for knob in (knob for knob in policy.KNOBS if knob not in values):  # each has a default, so it spans several lines
-        with suppress(NoAnswerError):
-            values[knob] = condor.run("condor_config_val", "-subsystem", "STARTD", knob)
-    return values
 
 
 def _load_findings(condor: Installation, slots: Sequence[Ad]) -> list[Finding]:

@@ -11,7 +11,7 @@ from ..._host.processes import Process, ProcessTable
 from ..._host.starters import JOB_OOM_SCORE
 from ..._setup.hooks import DEFAULT_HOOK_TIMEOUT
 
-DAY = 86400  # stands in for a time limit that is an expression
+DAY = 86400  # stands in for a time limit that depends on the job, or is none
 
 
 def exit_hook_seconds(config: Config) -> int | None:
@@ -20,7 +20,8 @@ def exit_hook_seconds(config: Config) -> int | None:
     if not limits:
         return None
     limits += [match[0] for match, __ in config.matching(r".*_HOOK_JOB_EXIT_TIMEOUT")]
-    return max((config.integer(name) or DAY) if config.text(name) else DEFAULT_HOOK_TIMEOUT for name in limits)
+    seconds = (config.integer(name) if config.text(name) else DEFAULT_HOOK_TIMEOUT for name in limits)
+    return max(limit if limit and limit > 0 else DAY for limit in seconds)
 
 
 def runs_exit_hook(starter: Process, table: ProcessTable, hook_seconds: int | None) -> bool:

@@ -11,7 +11,7 @@ from ..._host.classads import Ad
 
 _KEYWORDS = ("true", "false", "undefined", "error", "is", "isnt")
 _TOKEN = re.compile(
-    r""""(?:\\.|[^"\\])*"|/\*.*?\*/|\d[\w.]*|(?P<name>[A-Za-z_][\w.]*)(?P<call>\s*\()?|'(?P<quoted>\w+)'""",
+    r""""(?:\\.|[^"\\])*"|/\*.*?\*/|//[^\n]*|\d[\w.]*|(?P<name>[A-Za-z_][\w.]*)(?P<call>\s*\()?|'(?P<quoted>\w+)'""",
     re.ASCII | re.DOTALL,
 )
 _EXPRESSION = re.compile(r"/Expr\((.*)\)/", re.DOTALL)  # as -json prints one

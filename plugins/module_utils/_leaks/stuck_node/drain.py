@@ -8,7 +8,6 @@ from typing import Any
 
 from ..._deadlines import wait_for
 from ..._errors import PoolkeeperError
-from ..._host.config import Config
 from ..._host.installation import Installation
 from ..._host.startd import Startd
 from ..._sweep import options
@@ -26,10 +25,7 @@ def paths(condor: Installation) -> list[str]:
 
 def policy_that_reads_start(condor: Installation) -> list[str] | None:
     """The chain of references by which a false START could end running jobs."""
-    dump = condor.run(
-        "condor_config_val", "-subsystem", "STARTD", "-dump", "-expand", environment={"_CONDOR_START": STAND_IN}
-    )
-    config = Config.from_dump(dump)
+    config = condor.read_as("STARTD", "STARTD", {"_CONDOR_START": STAND_IN})
     define = definitions(config.text, [], config.words("STARTD_LATCH_EXPRS"))
     chains = (chain_to(("start", "requirements"), knob[0], text, define) for knob, text in config.matching(EVICTING))
     return next(filter(None, chains), None)

@@ -1,0 +1,55 @@
+"""What daemons make of a knob that holds an expression, a program's arguments or its environment."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .._errors import NoAnswerError
+
+if TYPE_CHECKING:
+    from .installation import Installation
+
+
+def arguments(value: str) -> list[str] | None:
+    """None for a quote that is not closed, or for text after the last one."""
+    return _quoted_words(value) if value.startswith('"') else value.split()
+
+
+def environment_entries(value: str) -> list[str] | None:
+    """Each should be NAME=value. None as for arguments."""
+    if value.startswith('"'):
+        return _quoted_words(value)
+    return [entry.lstrip() for entry in re.split(r"[;\n]", value) if entry.strip()]
+
+
+def _quoted_words(value: str) -> list[str] | None:
+    """In double quotes, blanks part the words and single quotes join them. A doubled quote stands for itself."""
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', value)
+    if not quoted or quoted[1].count("'") % 2:
+        return None
+    words = re.findall(r"(?:[^\s']|'[^']*')+", quoted[1].replace('""', '"'))
+    return [re.sub(r"'((?:[^']|'')*)'", lambda part: part[1].replace("''", "'"), word) for word in words]
+
+
+def evaluate(condor: Installation, expressions: Sequence[str]) -> list[str | None]:
+    """By HTCondor's own parser, in one call: a number, `true`, `false` or `other`; None for bad syntax."""
+    questions = ["1", *expressions]  # the first shows that the program understood us
+    environment = {f"_CONDOR_POOLKEEPER_{number}": _probe(text) for number, text in enumerate(questions)}
+    macros = [f"@{number} $EVAL(POOLKEEPER_{number})" for number in range(len(questions))]
+    output = condor.run(
+        "condor_config_val", "-macro", *macros, environment={**environment, "CONDOR_CONFIG": "ONLY_ENV"}
+    )
+    answers = dict(re.findall(r"^@(\d+) is:(\S+)$", output, re.MULTILINE))
+    if answers.get("0") != "1":
+        raise NoAnswerError("condor_config_val cannot evaluate expressions, so no value can be checked")
+    return [answers.get(str(number)) for number in range(1, len(questions))]
+
+
+def _probe(text: str) -> str:
+    """Between both kinds of bracket, a text that closes one and opens it again does not parse."""
+    text += "\n" if "//" in text else ""  # a comment must not take in what follows
+    is_plain = "isInteger(pk_value) || isReal(pk_value) || isBoolean(pk_value)"
+    answer = f'strcat("is:", ifThenElse({is_plain}, pk_value, "other"))'
+    return f"[pk_value = ({text}); pk_list = {{{text}}}; pk_answer = {answer}].pk_answer"
