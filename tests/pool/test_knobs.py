@@ -80,9 +80,11 @@ def test_each_knob_reads_as_the_daemon_answers(pool, host, subsystem, name):
     read, traced = json.loads(host.run(f"python3 /opt/read.py {subsystem} {name}"))
     unset = ("K_EMPTY", "K_EMPTIED", "K_NO_LINE", "K_FORGED", "K_ONLY_OTHER", "K_ONLY_LOCAL", "K_ONLY_ENVIRONMENT")
     written = {word for word in multiline.awkward_forms(subsystem).upper().split() if word.replace("_", "").isalnum()}
-    names = sorted({*read["texts"], *traced["texts"], *unset, *written} - OF_THE_PROCESS - {"K_PLAIN_BETWEEN"})
+    # Each knob costs a connection, so only one daemon is asked for those that are not written here as well.
+    others = {knob for knob in {*read["texts"], *traced["texts"]} if subsystem == "STARTD" or knob.startswith("K_")}
+    names = sorted({*others, *unset, *written, "SPOOL", "SCHEDD_LOG"} - OF_THE_PROCESS - {"K_PLAIN_BETWEEN"})
     held = json.loads(host.run(f"python3 /opt/ask.py {name}", stdin=json.dumps(names)))
-    assert len(held) == len(names) > 500
+    assert len(held) == len(names)
     assert "K_PLAIN = forged" in lines(held["K_TAKES_IN"])
     for view in read, traced:
         pairs = {knob: (lines(view["texts"].get(knob, "")), lines(held[knob])) for knob in names}

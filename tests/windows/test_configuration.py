@@ -7,6 +7,7 @@ import pytest
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _wishes
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._windows import configure
+from testpool.provoke import multiline
 from testpool.waiting import until
 from winrig.condor import Condor
 from winrig.played import PlayedHost
@@ -179,6 +180,24 @@ def test_facts(node):
     assert "hunter2" not in str(facts)
     assert facts["dedicated_accounts"] == {"declared_by": None, "accounts": {"slot1": "condor-slot1"}}
     assert (facts["profiles"]["folders"], facts["debug"]["STARTER"]["flags"]) == ({"condor-slot1": 1}, ["D_PID"])
+
+
+def test_awkward_knobs_read_as_the_startd_has_them(node):
+    site(node, multiline.awkward_forms("MASTER") + "EXECUTE_LOGIN_IS_DEDICATED = 1 > 2\n")
+    node.condor.run("condor_reconfig")
+    node.condor.reconfigs += 1
+    until(lambda: node.condor.held("K_PLAIN") == "real", "the reconfig")
+    names = ["K_PLAIN", "K_LINES", "K_TAKES_IN", "K_GROWS", "K_CRLF_LINES", "K_GOES_ON", "K_QUOTED", "K_SIGNS"]
+    facts = node.module("win_condor_facts", {"knobs": [*names, "K_ONLY_OWN"]})["ansible_facts"]["condor"]
+    for name in names:
+        held = [line.strip().replace("\t", r"\t") for line in node.condor.held(name).split("\n")]
+        assert (facts["knobs"][name]["value"].split(r"\n"), facts["knobs"][name]["agrees"]) == (held, True)
+        assert facts["knobs"][name]["source"].startswith(r"C:\condor\config\50-site, line ")
+    assert (facts["knobs"]["K_ONLY_OWN"]["value"], facts["roles"]) == (r"x\ny", ["execute_point"])
+    assert facts["dedicated_accounts"]["declared_by"] is None
+    site(node, """STARTD_ENVIRONMENT = "A='b c' _CONDOR_EXECUTE_LOGIN_IS_DEDICATED='2 > 1'"\n""")
+    facts = node.module("win_condor_facts", {})["ansible_facts"]["condor"]
+    assert facts["dedicated_accounts"]["declared_by"] == "EXECUTE_LOGIN_IS_DEDICATED"
 
 
 def test_a_host_without_htcondor(host):
