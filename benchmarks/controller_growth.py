@@ -27,7 +27,7 @@ def write_replies(hosts, recorded):
         (hosts.folder / f"{name}.condor_survey").write_text(recorded[real][0].replace(f"{real}.pool", f"{name}.pool"))
         if real in real_answers:
             check["answers"][name] = real_answers[real]
-    check["machines"] = [f"{name}.pool.test" for name in hosts.real_names]
+    check["census"]["machines"] = [f"{name}.pool.test" for name in hosts.real_names]
     (hosts.folder / "cm.condor_pool_check").write_text(json.dumps(check))
 
 

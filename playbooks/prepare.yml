@@ -1,6 +1,6 @@
 ---
 - name: Install psutil on HTCondor hosts that lack it
-  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', check_names=true) }}"
   gather_facts: false
   tasks:
     - name: Find out whether psutil is needed

@@ -1,6 +1,6 @@
 ---
 - name: Try the Windows cleaners in a scratch folder
-  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', check_names=true) }}"
   gather_facts: false
   tasks:
     # A failure is passed on by the last task, once the results are out.

@@ -18,8 +18,8 @@ dependencies:
     - openssh-clients [platform:rpm]
   galaxy:
     collections:
-      - name: archives/poolkeeper-htcondor-0.1.0.tar.gz
+      - name: archives/poolkeeper-htcondor-0.2.0.tar.gz
         type: file
 additional_build_files:
-  - src: ../../poolkeeper-htcondor-0.1.0.tar.gz
+  - src: ../../poolkeeper-htcondor-0.2.0.tar.gz
     dest: archives

@@ -16,17 +16,18 @@ from ..module_utils._leaks.catalogue import KINDS
 from ..module_utils._leaks.stuck_node.cleaner import DRAINED, STUCK_NODE
 from ..module_utils._sweep.findings import stable_id
 from ..module_utils._sweep.options import HTCONDOR
-from ..plugin_utils import _artifacts, _gate, _plan, _pool, _report
+from ..plugin_utils import _artifacts, _brakes, _gate, _plan, _pool, _report
 from ..plugin_utils._command_line import refuse_cut_values, way_to_clear
 from ..plugin_utils._delivery.settings import DeliverySettings
-from ..plugin_utils._formats import folder
+from ..plugin_utils._formats import folder, scope
 from ..plugin_utils._host_record import HostRecord, trouble_in
 from ..plugin_utils._linux_action import LinuxAction
 from ..plugin_utils._lookup import lookup_in
 from ..plugin_utils._names import refuse_unknown
 from ..plugin_utils._play import Play
-from ..plugin_utils._settings import Settings
+from ..plugin_utils._settings import Settings, brakes_in
 from ..plugin_utils._terminal import summary_text
+from ..plugin_utils._variables import Lookup, Variables
 from ..plugin_utils._windows import steps as windows
 
 Result = dict[str, Any]
@@ -81,7 +82,8 @@ class ActionModule(LinuxAction):
             "play": self._play.identity,
             "clear": settings.clear,
             "exemptions": settings.exemptions,
-            "keeps_budgets": not settings.shared.get("ignore_budgets"),
+            "brakes": settings.brakes and {kind: list(budget) for kind, budget in settings.brakes.items()},
+            "fail_on": settings.fail_on,
             "asking": {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")},
             "host_deadline": settings.host_deadline,
             "plan": [settings.plan, settings.plan_from_artifacts],
@@ -102,8 +104,9 @@ class ActionModule(LinuxAction):
             raise BadOptionError(bad[0].survey["bad_option"] + where)
         if len({tuple(record.survey["plan"]) for record in records if "plan" in record.survey}) > 1:
             raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
-        folder.require_writable(DeliverySettings(self.variables, lookup_in(self.variables, self._templar)).folder)
-        return {"askers": _pool.askers(records, self._play.earlier)}
+        folder.require_writable(DeliverySettings(self.variables, self._lookup).folder)
+        pools = _pool.names(records, self._play.earlier)
+        return {"pools": pools, "askers": _pool.askers(records, self._play.earlier, pools)}
 
     def _ask(self) -> Result:
         pool = self._arguments["pool"]
@@ -118,7 +121,7 @@ class ActionModule(LinuxAction):
             result = {"msg": str(error)}
         if "answers" not in result:
             return {"trouble": trouble_in(result)}
-        return {"settled_pool": pool, "answers": result["answers"], "machines": result["machines"]}
+        return {"settled_pool": pool, "answers": result["answers"], "census": result["census"]}
 
     def _choose_suspects(self) -> Result:
         return {"hosts": [record.name for record in self._play.batch if record.kinds_to_prove]}
@@ -136,10 +139,20 @@ class ActionModule(LinuxAction):
         plan = self._approved_plan()
         if plan:
             plan.require_valid_for(records)
-        decision = _gate.decide(records, self._settings.brakes, plan, self._play.earlier)
+        is_awx_job = Variables(self.variables, self._lookup).is_awx_job
+        inventory = _brakes.Inventory(self.variables["groups"]["all"], self._brakes_of, may_be_a_slice=is_awx_job)
+        tripped = [] if plan else _brakes.tripped(records, self._play.earlier, inventory)
+        decision = _gate.decide(records, tripped, plan)
         if not self._arguments["clearing"]:
             return {**decision, "mode": "audit", "hosts": {}, "approved": {}}
         return {**decision, "mode": "check" if self._task.check_mode else "remediate"}
+
+    def _brakes_of(self, name: str) -> _brakes.Limits | None:
+        """Of a host that was not surveyed, under the variables that it would have had in this task."""
+        manager = self._task.get_variable_manager()
+        variables = manager.get_vars(self._task.get_play(), manager._inventory.get_host(name), self._task)
+        templar = self._templar.copy_with_new_env(available_variables=variables)
+        return brakes_in(Variables(variables, lookup_in(variables, templar)))
 
     def _approved_plan(self) -> _plan.Plan | None:
         """The one that lifted the surveyed hosts' budgets. This step runs under any one host's variables."""
@@ -167,28 +180,50 @@ class ActionModule(LinuxAction):
         settings, records, gate = self._settings, self._play.so_far, self._record.gate
         report = _report.build(records, gate, len(records) >= len(self.variables["groups"]["all"]))
         run_id = stable_id(self._play.identity, gate["mode"])  # so that no batch is compared with the one before
-        report = folder.write_all({**report, "run_id": run_id}, settings.report_dir, settings.previous_report)
+        report = {**report, "run_id": run_id, "scope": self._scope(report)}
+        place, previous = folder.place_for(report, settings.report_dir), settings.previous_report
+        if place != settings.report_dir:
+            whole = os.path.join(settings.report_dir, _report.FILE_NAME)
+            report, previous = {**report, "notes": [scope.left_alone(whole)]}, previous or whole
+        report = folder.write_all(report, place, previous)
         plan = None
         if gate["mode"] != "remediate" and not gate["plan"]:
             plan = _plan.plan_of(records, settings.plan_lifetime)
-            folder.write_text(settings.report_dir, _plan.FILE_NAME, plan.as_text())
-        path = os.path.join(settings.report_dir, _report.FILE_NAME)
+            folder.write_text(place, _plan.FILE_NAME, plan.as_text())
+        path = os.path.join(place, _report.FILE_NAME)
         if not self._task.no_log:
             way = way_to_clear(context.CLIARGS, self.variables, self._task.get_variable_manager().extra_vars)
             Display().display(f"\n{summary_text(report, path, way)}\n")
-        # A failed action ends the play, as any failed task would. A verdict waits until all batches are in.
-        failure = _report.failure(report, settings.fail_on if self._play.is_last_batch else ())
+        # A failed action ends the play, as any failed task would. A verdict waits until all batches or slices are in.
+        is_last = self._play.is_last_batch
+        fail_on = {*settings.fail_on, *(verdict for record in records for verdict in record.survey.get("fail_on", ()))}
+        is_whole = is_last and not DeliverySettings(self.variables, self._lookup).slices_dir
+        failure = _report.failure(report, sorted(fail_on) if is_last else (), must_have_checked=is_whole)
         return {
             "path": path,
+            "folder": place,
             "summary": report["summary"],
             "failure": failure,
-            "is_final": bool(failure) or self._play.is_last_batch,
+            "is_final": bool(failure) or is_last,
             "ansible_stats": _artifacts.stats_of(report, plan, self.variables),
         }
 
+    def _scope(self, report: Mapping[str, Any]) -> dict[str, Any]:
+        hosts, kinds = len(self.variables["ansible_play_hosts_all"]), self._settings.kinds
+        is_part = hosts < len(self.variables["groups"]["all"]) or (report["inventory"] or {}).get("only_in_collector")
+        selection = [
+            *map(os.path.basename, self.variables.get("ansible_inventory_sources") or ()),
+            *map(str, (self.variables.get("ansible_limit"), self._task.get_play().hosts, kinds)),
+        ]
+        return scope.scope_of(selection, hosts if is_part else None, len(kinds) if len(kinds) < len(KINDS) else None)
+
     @cached_property
     def _settings(self) -> Settings:
-        return Settings(self.variables, lookup_in(self.variables, self._templar))
+        return Settings(self.variables, self._lookup)
+
+    @property
+    def _lookup(self) -> Lookup:
+        return lookup_in(self.variables, self._templar)
 
     @property
     def _record(self) -> HostRecord:

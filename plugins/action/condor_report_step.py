@@ -16,11 +16,14 @@ from ..plugin_utils._delivery.settings import DeliverySettings
 from ..plugin_utils._delivery.steps import Delivery
 from ..plugin_utils._delivery.stores import OnController, OnHost
 from ..plugin_utils._formats.digest import Digest
+from ..plugin_utils._lookup import lookup_in
 from ..plugin_utils._names import refuse_unknown
+from ..plugin_utils._report import NOTHING_CHECKED, has_checked_something
 
 CALL_SECONDS = 600
 ARGUMENT_SPEC = {
     "step": {"type": "str", "required": True, "choices": ["deliver", "rebuild"]},
+    "folder": {"type": "str"},
     "expected_hosts": {"type": "list", "elements": "str", "default": []},
 }
 
@@ -33,18 +36,23 @@ class ActionModule(Action):
         try:
             refuse_cut_values(context.CLIARGS)
             refuse_unknown(self.variables)
-            settings = DeliverySettings(self.variables, self.lookup)
+            settings = DeliverySettings(self.variables, lookup_in(self.variables, self._templar))
+            settings.folder = arguments["folder"] or settings.folder
             delivery = Delivery(settings, OnHost(settings.host, self._call) if settings.host else OnController())
             if arguments["step"] == "deliver":
                 delivery.after_a_run()
             else:
                 report = delivery.from_saved(arguments["expected_hosts"])
                 result.update(path=delivery.path, summary=report["summary"])
+                if settings.slices_dir and not has_checked_something(report):  # no one slice could tell
+                    delivery.troubles.append(f"{NOTHING_CHECKED}.")
                 Display().display(f"{Digest(report).headline}.\nReport: {delivery.path}")
         except PoolkeeperError as error:
             return {**result, "failed": True, "msg": str(error)}
         for place in delivery.done:
             Display().display(f"Delivered: {place}")
+        for words in delivery.left_alone:
+            Display().display(f"Not delivered: {words}")
         if delivery.troubles:
             result.update(failed=True, msg=" ".join(delivery.troubles))
         return {**result, "delivered": delivery.done}

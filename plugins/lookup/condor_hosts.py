@@ -7,6 +7,11 @@ short_description: The host pattern of the collection's playbooks (internal)
 description:
   - Gives C(condor_hosts), or V(all). It fails where Ansible would pass over the play and report success.
   - This is a part of the playbooks. It can change in any release.
+options:
+  check_names:
+    description: Also fail for an unknown variable, in a playbook that has no role to do so.
+    type: bool
+    default: false
 version_added: 0.2.0
 author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
@@ -42,7 +47,7 @@ class LookupModule(LookupBase):
     def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
         own = Variables(variables, lookup_in(variables, self._templar))
         try:
-            refuse_unknown(variables)
+            refuse_unknown(variables if kwargs.get("check_names") else ())
             own.refuse_blank(VARIABLE)
             given = own.get(VARIABLE)
         except BadOptionError as error:

@@ -31,11 +31,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-machines:
-  description: The machines whose masters the collector knows.
+census:
+  description: The pool's machines, their jobs, and the ghosts on nodes that asked no question.
   returned: success
-  type: list
-  elements: str
+  type: dict
 answers:
   description: By host and kind, the findings and summary, or null where the host must look for itself.
   returned: success

@@ -15,6 +15,9 @@ options:
     type: str
     required: true
     choices: [deliver, rebuild]
+  folder:
+    description: Where the run has written its report, if not in C(condor_report_dir) itself.
+    type: str
   expected_hosts:
     description: The hosts that the reports of slices must cover between them.
     type: list

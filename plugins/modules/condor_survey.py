@@ -36,6 +36,14 @@ htcondor:
   description: Its version, machine name, daemons and pool. Null on a host without HTCondor.
   returned: success
   type: dict
+collectors:
+  description: For each entry of C(COLLECTOR_HOST) that answers, what that collector calls itself.
+  returned: on a host with HTCondor
+  type: dict
+may_ask:
+  description: Whether this host can ask the pool's daemons for all.
+  returned: on a host with HTCondor
+  type: bool
 has_psutil:
   description: Whether any Python on the host has psutil.
   returned: on a host with HTCondor

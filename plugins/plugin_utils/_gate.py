@@ -5,32 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..module_utils._sweep.policy import Budget
 from ._host_record import HostRecord
 from ._plan import Plan
 
 
-def brakes(records: Sequence[HostRecord], budgets: Mapping[str, Budget]) -> list[dict[str, str]]:
-    """The kinds of which so much of a pool looks leaked that something else must be wrong."""
-    tripped = []
-    for pool in sorted({record.pool for record in records if record.pool is not None}):
-        for kind, budget in budgets.items():
-            found = [record.found[kind] for record in records if record.pool == pool and kind in record.found]
-            leaked, alive = (sum(result.get(count, 0) for result in found) for count in ("leaked_jobs", "live_jobs"))
-            if detail := budget.excess(leaked, alive, f"the pool {pool}"):
-                tripped.append({"kind": kind, "pool": pool, "detail": detail})
-    return tripped
-
-
-def decide(
-    records: Sequence[HostRecord], budgets: Mapping[str, Budget], plan: Plan | None, earlier: Sequence[HostRecord] = ()
-) -> dict[str, Any]:
-    """`hosts` has the kinds to clear on each host, and `approved` the ids to which a plan limits it.
-
-    The hosts of `earlier` batches count towards the brakes, which small batches would otherwise never trip.
-    """
-    keeps_budgets = any(record.survey.get("keeps_budgets") for record in (*earlier, *records))
-    tripped = brakes([*earlier, *records], budgets) if keeps_budgets else []
+def decide(records: Sequence[HostRecord], tripped: Sequence[Mapping[str, str]], plan: Plan | None) -> dict[str, Any]:
+    """`hosts` has the kinds to clear on each host, and `approved` the ids to which a plan limits it."""
     braked = {(brake["pool"], brake["kind"]) for brake in tripped}
     hosts, approved = {}, {}
     for record in records:

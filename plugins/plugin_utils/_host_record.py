@@ -12,8 +12,8 @@ from ..module_utils._sweep.findings import Look, unchecked
 from ..module_utils._sweep.policy import NOT_LISTED
 from ..module_utils._sweep.text import printable, shortened
 
-SURVEY, ANSWERS, PROOF, GATE, CLEARING = (
-    f"__condor_cleanup_{step}" for step in ("survey", "answers", "proof", "gate", "clearing")
+SURVEY, ASKERS, ANSWERS, PROOF, GATE, CLEARING = (
+    f"__condor_cleanup_{step}" for step in ("survey", "askers", "answers", "proof", "gate", "clearing")
 )
 MESSAGE_LENGTH = 400
 
@@ -33,7 +33,29 @@ class HostRecord:
         self._variables = variables
         self.survey: Mapping[str, Any] = variables.get(SURVEY) or {}
         self.htcondor: Mapping[str, Any] = self.survey.get("htcondor") or {}
-        self.pool: str | None = self.htcondor.get("pool")
+        self.collector_host: str | None = self.htcondor.get("pool")  # as this host spells it
+
+    @property
+    def collectors(self) -> dict[str, str | None]:
+        """For each entry of its COLLECTOR_HOST, what that collector says of itself, if it answered."""
+        said = self.survey.get("collectors") or {}
+        return {entry: said.get(entry) for entry in (self.collector_host or "").split(",")}
+
+    @property
+    def view(self) -> str:
+        """The same for hosts that know the same of their pool."""
+        return " ".join(f"{entry}={place or ''}" for entry, place in self.collectors.items())
+
+    @cached_property
+    def pool(self) -> str | None:
+        """Known once the askers are chosen."""
+        if self.collector_host is None:
+            return None
+        return str((self._variables.get(ASKERS) or {}).get("pools", {}).get(self.view, self.collector_host))
+
+    @property
+    def machine(self) -> str:
+        return str(self.htcondor.get("machine", "")).lower()
 
     @property
     def status(self) -> str:
@@ -107,8 +129,13 @@ class HostRecord:
         return final
 
     @property
-    def machines_in_collector(self) -> list[str] | None:
-        return next((attempt["machines"] for attempt in self._attempts if "machines" in attempt), None)
+    def census(self) -> Mapping[str, Any] | None:
+        """Of its pool: the `machines`, their `jobs` by subsystem, and what was counted `elsewhere`, by kind."""
+        return next((attempt["census"] for attempt in self._attempts if "census" in attempt), None)
+
+    @property
+    def was_asked_for(self) -> bool:
+        return bool(self._attempts)
 
     @cached_property
     def _attempts(self) -> list[Mapping[str, Any]]:

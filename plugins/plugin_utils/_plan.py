@@ -69,7 +69,7 @@ class Plan:
         if datetime.now(timezone.utc) >= self.expires_at:
             raise PlanRefusedError(self.source, f"it expired at {self.expires_at.isoformat()}. Run the audit again.")
         checked = [record for record in records if record.pool is not None]
-        foreign = [record for record in checked if record.pool not in self.pools]
+        foreign = [record for record in checked if not {record.pool, record.collector_host} & set(self.pools)]
         named = [record for record in foreign if record.name in self.hosts]
         if foreign and (named or len(foreign) == len(checked)):
             host = (named or foreign)[0]
@@ -82,7 +82,8 @@ def plan_of(records: Sequence[HostRecord], lifetime: float) -> Plan:
     by_host = {
         record.name: {kind: leaks for kind in record.found if (leaks := record.leaks(kind))} for record in records
     }
-    pools = tuple(sorted({record.pool for record in records if record.pool is not None}))
+    # With the spellings, by which a host is still known when its collector does not answer.
+    pools = tuple(sorted({name for one in records for name in (one.pool, one.collector_host) if name is not None}))
     return Plan(pools, now, now + timedelta(seconds=int(lifetime)), {name: one for name, one in by_host.items() if one})
 
 

@@ -9,14 +9,16 @@ from typing import Any
 
 from ..module_utils._leaks.catalogue import KINDS
 from ..module_utils._sweep.exclusions import read_rule
-from ..module_utils._sweep.results import add_up
+from ..module_utils._sweep.results import add_up, is_blind
 from ..module_utils._sweep.text import counted, printable
 from ._cross_reference import annotate
 from ._host_record import HostRecord
+from ._pool import unaccounted
 
 FORMAT_VERSION = 1
 FILE_NAME = "report.json"
 STATUSES = ("checked", "no_htcondor", "unreachable", "failed")
+NOTHING_CHECKED = "Nothing could be checked; the report says why"
 NOT_CHECKED = ("unreachable", "failed")
 
 Report = Mapping[str, Any]
@@ -50,7 +52,7 @@ def build(records: Sequence[HostRecord], gate: Mapping[str, Any], is_whole_inven
             record.name: {
                 "status": record.status,
                 "detail": record.trouble,
-                "htcondor": dict(record.htcondor) or None,
+                "htcondor": _about(record),
                 "switched_off": record.survey.get("switched_off"),
                 "kinds": {name: result["summary"] for name, result in record.final.items()},
                 "not_checked": record.survey.get("not_checked", []),
@@ -68,7 +70,17 @@ def build(records: Sequence[HostRecord], gate: Mapping[str, Any], is_whole_inven
     }
 
 
-def failure(report: Report, fail_on: Sequence[str]) -> str | None:
+def _about(record: HostRecord) -> dict[str, Any] | None:
+    if not record.htcondor:
+        return None
+    return {**record.htcondor, "pool": record.pool, "collector_host": record.collector_host}
+
+
+def has_checked_something(report: Report) -> bool:
+    return any(not is_blind(totals) for host in report["hosts"].values() for totals in host["kinds"].values())
+
+
+def failure(report: Report, fail_on: Sequence[str], must_have_checked: bool = True) -> str | None:
     """Why the playbook must exit non-zero, if it must."""
     summary = report["summary"]
     counts = {verdict: summary[verdict] for verdict in fail_on}
@@ -78,6 +90,8 @@ def failure(report: Report, fail_on: Sequence[str]) -> str | None:
         counts["unknown"] += sum(summary["hosts"][status] for status in NOT_CHECKED)
     reasons = [f"{counted(summary['failed'], 'leak')} could not be cleared"] if summary["failed"] else []
     reasons += [f"condor_cleanup_fail_on has {verdict}, of which there are {n}" for verdict, n in counts.items() if n]
+    if must_have_checked and not has_checked_something(report):
+        reasons.append(NOTHING_CHECKED)
     return "; ".join(reasons) or None
 
 
@@ -99,14 +113,9 @@ def _exemptions(records: Sequence[HostRecord]) -> list[dict[str, Any]]:
 
 def _inventory(records: Sequence[HostRecord]) -> dict[str, list[str]] | None:
     """The machines that only one of the collector and the inventory has."""
-    asked = [record for record in records if record.machines_in_collector is not None]
+    asked = [(record, record.census["machines"]) for record in records if record.census]
     if not asked:
         return None
-    by_pool = {record.pool: record.machines_in_collector or [] for record in asked}
-    advertised = {machine for machines in by_pool.values() for machine in machines}
-    own = {record.name: record.htcondor["machine"].lower() for record in records if record.htcondor}
-    # A host that was not reached cannot tell its machine name, so its inventory name has to do.
-    guessed = {record.name.lower() for record in records if not record.htcondor}
-    unlisted = {name for name in advertised - set(own.values()) if not {name, name.partition(".")[0]} & guessed}
-    absent = [record.name for record in asked if own[record.name] not in advertised]
-    return {"only_in_collector": sorted(unlisted), "only_in_inventory": absent}
+    advertised = {machine for machines in {record.pool: own for record, own in asked}.values() for machine in machines}
+    absent = [record.name for record, __ in asked if record.machine not in advertised]
+    return {"only_in_collector": sorted(unaccounted(advertised, records)), "only_in_inventory": absent}

@@ -67,15 +67,38 @@ def kind_variables(kind: Kind) -> Table:
 
 
 def brake_variables(kind: Kind) -> Table:
+    if kind.is_of_the_pool:  # its only budget is the pool's
+        return {variable: entry for variable, entry in kind_variables(kind).items() if entry[0].startswith("budget_")}
     own = options.budget(kind.pool_budget, "pool_") if kind.pool_budget else {}
     return {f"{PREFIX}{kind.name}_{name}": (name, option) for name, option in own.items()}
+
+
+USUAL_BRAKES = {
+    name: Budget(*(option.spec["default"] for __, option in table.values()))
+    for name, kind in KINDS.items()
+    if (table := brake_variables(kind))
+}
 
 
 def variable_names() -> Iterator[str]:
     yield from (PREFIX + name for name in ("kinds", "clear", "fail_on", "min_age", "exemptions"))
     yield from (*SHARED, *EXCLUDE, *PLAN, *REPORT, HOST_DEADLINE)
     for kind in KINDS.values():
-        yield from (*kind_variables(kind), *brake_variables(kind))
+        yield from {**kind_variables(kind), **brake_variables(kind)}
+
+
+def brakes_in(variables: Variables) -> dict[str, Budget] | None:
+    """The pool's budgets where they differ from the usual ones. None if they are lifted."""
+    lifting = f"{PREFIX}ignore_budgets"
+    if variables.read({lifting: options.flag()})[lifting]:
+        return None
+    brakes = {name: Budget(*_read(variables, brake_variables(KINDS[name])).values()) for name in USUAL_BRAKES}
+    return {name: budget for name, budget in brakes.items() if budget != USUAL_BRAKES[name]}
+
+
+def _read(variables: Variables, table: Table) -> dict[str, Any]:
+    read = variables.read({variable: option for variable, (__, option) in table.items()})
+    return {name: read[variable] for variable, (name, __) in table.items()}
 
 
 class Settings:
@@ -88,7 +111,7 @@ class Settings:
         self.kinds = self._kinds()
         self.clear = self._choices("clear", CLEARABLE, usual)
         self.fail_on = self._choices("fail_on", VERDICTS, [])
-        own = self._read({**PLAN, **REPORT})
+        own = _read(self._variables, {**PLAN, **REPORT})
         self.report_dir: str = own["report_dir"]
         self.previous_report: str | None = own["previous_report"]
         self.plan: str | None = own["plan"]
@@ -96,12 +119,11 @@ class Settings:
         self.plan_lifetime: float = own["plan_lifetime"]
         if self.plan and self.plan_from_artifacts:
             raise BadOptionError(f"{PREFIX}plan and {PREFIX}plan_from_artifacts name two plans; set only one")
-        brakes = {name: self._read(brake_variables(kind)) for name, kind in KINDS.items() if kind.pool_budget}
-        self.brakes = {name: Budget(*read.values()) for name, read in brakes.items()}
         self.exemptions = self._exemptions()
         self.shared = {**self._checked(SHARED), "exclude": [*self._exclusions(), *self.exemptions]}
         if self.plan or self.plan_from_artifacts:  # a person has seen what it lists, and nothing else will go
             self.shared["ignore_budgets"] = True
+        self.brakes = brakes_in(self._variables)
         min_age = self._checked({f"{PREFIX}min_age": ("min_age", options.age("0"))})
         self._by_kind = {name: {**min_age, **self._checked(kind_variables(kind))} for name, kind in KINDS.items()}
         limit = self._variables.get(HOST_DEADLINE)
@@ -153,10 +175,6 @@ class Settings:
                 Exclusions(variable, own)
                 rules += own
         return rules
-
-    def _read(self, variables: Table) -> dict[str, Any]:
-        read = self._variables.read({variable: option for variable, (__, option) in variables.items()})
-        return {name: read[variable] for variable, (name, __) in variables.items()}
 
     def _exemptions(self) -> list[dict[str, str]]:
         variable = f"{PREFIX}exemptions"

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..module_utils._sweep.results import add_up
 from ..module_utils._sweep.text import counted, size
+from ._formats.digest import Digest
 from ._formats.words import OUTCOME_WORDS, STATUS_WORDS, TITLES, cost_words, dead_nodes, host_counts
 from ._report import NOT_CHECKED, Report
 from ._windows import notes
@@ -21,6 +22,7 @@ Finding = Mapping[str, Any]
 
 def summary_text(report: Report, path: str, way_to_clear: str) -> str:
     summary, findings = report["summary"], report["findings"]
+    digest = Digest(report)
     inventory = report["inventory"] or {}
     leaks = [finding for finding in findings if finding["verdict"] == "leak"]
 
@@ -31,7 +33,7 @@ def summary_text(report: Report, path: str, way_to_clear: str) -> str:
         return _grouped([leak for leak in leaks if leak["outcome"] == outcome], "outcome_detail")
 
     blocks = [
-        [f"HTCondor pool {TITLES[report['mode']]}: {host_counts(summary['hosts'])}", *_headline(summary)],
+        [f"HTCondor pool {TITLES[report['mode']]}: {host_counts(summary['hosts'])}", *_headline(digest)],
         _kind_table(summary) if summary["leak"] else [],
         _section("Leaks by host", _host_table(report["hosts"])),
         _section("Dead nodes", _wrapped(dead_nodes(leaks), "")),
@@ -52,18 +54,16 @@ def summary_text(report: Report, path: str, way_to_clear: str) -> str:
         _section(
             "Hosts without HTCondor", _names(n for n, h in report["hosts"].items() if h["status"] == "no_htcondor")
         ),
-        [f"Report: {path}{_omitted(summary)}", f"Next:   {_next_step(report, way_to_clear)}"],
+        [line for note in report.get("notes") or () for line in _wrapped(note, "")],
+        [f"Report: {path}{_omitted(summary)}", f"Next:   {_next_step(digest, way_to_clear)}"],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _is_incomplete(summary: Mapping[str, Any]) -> bool:
-    return bool(summary["unknown"] or any(summary["hosts"][status] for status in NOT_CHECKED))
-
-
-def _headline(summary: Mapping[str, Any]) -> Iterator[str]:
+def _headline(digest: Digest) -> Iterator[str]:
+    summary = digest.summary
     if not summary["leak"]:
-        yield "No leak found in what could be checked." if _is_incomplete(summary) else "No leak found."
+        yield f"{digest.headline}."
     else:
         outcomes = [f"{summary[outcome]:,} {word}" for outcome, word in OUTCOME_WORDS.items() if summary[outcome]]
         yield f"{counted(summary['leak'], 'leak')} found" + (f": {', '.join(outcomes)}." if outcomes else ".")
@@ -74,6 +74,7 @@ def _headline(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"Regained: {cost_words(summary['regained']) or 'nothing yet'}." + (
             kept if summary["quarantined_bytes"] else ""
         )
+    yield from (line for sentence in digest.reservations for line in _wrapped(sentence, ""))
 
 
 def _kind_table(summary: Mapping[str, Any]) -> list[str]:
@@ -160,16 +161,18 @@ def _omitted(summary: Mapping[str, Any]) -> str:
     return f" (totals are exact; {counted(omitted, 'finding')} not listed)" if omitted else ""
 
 
-def _next_step(report: Report, way_to_clear: str) -> str:
-    summary = report["summary"]
+def _next_step(digest: Digest, way_to_clear: str) -> str:
+    report, summary = digest.report, digest.summary
     waiting = summary["leak"] - summary["cleared"] - summary["held_back"] - summary["failed"]
     if waiting and report["mode"] != "remediate":
         return way_to_clear
     if waiting:
         return f"{counted(waiting, 'leak')} left, of kinds that condor_cleanup_clear does not name."
-    if summary["held_back"] or summary["failed"] or summary["advice"] or _is_incomplete(summary):
+    if digest.needs or digest.is_unsure:
         return "deal with what is listed above, then run this again."
-    return "nothing to do."
+    if digest.too_young.words:
+        return "run this again when the young suspects qualify, or lower condor_cleanup_min_age."
+    return "nothing to do in what was looked for." if digest.reservations else "nothing to do."
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:

@@ -31,7 +31,7 @@ def inventory_with(tmp_path, **hosts):
 def test_clean_pool_ends_unchanged_with_one_remote_task_for_each_host(pool):
     job = slots.start(pool.ap1, pool.ep1)
     run = play(pool, "remediate", "-vvv", **KINDS)
-    assert "5 hosts checked\nNo leak found.\n" in run.output
+    assert "5 hosts checked\nNo leak found in what was looked for.\ncondor_cleanup_kinds leaves out" in run.output
     assert run.changed_hosts == set()
     assert run.report["summary"]["kinds"]["ghost_slot"]["healthy"] == 1
     modules = [line.rpartition("/")[2] for line in run.output.splitlines() if line.startswith("Using module file")]
@@ -44,6 +44,8 @@ def test_clean_pool_ends_unchanged_with_one_remote_task_for_each_host(pool):
     [
         ("condor_cleanup_min_age", "soon", "condor_cleanup_min_age accepts a duration"),
         ("condor_cleanup_exclude_owner", "alice", "Did you mean condor_cleanup_exclude_owners?"),
+        ("condor_cleanup_dry_run", "true", "To change nothing, add --check"),
+        ("condor_cleanup_plan", "", "condor_cleanup_plan is empty"),
         ("condor_report_dir", "/proc/report", "condor_report_dir accepts a folder that the controller can write to"),
     ],
 )
@@ -61,9 +63,11 @@ def test_fail_on_fails_the_audit_after_its_report(pool, orphan):
 
 
 def test_without_root_nothing_is_cleared_and_nothing_passes_for_clean(pool, orphan):
-    run = remediate(pool, "--limit=ep2", ansible_user="deploy", condor_cleanup_kinds="orphan_proc")
+    run = remediate(pool, "--limit=ep2", status=2, ansible_user="deploy", condor_cleanup_kinds="orphan_proc")
     assert [(one["verdict"], one["reason"]) for one in run.report["findings"]] == [("unknown", "needs_root")]
-    assert "No leak found in what could be checked." in run.output
+    assert "Nothing could be checked." in run.output
+    alone = controller.clean(pool.ep2, "condor_orphan_procs", "-e", "ansible_user=deploy")
+    assert "use become" in str(alone["warnings"])
     assert orphan.present()
 
 

@@ -7,12 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.pool_steps import _for_controller
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding, Look, stable_id
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import (
+    Finding,
+    Look,
+    stable_id,
+    unchecked,
+)
 
 from .controller import Played
 from .podman import CACHE, CHECKOUT
 
 CORES = {"newest": CHECKOUT / ".venv/bin", "oldest": CACHE / "venv-oldest/bin"}
+NOBODY = {"machines": [], "jobs": {}, "elsewhere": {}}  # a census
 ROLE = "poolkeeper.htcondor.condor_cleanup"
 
 
@@ -24,12 +30,21 @@ def result(kind, *subjects, outcome="none", healthy=0):
     return _for_controller(kind, Look(leaks, healthy, {"": healthy}), "", {"max_findings": 200})
 
 
+def blind(kind):
+    return _for_controller(kind, Look([unchecked(kind, "", "", "no_answer", "it is down")]), "", {"max_findings": 200})
+
+
 def host(*subjects, **replies):
     """With these spool leftovers. A module's reply may also be `dies`, `hangs` or `crashes, then hangs`."""
     about = {"version": "25.0.1", "machine": "m", "daemons": ["SCHEDD"], "pool": "cm"}
     return {
-        "condor_survey": {"htcondor": about, "kinds": {"spool": result("spool", *subjects)}, "questions": {}},
-        "condor_pool_check": {"answers": {}, "machines": []},
+        "condor_survey": {
+            "htcondor": about,
+            "kinds": {"spool": result("spool", *subjects)},
+            "questions": {},
+            "may_ask": True,
+        },
+        "condor_pool_check": {"answers": {}, "census": NOBODY},
         "condor_sweep": {"changed": True, "kinds": {"spool": result("spool", *subjects, outcome="cleared")}},
         **replies,
     }

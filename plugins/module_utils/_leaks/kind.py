@@ -23,6 +23,8 @@ class PoolCheck(NamedTuple):
     describe: Callable[[Installation], Any] | None
     # On one host for all: each host's result, or None where that host must look for itself.
     settle: Callable[[Installation, Mapping[str, Any]], Mapping[str, Look | None]]
+    # On that host too, for the pool's budget: the jobs that leaked, and the live ones, on all nodes but these hosts.
+    count_elsewhere: Callable[[Installation, Mapping[str, Any]], tuple[int, int]] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Kind:
     # What would have prevented a leak, from the configuration and the leak's reason code. Empty if nothing would.
     prevention: Callable[[Installation, str], str] | None = None
     pool_budget: Budget | None = None  # the default brake for a whole pool
+    budget_counts_hosts: bool = False  # and not jobs
     held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
     pool_check: PoolCheck | None = None
     is_of_windows: bool = False  # never sent to a Linux host

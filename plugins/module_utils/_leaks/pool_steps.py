@@ -10,7 +10,7 @@ from typing import Any
 
 from .._deadlines import within
 from .._errors import NoAnswerError
-from .._host.collector import Collectors
+from .._host.census import Census, collectors_by_their_own_word
 from .._host.processes import HAS_PSUTIL
 from .._sweep import options, results, values
 from .._sweep.findings import Finding, Look, unchecked
@@ -46,16 +46,21 @@ def survey(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         "daemons": condor.daemon_names,
         "pool": ",".join(sorted(condor.config.words("COLLECTOR_HOST"))).lower(),
     }
-    checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and settings["ask_pool"]}
-    looks = run.find(leave_out=list(checks))
+    asks_pool = settings["ask_pool"] and not run.is_too_old
+    of_the_pool = [kind.name for kind in run.kinds if kind.is_of_the_pool and settings["ask_pool"]]
+    checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and asks_pool}
+    looks = run.find(leave_out=[*checks, *of_the_pool])
     questions = {}
     for name, describe in ((name, check.describe) for name, check in checks.items() if check.describe):
         try:
-            questions[name] = json.dumps(within(settings["deadline"], "looking", partial(describe, condor)))
+            question = within(settings["deadline"], "looking", partial(describe, condor))
+            questions[name] = json.dumps({**question, "min_age": run.settings_of(name)["min_age"]})
         except (NoAnswerError, OSError) as error:
             looks[name] = Look([unchecked(name, run.host, run.host, reason_for(error), error)])
     return {
         "htcondor": all_printable(about),
+        "collectors": all_printable(collectors_by_their_own_word(condor)) if settings["ask_pool"] else {},
+        "may_ask": asks_pool,
         "has_psutil": HAS_PSUTIL,
         "switched_off": switched_off(),
         "kinds": _by_kind(looks, run, settings),
@@ -67,11 +72,18 @@ def settle(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
     """Answers other hosts' questions: by host and kind, a result, or None where that host must look for itself."""
     condor = installation(settings)
     answers: dict[str, dict[str, Any]] = {}
+    elsewhere = {}
     for name, by_host in json.loads(settings["questions"]).items():
-        check = KINDS[name].pool_check
-        for host, look in (check.settle(condor, by_host) if check else {}).items():
-            answers.setdefault(host, {})[name] = look and _for_controller(name, look, host, settings)
-    return {"answers": answers, "machines": all_printable(Collectors(condor).machines())}
+        if check := KINDS[name].pool_check:
+            looks = check.settle(condor, by_host)
+            for host, look in looks.items():
+                answers.setdefault(host, {})[name] = look and _for_controller(name, look, host, settings)
+            if check.count_elsewhere and None in looks.values():  # without a suspect there is nothing to hold back
+                elsewhere[name] = check.count_elsewhere(condor, by_host)
+    census = Census(condor)
+    machines = census.machines()
+    sizes = all_printable({"machines": machines, "jobs": census.jobs_by_machine(machines)})
+    return {"answers": answers, "census": {**sizes, "elsewhere": elsewhere}}
 
 
 def clear(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from typing import Any
 
 from .._errors import NoAnswerError
 from .._host.installation import Installation
+from .._host.releases import is_too_old, why_too_old
 from .._sweep import options
-from .._sweep.findings import Look
+from .._sweep.findings import Finding, Look, unchecked
 from .._sweep.journal import Journal
 from .._sweep.lock import LockedError, host_lock
 from .._sweep.marker import MARKER_FILE, switched_off
-from .._sweep.steps import Chore, Sweep
+from .._sweep.steps import Chore, Cleaner, Sweep
 from .kind import Kind
 
 
@@ -30,6 +31,19 @@ def occurs_on(condor: Installation, kind: Kind) -> bool:
     return True  # the look will say that the configuration cannot be read
 
 
+class _Blind:
+    """Stands in for a cleaner that must not judge."""
+
+    def __init__(self, finding: Finding) -> None:
+        self._finding = finding
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        return Look([self._finding])
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        return iter(leaks)
+
+
 class Run:
     def __init__(self, settings: Mapping[str, Any], kinds: Sequence[tuple[Kind, Mapping[str, Any]]]) -> None:
         """`settings` are those of all kinds. Each kind comes with its own."""
@@ -41,6 +55,13 @@ class Run:
     @property
     def kinds(self) -> list[Kind]:
         return [kind for kind, __ in self._kinds]
+
+    @property
+    def is_too_old(self) -> bool:
+        return is_too_old(self.condor.version)
+
+    def settings_of(self, name: str) -> Mapping[str, Any]:
+        return next(settings for kind, settings in self._kinds if kind.name == name)
 
     def find(self, leave_out: Sequence[str] = ()) -> dict[str, Look]:
         """Changes nothing on the host, and so takes no lock."""
@@ -83,9 +104,14 @@ class Run:
                     ]
         return looks
 
+    def _cleaner(self, kind: Kind, settings: Mapping[str, Any]) -> Cleaner:
+        if self.is_too_old:
+            return _Blind(unchecked(kind.name, self.host, self.host, "too_old", why_too_old(self.condor.version)))
+        return kind.cleaner(self.condor, settings)
+
     def _sweep(self, leave_out: Sequence[str] = ()) -> Sweep:
         chores = [
-            Chore(kind.name, partial(kind.cleaner, self.condor, settings), options.policy_of(settings))
+            Chore(kind.name, partial(self._cleaner, kind, settings), options.policy_of(settings))
             for kind, settings in self._kinds
             if kind.name not in leave_out
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,7 +47,8 @@ class Policy:
             return finding.judged("kept", "excluded", because)._replace(excluded_by=tuple(rule.words for rule in rules))
         if finding.age_seconds is not None and finding.age_seconds < self.min_age:
             ages = f"It is {span(finding.age_seconds)} old; the minimum age is {span(self.min_age)}."
-            return finding.judged("kept", "too_young", ages)
+            waiting = {**finding.details, "qualifies_in_seconds": math.ceil(self.min_age - finding.age_seconds)}
+            return finding.judged("kept", "too_young", ages)._replace(details=waiting)
         return finding
 
     def hold_back(self, look: Look) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .findings import VERDICTS, Cost, Finding, Look
@@ -23,6 +23,11 @@ def summary_of(look: Look, listed: int) -> dict[str, Any]:
         "quarantined_bytes": sum(leak.cost.disk_bytes for leak in cleared if leak.outcome_reason == "quarantined"),
         "findings_omitted": len(look.findings) - listed,
     }
+
+
+def is_blind(summary: Mapping[str, Any]) -> bool:
+    """The look failed, and tells of nothing."""
+    return bool(summary["unknown"]) and not any(summary[name] for name in ("healthy", "leak", "advice", "kept"))
 
 
 def _total(costs: Iterable[Cost]) -> dict[str, float]:
@@ -69,8 +74,21 @@ def effects_of(looks: Mapping[str, Look], most: int) -> dict[str, Any]:
     lines = [f"{finding.kind} {line_about(finding)}" for finding in going[:most]]
     if len(going) > most:
         lines.append(f"and {len(going) - most} more")
-    effects = {"changed": bool(going), "diff": {"before": "".join(f"{line}\n" for line in lines), "after": ""}}
+    diff = {"before": "".join(f"{line}\n" for line in lines), "after": ""}
+    effects = {"changed": bool(going), "diff": diff, "warnings": list(_warnings(looks))}
     if failed := [finding for finding in findings if finding.outcome == "failed"]:
         first = f"{failed[0].subject}: {failed[0].outcome_detail}"
         effects.update(failed=True, msg=printable(f"{counted(len(failed), 'leak')} could not be cleared. {first}"))
     return effects
+
+
+def _warnings(looks: Mapping[str, Look]) -> Iterator[str]:
+    """Or a task that saw nothing would end in a plain `ok`."""
+    if not looks:
+        yield "Nothing was checked: no HTCondor daemon that can have this leak was found on the host."
+    for kind, look in looks.items():
+        doubts = [one for one in look.findings if one.verdict == "unknown"]
+        if is_blind(summary_of(look, 0)):
+            yield printable(f"Nothing could be checked for {kind}. {doubts[0].evidence}")
+        elif blind_spot := next((one for one in doubts if one.reason in ("needs_root", "no_psutil")), None):
+            yield printable(f"Not all could be checked for {kind}. {blind_spot.evidence}")

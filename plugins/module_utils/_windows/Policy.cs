@@ -29,7 +29,10 @@ namespace Poolkeeper
             finding = Exempt(finding);
             if (!finding.IsSuspect || !(finding.AgeSeconds < minAge)) return finding;
             string ages = Text.Format("It is {0} old; the minimum age is {1}.", Text.Span(finding.AgeSeconds.Value), Text.Span(minAge));
-            return finding.Judged("kept", "too_young", ages);
+            var young = finding.Judged("kept", "too_young", ages);
+            young.Details = new Map { { "qualifies_in_seconds", (long)Math.Ceiling(minAge - finding.AgeSeconds.Value) } };
+            foreach (var detail in finding.Details) young.Details[detail.Key] = detail.Value;
+            return young;
         }
 
         public Finding Exempt(Finding finding)

@@ -53,7 +53,11 @@ namespace Poolkeeper
             if (going.Count > most) lines.Add("and " + (going.Count - most) + " more\n");
             result["changed"] = going.Count > 0;
             result["diff"] = new Map { { "before", string.Concat(lines) }, { "after", "" } };
-            result["warnings"] = findings.Where(one => one.IsSettled).Select(one => Text.Printable(one.Evidence)).ToList();
+            // Or a task that saw nothing would end in a plain `ok`.
+            var blind = looks.Where(look => look.Healthy == 0 && look.Findings.Any() && look.Findings.All(one => one.Verdict == "unknown"));
+            result["warnings"] = findings.Where(one => one.IsSettled).Select(one => one.Evidence)
+                .Concat(blind.Select(look => "Nothing could be checked for " + look.Findings[0].Kind + ". " + look.Findings[0].Evidence))
+                .Select(Text.Printable).ToList();
             var failed = findings.Where(one => one.Outcome == "failed").ToList();
             if (failed.Count == 0) return;
             result["failed"] = true;

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ...module_utils._errors import PoolkeeperError
-from .._formats import folder, merge, saved, trend
+from .._formats import folder, merge, metrics, saved, scope, trend
 from .._formats.digest import Digest
 from .._report import FILE_NAME, Report
 from . import mail, sources
@@ -27,6 +27,7 @@ class Delivery:
         self.path = os.path.join(settings.folder, FILE_NAME)
         self.done: list[str] = []
         self.troubles: list[str] = []
+        self.left_alone: list[str] = []
 
     def after_a_run(self) -> None:
         settings = self._settings
@@ -58,14 +59,10 @@ class Delivery:
         settings = self._settings
         if settings.web_dir:
             with self._apart():
-                report = self._compared_with_published(report, settings.web_dir)
-                files = {name: self._own(name) for name in (folder.PAGE, folder.MARKDOWN, FILE_NAME)}
-                self._store.write(settings.web_dir, files, PUBLIC)
-                self._arrived(settings.web_dir, folder.PAGE)
+                report = self._publish(report, settings.web_dir)
         if settings.metrics_dir:
             with self._apart():
-                self._store.write(settings.metrics_dir, {METRICS_NAME: self._own(folder.METRICS)}, PUBLIC)
-                self._arrived(settings.metrics_dir, METRICS_NAME)
+                self._export(report, settings.metrics_dir)
         digest = Digest(report)
         if settings.mail_to and (settings.mail_when == "always" or not digest.is_quiet):
             with self._apart():
@@ -74,27 +71,48 @@ class Delivery:
                 self.done.append(f"mail to {', '.join(settings.mail_to)}")
         return report
 
-    def _compared_with_published(self, report: Report, directory: str) -> Report:
+    def _publish(self, report: Report, directory: str) -> Report:
         """A controller that keeps no disk, such as AWX, has the last report only where it published it."""
-        if report.get("trend") or FILE_NAME not in self._store.names(directory):
-            return report
-        path = os.path.join(directory, FILE_NAME)
-        try:
-            last = saved.parse(self._store.read(path), path)
-        except saved.UnreadableReportError as error:
-            report = trend.not_compared(report, str(error))
-        else:
-            is_again = trend.is_same_run(report, last) and report["hosts"] == last["hosts"]
-            report = last if is_again else trend.compared(report, last)
-        folder.write_formats(report, self._settings.folder)
+        needs_last = scope.is_partial(report) or not report.get("trend")
+        if needs_last and FILE_NAME in self._store.names(directory):
+            path = os.path.join(directory, FILE_NAME)
+            try:
+                last = saved.parse(self._store.read(path), path)
+            except saved.UnreadableReportError as error:
+                compared = trend.not_compared(report, str(error))
+            else:
+                if self._must_leave(report, scope.Extent.of(last), path):
+                    return report
+                is_again = trend.is_same_run(report, last) and report["hosts"] == last["hosts"]
+                compared = last if is_again else trend.compared(report, last)
+            if not report.get("trend"):
+                folder.write_formats(report := compared, self._settings.folder)
+        files = {name: self._own(name) for name in (folder.PAGE, folder.MARKDOWN, FILE_NAME)}
+        self._store.write(directory, files, PUBLIC)
+        self._arrived(directory, folder.PAGE)
         return report
+
+    def _export(self, report: Report, directory: str) -> None:
+        if scope.is_partial(report) and METRICS_NAME in self._store.names(directory):
+            path = os.path.join(directory, METRICS_NAME)
+            if self._must_leave(report, metrics.extent_of(self._store.read(path).decode(errors="replace")), path):
+                return
+        self._store.write(directory, {METRICS_NAME: self._own(folder.METRICS)}, PUBLIC)
+        self._arrived(directory, METRICS_NAME)
+
+    def _must_leave(self, report: Report, there: scope.Extent, path: str) -> bool:
+        if is_less := scope.covers_less(report, there):
+            self.left_alone.append(scope.left_alone(self._on_its_host(path)))
+        return is_less
 
     def _own(self, name: str) -> bytes:
         return saved.bytes_of(os.path.join(self._settings.folder, name))
 
     def _arrived(self, directory: str, name: str) -> None:
-        path = os.path.join(directory, name)
-        self.done.append(f"{self._settings.host}:{path}" if self._settings.host else path)
+        self.done.append(self._on_its_host(os.path.join(directory, name)))
+
+    def _on_its_host(self, path: str) -> str:
+        return f"{self._settings.host}:{path}" if self._settings.host else path
 
     @contextmanager
     def _apart(self) -> Iterator[None]:

@@ -9,8 +9,9 @@ from typing import Any, Callable, NamedTuple
 
 from ...module_utils._sweep.findings import Cost
 from ...module_utils._sweep.text import counted
-from .._report import NOT_CHECKED, Report
+from .._report import NOT_CHECKED, Report, has_checked_something
 from .._windows import notes as windows_notes
+from .reservations import TooYoung, not_looked_for
 from .trend import FOLLOWED, pools_of
 from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, dead_nodes, moment, some
 
@@ -89,10 +90,10 @@ class Digest:
     @property
     def headline(self) -> str:
         summary = self.summary
-        if not summary["hosts"]["checked"]:
-            return "No HTCondor host could be checked"
+        if not has_checked_something(self.report):
+            return "Nothing could be checked" if summary["hosts"]["checked"] else "No HTCondor host could be checked"
         if not summary["leak"]:
-            return "No leak found in what could be checked" if self.doubts else "No leak found"
+            return self._no_leak
         leaking = sum(bool(share.leaks) for share in self.worst_hosts)
         found = f"{counted(summary['leak'], 'leak')} on {counted(leaking, 'host')}"
         if summary["cleared"] == summary["leak"]:
@@ -100,6 +101,23 @@ class Digest:
         words = {**OUTCOME_WORDS, "would_clear": "would be cleared"}
         outcomes = ", ".join(f"{summary[name]:,} {word}" for name, word in words.items() if summary[name])
         return f"{found}: {outcomes}" if outcomes else found
+
+    @property
+    def _no_leak(self) -> str:
+        if self.too_young.words:
+            return f"No leak proved yet: {self.too_young.words}"
+        if self.doubts:
+            return "No leak found in what could be checked"
+        return "No leak found in what was looked for" if not_looked_for(self.report) else "No leak found"
+
+    @cached_property
+    def too_young(self) -> TooYoung:
+        return TooYoung(self.report)
+
+    @property
+    def reservations(self) -> list[str]:
+        """What stands right below the headline. They are our own words."""
+        return [sentence for sentence in (self.too_young.sentence, *not_looked_for(self.report)) if sentence]
 
     @property
     def needs(self) -> dict[str, int]:
@@ -121,11 +139,15 @@ class Digest:
         return {words: count for words, count in counts.items() if count}
 
     @property
+    def is_unsure(self) -> bool:
+        """Something that should have been checked was not."""
+        unchecked = self.summary["unknown"] or any(self.summary["hosts"][status] for status in NOT_CHECKED)
+        return bool(unchecked) or not has_checked_something(self.report)
+
+    @property
     def is_quiet(self) -> bool:
         """Nothing is left for anybody to do."""
-        summary = self.summary
-        unsure = summary["unknown"] or any(summary["hosts"][status] for status in NOT_CHECKED)
-        return bool(summary["hosts"]["checked"]) and not (unsure or self.needs or summary["leak"] > summary["cleared"])
+        return not (self.is_unsure or self.needs or self.summary["leak"] > self.summary["cleared"])
 
     @property
     def for_a_person(self) -> list[Group]:

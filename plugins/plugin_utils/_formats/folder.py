@@ -10,9 +10,10 @@ from contextlib import suppress
 from ...module_utils._errors import PoolkeeperError
 from ...module_utils._sweep.values import refuse
 from .._report import FILE_NAME, Report
-from . import markdown, metrics, page, saved, trend
+from . import markdown, metrics, page, saved, scope, trend
 
 PAGE, MARKDOWN, METRICS, PREVIOUS = "report.html", "report.md", "metrics.prom", "report.previous.json"
+PARTIAL = "partial"
 
 
 def require_writable(folder: str) -> None:
@@ -23,6 +24,16 @@ def require_writable(folder: str) -> None:
     except OSError as error:
         accepted = f"a folder that the controller can write to ({error.strerror})"
         raise refuse("condor_report_dir", folder, accepted) from error
+
+
+def place_for(report: Report, folder: str) -> str:
+    """The folder, or one inside it if the report and the plan that are there cover more."""
+    with suppress(saved.UnreadableReportError):
+        own = os.path.join(folder, FILE_NAME)
+        if scope.is_partial(report) and scope.covers_less(report, scope.Extent.of(saved.read(own))):
+            require_writable(aside := os.path.join(folder, PARTIAL))
+            return aside
+    return folder
 
 
 def write_bytes(folder: str, name: str, data: bytes, mode: int | None = None) -> str:

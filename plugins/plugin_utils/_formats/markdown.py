@@ -28,6 +28,7 @@ def render(report: Report) -> str:
     blocks = [
         f"# {digest.headline}",
         f"{digest.title}{pool}, {moment(report['generated_at'])}: {host_counts(digest.summary['hosts'])}.",
+        *digest.reservations,
         *(f"**{about}:** {_code(text)}" for about, text in digest.alarms[:MOST_ROWS]),
         *_costs(digest),
         *_changes(digest),

@@ -10,6 +10,7 @@ from ...module_utils._leaks.catalogue import KINDS
 from ...module_utils._sweep.findings import stable_id
 from ...module_utils._sweep.results import add_up
 from .._report import FORMAT_VERSION, STATUSES, Report
+from . import scope
 from .saved import time_of
 
 MISSING = {"status": "failed", "detail": "none of the merged reports has it", "htcondor": None, "switched_off": None}
@@ -36,6 +37,7 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
         "mode": ordered[-1]["mode"],
         "merged_from": [{"generated_at": part["generated_at"], "hosts": len(part["hosts"])} for part in parts],
         "plan": next((part["plan"] for part in parts if part.get("plan")), None),
+        "scope": scope.merged(parts),
         "brakes": list({(one["pool"], one["kind"]): one for part in parts for one in part["brakes"]}.values()),
         "exemptions": _exemptions(parts),
         "inventory": _inventory(parts, hosts),

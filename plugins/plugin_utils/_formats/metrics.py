@@ -3,6 +3,7 @@ the same series, and each is there even when it is zero."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,17 +13,19 @@ from ...module_utils._sweep.results import OUTCOMES
 from ...module_utils._sweep.text import printable
 from .._report import STATUSES, Report
 from .saved import time_of
+from .scope import Extent
 from .trend import STATES
 from .words import RESOURCES, TITLES
 
 PREFIX = "poolkeeper_"
+_SELECTION = "# selection "
 
 Samples = Mapping[Any, float]  # by the value of the label, or a tuple of them
 Family = tuple[str, str, tuple[str, ...], Samples]  # name, help, labels
 
 
 def render(report: Report) -> str:
-    lines = []
+    lines = [f"{_SELECTION}{printable(selection)}"] if (selection := Extent.of(report).selection) else []
     for name, words, labels, samples in (*_about_the_run(report), *_by_kind(report)):
         lines += [f"# HELP {PREFIX}{name} {words}", f"# TYPE {PREFIX}{name} gauge"]
         for key, value in samples.items():
@@ -30,6 +33,13 @@ def render(report: Report) -> str:
             pairs = ",".join(f'{label}="{_escaped(text)}"' for label, text in zip(labels, values))
             lines.append(f"{PREFIX}{name}{f'{{{pairs}}}' if pairs else ''} {value}")
     return "\n".join(lines) + "\n"
+
+
+def extent_of(text: str) -> Extent:
+    """Of what `render` wrote, in this release or an earlier one."""
+    selection = re.search(rf"^{_SELECTION}(\w+)", text, re.MULTILINE)
+    hosts = re.findall(rf'^{PREFIX}hosts{{status="(?!no_htcondor)\w+"}} (\d{{1,9}})', text, re.MULTILINE)
+    return Extent(selection and selection[1], sum(map(int, hosts)), text.count(f"\n{PREFIX}healthy{{"))
 
 
 def _escaped(text: str) -> str:
@@ -43,7 +53,7 @@ def _seconds(time: str | None) -> Samples:
 def _about_the_run(report: Report) -> Iterator[Family]:
     hosts, inventory, trend = report["summary"]["hosts"], report.get("inventory"), report.get("trend")
     yield "last_run_timestamp_seconds", "When the report was made.", (), _seconds(report["generated_at"])
-    success = "When a run last checked a host and no action failed; 0 if none is known."
+    success = "When a run last checked something and no action failed; 0 if none is known."
     yield "last_success_timestamp_seconds", success, (), _seconds(report.get("last_success_at"))
     yield "mode", "1 for the mode of the run.", ("mode",), {mode: int(mode == report["mode"]) for mode in TITLES}
     yield "hosts", "Hosts by status.", ("status",), {status: hosts[status] for status in STATUSES}

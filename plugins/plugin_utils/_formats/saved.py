@@ -39,7 +39,7 @@ _FINDING = {
 _HOST = {
     "status": frozenset(STATUSES),
     "detail": str,
-    "htcondor": ({"machine": str, "pool": (str, None)}, None),
+    "htcondor": ({"machine": str, "pool": (str, None), "collector_host": (str, None)}, None),
     "switched_off": (str, None),
     "kinds": {ANY_KEY: _TOTALS},
     "not_checked": ([str], None),
@@ -62,6 +62,7 @@ _REPORT = {
     "summary": {**_TOTALS, "kinds": {ANY_KEY: _TOTALS}, "hosts": dict.fromkeys(("total", *STATUSES), int)},
     "hosts": {ANY_KEY: _HOST},
     "findings": [_FINDING],
+    "scope": ({"selection": str, "hosts": (int, None), "kinds": (int, None)}, None),
     "trend": (_TREND, None),
     "notes": ([str], None),
     "merged_from": ([{}], None),

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from .._report import Report
+from .._report import Report, has_checked_something
 from .saved import time_of
 
 MEMORY = timedelta(days=14)  # for causes, and for what could not be looked for
@@ -19,8 +19,8 @@ CAUSE = ("host", "kind", "reason", "owner")
 Entry = Mapping[str, Any]
 
 
-def pools_of(report: Report) -> set[str]:
-    return {pool for host in report["hosts"].values() if (pool := (host.get("htcondor") or {}).get("pool"))}
+def pools_of(report: Report, key: str = "pool") -> set[str]:
+    return {pool for host in report["hosts"].values() if (pool := (host.get("htcondor") or {}).get(key))}
 
 
 def is_same_run(report: Report, other: Report) -> bool:
@@ -38,7 +38,7 @@ def compared(report: Report, previous: Report | None) -> Report:
     if previous and (obstacle := _obstacle(report, previous)):
         return not_compared(report, obstacle)
     now, summary = report["generated_at"], report["summary"]
-    has_succeeded = summary["hosts"]["checked"] and not summary["failed"]
+    has_succeeded = has_checked_something(report) and not summary["failed"]
     report = {
         **report,
         "last_success_at": now if has_succeeded else (previous or report).get("last_success_at"),
@@ -68,7 +68,9 @@ def compared(report: Report, previous: Report | None) -> Report:
 
 def _obstacle(report: Report, previous: Report) -> str | None:
     own, other = pools_of(report), pools_of(previous)
-    if own and other and not own & other:
+    # A pool is called as its hosts spell it while its collector does not answer.
+    own_spellings, other_spellings = (pools_of(one, "collector_host") for one in (report, previous))
+    if own and other and not (own | own_spellings) & (other | other_spellings):
         return f"It is about another pool, {', '.join(sorted(other))}."
     if time_of(previous["generated_at"]) > time_of(report["generated_at"]):
         return f"It is the later one, made at {previous['generated_at']}."

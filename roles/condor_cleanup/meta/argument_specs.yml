@@ -5,6 +5,7 @@ argument_specs:
     short_description: Find, clear and report what an HTCondor pool leaks
     description:
       - Needs the linear strategy and root on the hosts. In check mode it says what it would clear.
+      - An unknown, null or empty variable that starts with C(condor_cleanup_) stops it; see C(docs/safety.md).
     options: &options
       condor_cleanup_kinds:
         description: Kinds to look for, as a list or with commas. By default all; C(docs/findings.md) lists them.
@@ -19,7 +20,9 @@ argument_specs:
           cleared, and a host that was not checked counts as unknown. A failed action always fails the play.
         type: raw
       condor_cleanup_min_age:
-        description: Overrides each kind's minimum age. A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+        description: >-
+          The minimum age of each kind whose own is not set. V(0), or a duration with its unit, such as V(90s), V(30min),
+          V(12h) or V(7d).
         type: str
       condor_cleanup_confirm_delay:
         description: The time between the two looks. It is spent only where there is a suspect.

@@ -2,6 +2,7 @@
 - name: Deliver the report from the controller  # noqa: run-once[task]
   poolkeeper.htcondor.condor_report_step:
     step: deliver
+    folder: "{{ __condor_cleanup_report.folder | default(omit) }}"
   when: condor_report_host | default('', true) | trim is falsy
   delegate_to: localhost
   vars: {ansible_become: false}  # the inventory's password may be defined only for its own hosts
@@ -11,6 +12,7 @@
 - name: Deliver the report to its host  # noqa: run-once[task]
   poolkeeper.htcondor.condor_report_step:
     step: deliver
+    folder: "{{ __condor_cleanup_report.folder | default(omit) }}"
   when: condor_report_host | default('', true) | trim is truthy
   delegate_to: "{{ condor_report_host | default('', true) | trim or 'localhost' }}"
   check_mode: false

@@ -21,6 +21,7 @@ GHOSTLY = {"questions": {"ghost_slot": "[]"}, "kinds": {"orphan_proc": result("o
 def record(name="a", attempt=None, proof=None, gate=None, clearing=None, daemons=(), **survey):
     about = {"pool": "cm", "daemons": daemons, "machine": name}
     usual = {"htcondor": about, "kinds": {"spool": result("spool", "x")}, "clear": ["spool"], "looked_for": ["spool"]}
+    usual["may_ask"] = True
     answers = {"results": [{**ASKED, **attempt}] if attempt else []}
     return HostRecord(
         name, {SURVEY: {**usual, **survey}, ANSWERS: answers, PROOF: proof, GATE: gate or OPEN, CLEARING: clearing}
@@ -84,12 +85,14 @@ def test_the_play_fails_for_a_failed_action_and_else_only_for_the_verdicts_named
     assert (failure(record()), failure(cleared, "leak", "unknown")) == (None, None)
     assert failure(record(gate=tried)) == "1 leak could not be cleared"
     assert failure(record(), "leak") == "condor_cleanup_fail_on has leak, of which there are 1"
-    assert failure(HostRecord("a", {}), "unknown") == "condor_cleanup_fail_on has unknown, of which there are 1"
+    assert failure(HostRecord("a", {}), "unknown").startswith(
+        "condor_cleanup_fail_on has unknown, of which there are 1"
+    )
 
 
 def test_central_linux_hosts_ask_and_only_about_their_own_pool():
     hosts = [record("ep", **GHOSTLY), record("ap", daemons=["SCHEDD"]), record("cm", daemons=["COLLECTOR"])]
-    hosts += [record("win", daemons=["COLLECTOR"], windows=True), record("ep2")]
-    assert [one["host"] for one in _pool.askers(hosts, [])] == ["cm", "ap", "ep"]
+    hosts += [record("win", daemons=["COLLECTOR"], may_ask=False), record("ep2")]
+    assert [one["host"] for one in _pool.askers(hosts, [], _pool.names(hosts))] == ["cm", "ap", "ep"]
     far = record("far", htcondor={"pool": "other"}, **GHOSTLY)
     assert _pool.questions([*hosts, far], hosts[2], True) == '{"ghost_slot": {"ep": []}}'

@@ -10,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import stable_id
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.policy import Budget
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _artifacts, _gate, _plan
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._host_record import SURVEY, HostRecord
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._host_record import ASKERS, SURVEY, HostRecord
 
 RECORDED = Path(__file__).parents[1] / "recorded"
 TEXT = (RECORDED / "plan.json").read_text()
@@ -31,15 +30,13 @@ def entries(plan):
     return {(host, kind, name) for host, kinds in plan.hosts.items() for kind in kinds for name in kinds[kind]}
 
 
-def record(name, leaks=None, pool="cm.pool.test", alive=0, clear=("spool", "orphan_proc"), keeps_budgets=True):
+def record(name, leaks=None, pool="cm.pool.test", clear=("spool", "orphan_proc"), called=None):
+    """`pool` is as the host spells it, and `called` as its collector does."""
     kinds = {
-        kind: {"leaks": "\n".join(f"{one} x" for one in own), "due": len(own), "leaked_jobs": len(own)}
-        | {"live_jobs": alive}
-        for kind, own in (leaks or {}).items()
+        kind: {"leaks": "\n".join(f"{one} x" for one in own), "due": len(own)} for kind, own in (leaks or {}).items()
     }
-    return HostRecord(
-        name, {SURVEY: {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear, "keeps_budgets": keeps_budgets}}
-    )
+    survey = {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear}
+    return HostRecord(name, {SURVEY: survey, ASKERS: {"pools": {f"{pool}=": called or pool}}})
 
 
 def published(plan, hosts=("a",), **variables):
@@ -126,19 +123,26 @@ def test_a_plan_belongs_to_its_pool():
 @given(by_host, by_host)
 def test_gate_passes_exactly_what_is_both_listed_and_found(listed, found):
     plan = replace(PLAN, hosts=listed)
-    decision = _gate.decide([record(name, leaks, clear=["spool"]) for name, leaks in found.items()], {}, plan)
+    decision = _gate.decide([record(name, leaks, clear=["spool"]) for name, leaks in found.items()], [], plan)
     passed = {(host, "spool", name) for host, names in decision["approved"].items() for name in names.split(",")}
     assert passed == {entry for entry in entries(plan) & entries(replace(PLAN, hosts=found)) if entry[1] == "spool"}
     assert decision["hosts"] == {host: ["spool"] for host, __, __ in passed}
 
 
-@pytest.mark.parametrize(("count", "alive", "trips"), [(3, 0, True), (4, 0, False), (3, 2, False), (3, 1, True)])
-def test_brake_needs_both_limits_passed_and_spares_other_pools_and_kinds(count, alive, trips):
+def test_a_brake_spares_other_pools_and_kinds():
     two = {"spool": ["1", "2"], "orphan_proc": ["3"]}
-    records = [record("a", two, alive=alive), record("b", two, alive=alive), record("far", two, pool="other")]
-    hosts = _gate.decide(records, {"spool": Budget(count, 50)}, None)["hosts"]
-    assert {name for name, kinds in hosts.items() if "spool" in kinds} == ({"far"} if trips else {"a", "b", "far"})
-    assert all("orphan_proc" in kinds for kinds in hosts.values())
+    records = [record("a", two), record("far", two, pool="other")]
+    hosts = _gate.decide(records, [{"pool": "cm.pool.test", "kind": "spool"}], None)["hosts"]
+    assert hosts == {"a": ["orphan_proc"], "far": ["orphan_proc", "spool"]}
+
+
+def test_a_plan_holds_whether_it_names_the_pool_as_the_hosts_or_as_the_collector_do():
+    answered, silent = record("ep1", pool="cm:9618", called="cm.pool.test"), record("ep1", pool="cm:9618")
+    _plan.plan_of([answered], 60).require_valid_for([silent])
+    _plan.plan_of([silent], 60).require_valid_for([answered])  # as version 0.1.0 wrote every plan
+    _plan.plan_of([answered], 60).require_valid_for([record("ep1", pool="cm", called="cm.pool.test")])
+    with pytest.raises(_plan.PlanRefusedError, match="it was made for"):
+        _plan.plan_of([answered], 60).require_valid_for([record("ep1", pool="other")])
 
 
 @quick
@@ -192,14 +196,7 @@ def test_a_new_plan_has_every_leak_and_lasts_as_long_as_it_is_told_to():
 
 def test_without_a_plan_the_gate_passes_only_kinds_that_are_due_and_may_be_cleared():
     records = [record("a", {"spool": ["1"], "orphan_proc": [], "execute_dir": ["2"]}), record("b", {"spool": []})]
-    assert _gate.decide(records, {}, None)["hosts"] == {"a": ["spool"]}
-
-
-@pytest.mark.parametrize(("keeps", "trips"), [((True, False), True), ((False, True), True), ((False, False), False)])
-def test_brake_counts_earlier_batches_and_holds_while_any_host_keeps_its_budgets(keeps, trips):
-    earlier, later = (record(name, {"spool": ["1"]}, keeps_budgets=own) for name, own in zip("ab", keeps))
-    decision = _gate.decide([later], {"spool": Budget(1, 50)}, None, [earlier])
-    assert decision["hosts"] == ({} if trips else {"b": ["spool"]})
+    assert _gate.decide(records, [], None)["hosts"] == {"a": ["spool"]}
 
 
 def test_a_job_that_expects_a_plan_in_the_artifacts_is_refused_without_one():

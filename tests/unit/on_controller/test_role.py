@@ -28,7 +28,7 @@ def play(entry="main", task=None, how="import_role", **keywords):
 
 def asker(name, *subjects):
     answers = {name: {"dead_node": result("dead_node", "slot1@gone")}}
-    return host(*subjects, condor_pool_check={"answers": answers, "machines": []})
+    return host(*subjects, condor_pool_check={"answers": answers, "census": scripted.NOBODY})
 
 
 @on_both_cores
@@ -199,3 +199,58 @@ def test_a_pattern_chooses_hosts_and_an_empty_inventory_fails_all_but_a_syntax_c
 def test_a_doubtful_setting_of_one_host_stops_all(run, own):
     played = run("remediate", {"a": host("x"), "b": host("y", vars=own)}, status=2)
     assert (next(iter(own)) in played.output, played.sent("condor_sweep")) == (True, {})
+
+
+@on_both_cores
+def test_a_limit_does_not_hide_the_stricter_budget_of_a_host_that_it_leaves_out(run):
+    strict = {"few": 0, "condor_cleanup_spool_pool_budget_count": "{{ few }}"}
+    assert run("remediate", {"a": host("x"), "b": host(vars=strict)}, "--limit=a").sent("condor_sweep") == {}
+    assert list(run("remediate", {"a": host("x"), "b": host()}, "--limit=a").sent("condor_sweep")) == ["a"]
+
+
+def test_a_partial_run_leaves_the_files_of_the_whole_pool_alone(run, tmp_path):
+    delivering = {"condor_report_web_dir": str(tmp_path / "www"), "condor_report_metrics_dir": str(tmp_path / "prom")}
+    hosts = {"a": asker("a", "x"), "b": host("y"), "c": host()}
+
+    def files():
+        folders = (tmp_path / name for name in ("www", "prom", "condor-report"))
+        return {path: path.read_bytes() for folder in folders for path in folder.iterdir() if path.is_file()}
+
+    run("audit", hosts, **BOTH, **delivering)
+    whole = files()
+    for arguments, variables, names in (
+        (["--limit=a"], BOTH, ["a"]),
+        ([], {**BOTH, "condor_hosts": "a,b"}, ["a", "b"]),
+        ([], {"condor_cleanup_kinds": "spool"}, ["a", "b", "c"]),
+    ):
+        played = run("audit", hosts, *arguments, **variables, **delivering)
+        assert (files(), played.output.count("Not delivered:")) == (whole, 2)
+        assert f"Report: {played.folder}/partial/report.json" in played.output
+        assert list(json.loads((played.folder / "partial/report.json").read_text())["hosts"]) == names
+        assert set(json.loads((played.folder / "partial/plan.json").read_text())["hosts"]) == set(names) - {"c"}
+    del hosts["c"]  # a pool may shrink
+    assert run("audit", hosts, **BOTH, **delivering).output.count("Delivered:") == 2
+    assert list(json.loads((tmp_path / "www/report.json").read_text())["hosts"]) == ["a", "b"]
+
+
+def test_a_nightly_job_with_a_limit_replaces_its_own_files_even_when_its_hosts_get_fewer(run, tmp_path):
+    delivering = {"condor_report_web_dir": str(tmp_path / "www"), "condor_report_metrics_dir": str(tmp_path / "prom")}
+    for names in ("n1", "n2", "web"), ("n1", "web"):
+        played = run("audit", {name: host() for name in names}, "--limit=n*", **delivering)
+        assert (played.output.count("Delivered:"), list(played.report["hosts"])) == (2, list(names[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("survey", "words"),
+    [
+        ("dies", "No HTCondor host could be checked."),
+        ({"htcondor": None, "kinds": {}}, "No HTCondor host could be checked."),
+        ({**host()["condor_survey"], "kinds": {}}, "No host that was checked is an access point"),
+        ({**host()["condor_survey"], "kinds": {"spool": scripted.blind("spool")}}, "Nothing could be checked."),
+    ],
+    ids=["not reached", "no HTCondor", "no schedd", "no answer"],
+)
+def test_a_run_that_checked_nothing_fails_and_is_no_success_in_the_metrics(run, survey, words):
+    played = run("audit", {"a": host(condor_survey=survey)}, status=2)
+    assert (words in played.output, "No leak found" in played.output) == (True, False)
+    assert "poolkeeper_last_success_timestamp_seconds 0\n" in (played.folder / "metrics.prom").read_text()

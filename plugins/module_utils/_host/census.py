@@ -1,0 +1,52 @@
+"""Which pool a host is in, and how large that pool is, as its collectors tell."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from contextlib import suppress
+
+from .._errors import NoAnswerError
+from .classads import number, text
+from .collector import Collectors
+from .installation import Installation
+
+USUAL_PORT = 9618
+PATIENCE_SECONDS = 10  # every host asks, and a collector that is down must not hold up each for long
+_ADDRESS = re.compile(r"<?(\[.*?\]|[^:?>]*)(?::(\d+))?")
+
+
+def place_of(entry: str, machine: str = "", usual_port: int = USUAL_PORT) -> str:
+    """An entry of COLLECTOR_HOST as its host, or as `machine`, with the port only if that is not the usual one."""
+    match = _ADDRESS.match(entry)
+    host, port = (match[1], int(match[2] or usual_port)) if match else (entry, usual_port)
+    return (machine or host).lower().rstrip(".") + ("" if port == USUAL_PORT else f":{port}")
+
+
+def collectors_by_their_own_word(condor: Installation) -> dict[str, str]:
+    """For each entry of COLLECTOR_HOST that answers, the place that it gives. Hosts spell one collector many ways."""
+    impatient = condor.with_timeout(min(condor.timeout, PATIENCE_SECONDS))
+    usual_port = condor.config.integer("COLLECTOR_PORT") or USUAL_PORT
+    places = {}
+    for entry in condor.config.words("COLLECTOR_HOST"):
+        only_this = {f"_CONDOR_{scope}COLLECTOR_HOST": entry for scope in ("", "TOOL.")}
+        with suppress(NoAnswerError):  # not from its ads, among which are those of its peers and children
+            said = impatient.run("condor_config_val", "-collector", "FULL_HOSTNAME", environment=only_this).split()
+            if len(said) == 1:
+                places[entry.lower()] = place_of(entry, said[0], usual_port)
+    return places
+
+
+class Census(Collectors):
+    def jobs_by_machine(self, machines: list[str]) -> dict[str, dict[str, int]]:
+        """By subsystem, those of the machines that run it, each with its jobs."""
+        startds: Counter[str] = Counter()
+        for ad in self._ask(("Name", "Machine", "State", "NumDynamicSlots"), "-constraint", "DynamicSlot =!= true"):
+            startds[text(ad, "Machine").lower()] += number(ad, "NumDynamicSlots") or int(text(ad, "State") == "Claimed")
+        schedds: Counter[str] = Counter()
+        for ad in self._ask(("Name", "Machine", "TotalJobAds"), "-schedd"):
+            schedds[text(ad, "Machine").lower()] += number(ad, "TotalJobAds") or 0
+        return {
+            subsystem: {machine: jobs[machine] for machine in machines if machine in jobs}
+            for subsystem, jobs in (("STARTD", startds), ("SCHEDD", schedds))
+        }
