@@ -97,12 +97,15 @@ def test_a_second_schedd_of_the_claiming_host_has_a_say(schedds):
     assert schedds.ruling(ghost) == ("leak", "job_gone")
     schedds.listings[AP1] = ""
     assert schedds.ruling(ghost) == schedds.ruling(slot("winner_with_edited_id")) == ("unknown", "other_schedd")
-    assert schedds.ruling({**ghost, "RemoteScheddName": AP2}) == ("leak", "job_gone")
+    named = {**ghost, "RemoteScheddName": AP2}
+    assert ruling(claims_in([named])[0], schedds.answers([ghost, named])[AP2]) == ("leak", "job_gone")
 
 
 def test_a_schedd_that_only_the_job_names_proves_nothing_about_another_hosts_claim(schedds):
     del schedds.ads[AP1]
     assert schedds.ruling(slot("winner_with_edited_id")) == ("unknown", "other_schedd")
+    (idle, *__) = schedds.schedd(AP2).jobs(JOB_ATTRIBUTES)
+    assert schedds.ruling(slot("winner", GlobalJobId=idle["GlobalJobId"])) == ("unknown", "other_schedd")
     assert schedds.ruling(slot("ghost", ClientMachine="ap2.private")) == ("leak", "job_gone")
 
 

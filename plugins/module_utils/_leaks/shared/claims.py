@@ -161,7 +161,7 @@ def denial_of(claim: Claim, queue: Queue) -> Denial:
         if isinstance(answer, NoAnswerError):
             doubt = f"But {name}, also on {claim.client}, may have made the claim, and could not be asked: {answer}."
             return Denial(False, "other_schedd", f"{words} {doubt}")
-    if job is None and not _is_the_claimant(claim, queue):
+    if (job is None or claim.is_named_by_job) and not _is_the_claimant(claim, queue):
         doubt = f"But {claim.client} made the claim, and the schedd of that name is on {queue.identity.machine}."
         return Denial(False, "other_schedd", f"{words} {doubt}")
     if job and job["JobStatus"] in ON_A_SLOT and text(job, "RemoteHost").lower() in ("", parent_slot(claim.slot)):
