@@ -8,12 +8,14 @@ from soak import scenery, troubles
 from soak.batches import SIZE, STAGE, Batch
 from soak.churn import Gate
 from soak.cleaners import OneLiners, Remediate
+from soak.contest import LINGERING, Contest
 from soak.course import Soak
 
+from testpool.provoke import preemption, slots
 from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.provoke.stage import wait_for
 
-ROUNDS = [(troubles.cleaner_killed, troubles.schedd_killed, troubles.runs_overlap)]
+ROUNDS = [(troubles.cleaner_killed, troubles.schedd_killed, troubles.runs_overlap, troubles.preempting)]
 JOBS = 100
 pytestmark = pytest.mark.usual_suite("sid")
 
@@ -35,6 +37,9 @@ def test_every_provoked_leak_is_cleared(result):
 def test_the_soak_proved_something(result):
     assert result.gaps() == []
     assert [run.findings["unknown"] > 0 for run in result.runs if run.during == "schedd_killed"] == [True]
+    assert len(result.preempted) == SIZE
+    assert [one.met(result.runs) for one in result.records if one.kind == "urgent"].count(True) >= SIZE - LINGERING
+    assert [leak.is_journalled for leak in result.leaks if leak.name == preemption.GHOST.name] == [True]
 
 
 @pytest.mark.parametrize("missing", ["records", "bystanders", "leaks", "runs"])
@@ -42,15 +47,32 @@ def test_a_soak_that_checked_nothing_fails(result, missing):
     assert replace(result, **{missing: []}).gaps()
 
 
+def test_the_witness_excuses_one_preemption_and_no_more(result):
+    victim = result.preempted[0]
+    assert victim.harms == []
+    assert replace(victim, is_preempted=False).harms == ["evicted", "restarted"]
+    assert replace(victim, log=victim.log * 2).harms == ["evicted", "restarted"]
+    assert replace(victim, log=victim.log.replace("004 (", "007 (")).harms == ["evicted"]
+
+
+def test_the_witness_sees_harm_amid_preemption(pool, result):
+    contest = Contest(pool, random.Random(0))
+    contest.start_victims()
+    contest.challenge()
+    node, last = contest.victims.node, contest.victims.records()[-1]
+    slots.vacate(node, last.first_slot)
+    assert {one.job: one.harms for one in contest.finish() if one.harms} == {last.job: ["robbed"]}
+
+
 def test_the_witness_sees_harm(pool, result):
     def batch(kind):
-        return replace(Batch.drawn(f"victim-{kind}", pool.ap1, random.Random(kind)), kind=kind, node=pool.ep1)
+        return replace(Batch.drawn(f"victim-{kind}", pool.ap1, random.Random(kind), kind), node=pool.ep1)
 
     spooled, with_daemon, vacated = batches = [batch(kind) for kind in ("spooled", "with_daemon", "plain")]
     spooled.submit()
     spooled.wait()
     pool.ap1.run(f"touch -d '1 month ago' {SPOOL}/{spooled.cluster}/*/cluster*")
-    gate = Gate(pool.ap1)
+    gate = Gate(pool, "ap1")
     gate.close()
     with_daemon.submit()
     vacated.submit()

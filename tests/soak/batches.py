@@ -35,15 +35,19 @@ class Batch:
     node: Host
     pauses: list[float]
     data: str
+    gate: str
+    commands: str  # for condor_submit
     cluster: int = 0
     refusal: str = ""
 
     @classmethod
-    def drawn(cls, name, access_point, chance):
-        (kind,) = chance.choices(list(KINDS), [weight for weight, __ in KINDS.values()])
+    def drawn(cls, name, access_point, chance, kind=None):
+        kind = kind or chance.choices(list(KINDS), [weight for weight, __ in KINDS.values()])[0]
         node = chance.choice([access_point.pool.ep1, access_point.pool.ep2])
         pauses = [round(chance.uniform(0, 2), 2) for __ in range(SIZE)]
-        return cls(name, kind, access_point, node, pauses, chance.randbytes(32).hex())
+        return cls(
+            name, kind, access_point, node, pauses, chance.randbytes(32).hex(), access_point.name, KINDS[kind][1]
+        )
 
     def _shell(self, script, stdin=""):
         script = f"{PATIENT}; mkdir -p {self.name} && cd {self.name} || exit\n{script}"
@@ -52,7 +56,7 @@ class Batch:
     def submit(self):
         description = f"""
 executable = {STAGE}/job.sh
-arguments = {self.kind} {self.access_point.name} $(ClusterId) $(ProcId) $(pause)
+arguments = {self.kind} {self.gate} $(ClusterId) $(ProcId) $(pause) {self.name}
 log = $(ProcId).log
 should_transfer_files = YES
 transfer_input_files = input
@@ -61,7 +65,7 @@ requirements = Machine == "{self.node.fqdn}"
 keep_claim_idle = 20
 periodic_remove = {IS_HELD}
 +Churn = true
-{KINDS[self.kind][1]}
+{self.commands}
 queue pause in ({", ".join(map(str, self.pauses))})
 """
         options = "-spool" if self.kind == "spooled" else ""

@@ -12,12 +12,12 @@ from .batches import LONGEST_WAIT, STAGE, Batch
 
 
 class Gate:
-    """While it is closed, the jobs of one access point do not end."""
+    """While it is closed, the jobs that name it do not end. Most name the gate of their access point."""
 
-    def __init__(self, access_point):
-        self._nodes = (access_point.pool.ep1, access_point.pool.ep2)
-        self._fifo = f"{STAGE}/gate-{access_point}"
-        self._prefix = f"{access_point}-"
+    def __init__(self, pool, name):
+        self._nodes = (pool.ep1, pool.ep2)
+        self._fifo = f"{STAGE}/gate-{name}"
+        self._prefix = f"{name}-"
 
     def close(self):
         for node in self._nodes:
@@ -37,7 +37,7 @@ class Churn:
     def __init__(self, access_point, seed, streams):
         self.access_point = access_point
         self.records = []
-        self.gate = Gate(access_point)
+        self.gate = Gate(access_point.pool, access_point.name)
         self._changed = threading.Condition()
         self._errands = 0
         self._allowance = streams

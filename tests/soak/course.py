@@ -25,6 +25,7 @@ class Soak:
         self.chance = random.Random(seed)
         self.churns = {}
         self.leaks = []
+        self.records = []  # of the jobs that troubles bring
         self._seed = seed
         self._say = say
         self._batches_in_a_run = batches_in_a_run
@@ -80,7 +81,7 @@ class Soak:
         return sum(churn.finished() for churn in self.churns.values())
 
     def _records(self):
-        return [record for churn in self.churns.values() for record in churn.records]
+        return [*self.records, *(record for churn in self.churns.values() for record in churn.records)]
 
     def _provoke(self, each):
         """While no cleaner runs: a piece cannot tell a leak that failed from one that was cleared at once."""

@@ -39,6 +39,10 @@ class Result:
     def harmed(self):
         return [record for record in self.records if record.harms]
 
+    @property
+    def preempted(self):
+        return [record for record in self.records if record.is_preempted]
+
     def entries_about(self, record):
         """What the journals say of a job's slot or spool, for whoever must find out why it was harmed."""
         schedd, __, job = record.job.partition("#")
@@ -69,6 +73,7 @@ class Result:
             *([] if is_enough else [f"only {len(self.records)} of {self.wanted_jobs} jobs are on record"]),
             *([] if self.bystanders else ["there was no bystander"]),
             *(f"no {kind} job ran while the cleaner did" for kind in unmet_kinds(self.records, self.runs)),
+            *([] if self.preempted else ["no job was preempted"]),
             *(f"no provoked {kind} was acted on" for kind in LEAK_KINDS if kind not in cleared),
         ]
 
@@ -85,6 +90,7 @@ class Result:
             "runs of the cleaner": len(self.runs),
             "healthy jobs": len(self.records),
             "  running during a run": sum(record.met(self.runs) for record in self.records),
+            "  preempted by HTCondor": len(self.preempted),
             "  harmed": len(self.harmed),
             **{f"    {harm}": harms[harm] for harm in HARMS},
             "bystanders": len(self.bystanders),

@@ -4,7 +4,17 @@ import os
 from functools import partial
 
 from testpool.pool import together
-from testpool.provoke import ghosts, orphan_lookalikes, orphans, sandboxes, slots, spool, spool_lookalikes, stage
+from testpool.provoke import (
+    ghosts,
+    orphan_lookalikes,
+    orphans,
+    preemption,
+    sandboxes,
+    slots,
+    spool,
+    spool_lookalikes,
+    stage,
+)
 from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.waiting import until
 
@@ -39,8 +49,8 @@ def set_up(pool):
 
     def restart(host):
         host.write(f"{STAGE}/job.sh", PROGRAM.read_text(), "755")
-        host.write("/etc/condor/config.d/60-soak.conf", SETTINGS)
-        host.run(f"""install -d -m 1777 {STAGE}/waiting
+        host.write("/etc/condor/config.d/60-soak.conf", SETTINGS + preemption.EXECUTE_POINT)
+        host.run(f"""install -d -m 1777 {STAGE}/waiting {STAGE}/saved
 systemctl stop condor
 mkdir -p {JOURNALS}; mount -t tmpfs -o size=32m,mode=700 journals {JOURNALS}
 mount -t tmpfs -o size=64m,mode=755 spool {SPOOL}; chown condor: {SPOOL}
@@ -71,7 +81,7 @@ def leaks(pool, chance, each):
         *(("spool", partial(spool.left_sandboxes, count=3, on=host)) for host in (pool.ap1, pool.ap2)),
     ]
     haunted, *cases = together(
-        partial(ghosts.lost_releases, pool, chance.sample(GHOSTS, each), ap, ep),
+        partial(ghosts.lost_releases, pool, [*chance.sample(GHOSTS, each), preemption.GHOST], ap, ep),
         *(partial(piece, pool) for __, piece in pieces),
     )
     return [*(("ghost_slot", case) for case in haunted), *((kind, case) for (kind, __), case in zip(pieces, cases))]

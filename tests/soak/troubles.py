@@ -1,6 +1,6 @@
 """What goes wrong around the cleaner. Each trouble runs it at least once, and then puts things right.
 
-Healthy jobs outlast every one of them, so the witness needs to excuse nothing.
+Healthy jobs outlast every one of them, so the witness excuses nothing but what an urgent job is seen to have done.
 """
 
 import time
@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from functools import partial
 
 from testpool.pool import together
-from testpool.provoke import ghosts, spool
+from testpool.provoke import ghosts, preemption, spool
 from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.provoke.stage import wait_for
 
+from .contest import Contest
 from .scenery import JOURNALS
 
 HASTY = {"timeout": "8s", "may_fail": True}  # each unanswered question would otherwise take a minute
@@ -65,6 +66,16 @@ def partition(soak):
         soak.clean("partition", **HASTY)
 
 
+def preempting(soak):
+    """One run while urgent jobs arrive, and one while some have won their slots and others wait for their victims."""
+    contest, delay = Contest(soak.pool, soak.chance), soak.chance.uniform(0, 4)
+    removed, __ = together(partial(preemption.winner_still_vacating, soak.pool), contest.start_victims)
+    together(partial(soak.clean, "preempting"), lambda: (time.sleep(delay), contest.challenge()))
+    soak.clean("preempted")
+    soak.dismiss(removed)
+    soak.records += contest.finish()
+
+
 def runs_overlap(soak):
     delay = soak.chance.uniform(0, 1)
     together(partial(soak.clean, "runs_overlap"), lambda: (time.sleep(delay), soak.clean("runs_overlap")))
@@ -100,11 +111,11 @@ def cleaner_killed(soak):
 
 
 NEED_LEAKS = (cleaner_killed, disks_full, runs_overlap)
-OUTAGES = (schedd_frozen, schedd_killed, replies_cut, collector_away, partition)
+OTHERS = (schedd_frozen, schedd_killed, replies_cut, collector_away, partition, preempting)
 
 
 def every_trouble(chance):
     """Rounds in which each trouble comes once. Those that need something to clear come first in theirs."""
-    first, outages = chance.sample(NEED_LEAKS, len(NEED_LEAKS)), chance.sample(OUTAGES, len(OUTAGES))
-    rounds = [*zip(first, outages), tuple(outages[len(first) :])]
+    first, others = chance.sample(NEED_LEAKS, len(NEED_LEAKS)), chance.sample(OTHERS, len(OTHERS))
+    rounds = [*zip(first, others), tuple(others[len(first) :])]
     return chance.sample(rounds, len(rounds))

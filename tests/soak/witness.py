@@ -20,6 +20,12 @@ class Record:
     checksum: str | None
     expected: str
     refusal: str = ""
+    is_preempted: bool = False  # an urgent job's log shows that it took the slot of this job's first run
+
+    @property
+    def first_slot(self):
+        found = re.search(r"^\s+SlotName: (\S+)", self.log, re.MULTILINE)
+        return found and found[1]
 
     def times(self, event):
         stamps = (stamp for code, stamp in EVENT.findall(self.log) if code == event)
@@ -31,7 +37,13 @@ class Record:
         if self.refusal:
             return ["not submitted"]
         ended_well = "Normal termination (return value 0)" in self.log and self.checksum == self.expected
-        found = {"evicted": HARM.search(self.log), "restarted": len(self.times("001")) > 1, "robbed": not ended_well}
+        # HTCondor's own preemption costs one plain eviction and one more start, and excuses nothing else.
+        evictions, starts = (["004"], 2) if self.is_preempted else ([], 1)
+        found = {
+            "evicted": HARM.findall(self.log) not in ([], evictions),
+            "restarted": len(self.times("001")) > starts,
+            "robbed": not ended_well,
+        }
         return [harm for harm, is_so in found.items() if is_so]
 
     def met(self, runs):
