@@ -49,6 +49,14 @@ options:
         comes back by itself once they have ended.
     type: str
     default: 1h
+  trial_job:
+    description:
+      - Whether to run one trivial job under the new configuration before the file lands, on a host with a running
+        startd. The change is refused if that job starts without it and not with it.
+      - The job runs as C(nobody) under a starter of its own, and takes no slot. None runs in check mode, or when the
+        file is removed.
+    type: bool
+    default: true
 extends_documentation_fragment:
   - poolkeeper.htcondor._options
   - poolkeeper.htcondor._options.changes

@@ -32,6 +32,10 @@ options:
     description: How long to wait for the running jobs.
     type: str
     default: 1h
+  trial_job:
+    description: Whether to see first that a job can start under the new configuration.
+    type: bool
+    default: true
   tracking:
     description: The method of process tracking.
     type: str

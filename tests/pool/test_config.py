@@ -259,6 +259,27 @@ def test_subsets_and_a_broken_configuration(facts):
     assert THEIRS in facts["broken"]["errors"]["configuration"]
 
 
+def test_cgroups_behind_a_prepare_hook_are_claimed_only_where_jobs_get_one(pool, suite, witness):
+    host = pool.ep2
+    open_stage(host)
+    host.configure("hook", "BASE_CGROUP = htcondor\nSTARTER_JOB_HOOK_KEYWORD = A\nA_HOOK_PREPARE_JOB = /bin/true")
+    run = start(pool, on=host)
+    has_cgroup = "/htcondor/" in host.run(f"cat /proc/{run.pid}/cgroup")
+    run.remove()
+    steps = {
+        "facts": task("condor_facts", gather_subset="tracking"),
+        "survey": task("condor_survey", kinds={"tracking": {}}),
+        "auto": task("condor_setup", tracking="auto"),
+        "undone": task("condor_setup", state="absent"),
+    }
+    done = in_one_run(host, steps)
+    host.configure("hook", "")
+    assert has_cgroup == (suite == "sid")
+    assert done["facts"]["ansible_facts"]["condor"]["tracking"]["in_force"] == (["cgroup"] if has_cgroup else [])
+    assert ("A_HOOK_PREPARE_JOB leaves jobs without a cgroup" in json.dumps(done["survey"])) != has_cgroup
+    assert done["auto"]["tracking"] == ["cgroup" if has_cgroup else "pid_namespace"]
+
+
 def test_facts_are_gathered_with_a_play_and_without_htcondor(pool):
     steps = {
         "gathered": {"ansible.builtin.debug": {"msg": "{{ ansible_facts.condor }}"}},

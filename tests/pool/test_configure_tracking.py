@@ -11,14 +11,17 @@ from testpool.provoke.configuration import (
     configure,
     daemon_pids,
     escapes_that_leak,
+    in_one_run,
     leaks_every_escape,
     live,
+    task,
 )
 from testpool.provoke.stage import NOTES, open_stage, start, wait_for
 from testpool.waiting import until
 
 pytestmark = pytest.mark.usual_suite("sid")
 
+SITE_FILE = "/etc/condor/config.d/60-gids.conf"
 GO = f"{NOTES}/go"
 
 
@@ -101,6 +104,21 @@ def test_dedicated_accounts_and_gid_after_a_drain(pool, witnesses):
     assert "-G 90000 90999" in pool.ep2.run("pgrep -a condor_procd")
     assert escapes_that_leak(pool, pool.ep2)[0] == 0
     assert configure(pool, by_host=wishes).changed_hosts == set()
+
+
+def test_trial_job_spares_the_jobs_that_have_a_tracking_gid_or_a_dedicated_account(pool, witnesses):
+    runs = on_both(pool, lambda __, host: start(pool, then="while sleep 0.1; do :; done; exit 1", on=host))
+    pool.ep2.write(SITE_FILE, "STARTER.MIN_TRACKING_GID = 90000\nSTARTER.MAX_TRACKING_GID = 90999\n")
+    assert " 90000" in pool.ep2.run(f"grep Groups: /proc/{runs[1].pid}/status").expandtabs()
+    steps = {
+        "on": task("condor_config", settings={"KILLING_TIMEOUT": 45}),
+        "off": task("condor_config", state="absent"),
+    }
+    for done in on_both(pool, lambda __, host: in_one_run(host, steps)):
+        assert done["on"]["action"] == "reconfig" and not done["on"].get("failed") and "trial job" not in done["output"]
+    assert_running(*runs)
+    together(*(run.remove for run in runs))
+    pool.ep2.run(f"rm {SITE_FILE}")
 
 
 def test_removal_restores_what_was_there(pool, witnesses):

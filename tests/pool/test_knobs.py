@@ -1,4 +1,4 @@
-"""Every knob reads as the running daemon has it, however it is written."""
+"""Every knob reads as the running daemon has it, and one under which no job would start is not written."""
 
 import json
 import subprocess
@@ -8,8 +8,9 @@ import pytest
 from testpool.controller import about, clean, module
 from testpool.podman import CHECKOUT, podman
 from testpool.pool import together
-from testpool.provoke import multiline, spool
-from testpool.provoke.stage import open_stage, wait_for
+from testpool.provoke import configuration, multiline, spool
+from testpool.provoke.configuration import PROGRAMS, ROLE_FILE, TASK_FILE, TRIAL_LEFTOVERS, in_one_run, shell, task
+from testpool.provoke.stage import NOTES, open_stage, start, wait_for
 
 pytestmark = pytest.mark.usual_suite("sid")
 
@@ -111,3 +112,75 @@ def test_input_that_another_schedd_put_into_this_spool_survives(pool, undo):
     pool.ap2.run(f"sleep 1; touch {' '.join(leak.subjects)}")  # or it would count as of an earlier queue
     result = clean(pool.ap2, "condor_spool_gc")
     assert (case.present(), about(case, result["findings"]), leak.present()) == (True, [], False)
+
+
+GIDS = {"USE_GID_PROCESS_TRACKING": True, "MIN_TRACKING_GID": 90000, "MAX_TRACKING_GID": 90099}
+
+
+@pytest.fixture(scope="module")
+def tried(pool):
+    """On a node with cgroups that is full, and that would refuse any job if it were not."""
+    host = pool.ep1
+    open_stage(pool.ap1, host, pool.ep2)
+    host.configure("site", "BASE_CGROUP = htcondor")
+    witness = start(pool, more="request_cpus = 32")
+    host.configure("site", "BASE_CGROUP = htcondor\nSTART = False")
+    host.write(f"{PROGRAMS}/hangs", "#!/bin/sh\nsetsid sleep 3600 &\nexec sleep 3600\n", "755")
+    host.write(f"{PROGRAMS}/books", f"#!/bin/sh\ntouch {NOTES}/booked\n", "755")
+    stoppers = configuration.stoppers(host)
+    broken, theirs = stoppers["failing_wrapper"][0], "/etc/condor/config.d/60-theirs.conf"
+    hooks = f"STARTER_JOB_HOOK_KEYWORD = A\\nA_HOOK_PREPARE_JOB = {PROGRAMS}/books\\nA_HOOK_JOB_EXIT = {PROGRAMS}/books"
+    steps = {
+        **{name: task("condor_config", settings=settings) for name, (settings, __) in stoppers.items()},
+        "hanging": task("condor_config", settings={"USER_JOB_WRAPPER": f"{PROGRAMS}/hangs"}, timeout="15s"),
+        "gid_knobs": task("condor_config", settings=GIDS, restart="drain", drain_timeout="1s"),
+        "gid_method": task("condor_setup", tracking="gid", restart="drain", drain_timeout="1s"),
+        "written": shell(f"ls {TASK_FILE} {ROLE_FILE} 2>/dev/null; true"),
+        "step1": shell(f"printf '{hooks}\\n' >{theirs}"),
+        "harmless": task("condor_config", settings={"KILLING_TIMEOUT": 45}),
+        "booked": shell(f"ls {NOTES}/booked 2>/dev/null; rm {theirs}"),
+        "insisted": task("condor_config", settings=broken, trial_job=False),
+        "broken_before": task("condor_config", settings={**broken, "KILLING_TIMEOUT": 46}),
+        "step2": shell(f"echo STARTER.USER_JOB_WRAPPER = {PROGRAMS}/refuses >{theirs}"),
+        "mended": task("condor_config", settings={"STARTER.USER_JOB_WRAPPER": ""}),
+        "undone": task("condor_config", state="absent"),
+        "left": shell(f"rm {theirs}; {TRIAL_LEFTOVERS}"),
+    }
+    yield {**in_one_run(host, steps), "witness": witness, "stoppers": stoppers}
+    witness.remove()
+    host.configure("site", "")
+
+
+def test_change_that_stops_jobs_is_refused_with_the_starters_words(tried):
+    for name, (__, words) in {**tried["stoppers"], "hanging": ({}, "had not started after 15")}.items():
+        message = tried[name].get("msg", "")
+        assert message.startswith("Nothing was changed. A trial job") and words in message, (name, message)
+    assert tried["written"]["stdout"].strip() == ""
+
+
+def test_gid_tracking_beside_cgroups_is_refused_however_it_is_asked_for(tried):
+    for name in "gid_knobs", "gid_method":
+        assert not tried[name]["changed"] and "cgroups work here" in tried[name]["msg"]
+
+
+def test_trial_job_blames_no_other_change_and_holds_up_no_undoing(tried):
+    for name in "harmless", "insisted", "broken_before", "mended", "undone":
+        assert tried[name]["changed"] and not tried[name].get("failed"), (name, tried[name])
+    assert tried["output"].count("does not start without the change either") == 1
+
+
+def test_running_job_survives_the_trial_jobs_and_they_leave_nothing(pool, tried):
+    assert tried["witness"].job.undisturbed() and pool.ep1.state(tried["witness"].pid) == "S"
+    assert (tried["left"]["stdout"].strip(), tried["booked"]["stdout"].strip()) == ("", "")
+
+
+@pytest.mark.parametrize("name", ["failing_wrapper", "failing_hook"])
+def test_real_jobs_fare_as_the_trial_job_did(pool, tried, name):
+    assert configuration.stops_a_real_job(pool, pool.ep2, configuration.stoppers(pool.ep2)[name][0])
+
+
+def test_first_host_stops_the_playbook(pool, tried):
+    settings = configuration.stoppers(pool.ep2)["failing_wrapper"][0]
+    output = configuration.configure(pool, by_host={"ep1": {}, "ep2": {}}, settings=settings, status=2).output
+    assert output.count("with the change it does not") >= 1 and "fatal: [ep2]" not in output
+    assert not pool.ep1.exists(ROLE_FILE) and not pool.ep2.exists(ROLE_FILE)

@@ -67,7 +67,9 @@ def _job_start_faults(starter: TracedConfig, startd_pid: int, coming: Collection
     for match, path in starter.matching(r"\w+_HOOK_(JOB_EXIT|PREPARE_JOB(_BEFORE_TRANSFER)?|UPDATE_JOB_INFO)"):
         if path not in coming and (refusal := hook_files.refusal(path)):
             yield Fault(starter.knob(match[0]), f"{refusal}, so jobs could not start")
-    if starter.flag("USE_PID_NAMESPACES") and (obstacle := tracking.namespace_obstacle(startd_pid)):
+    if starter.flag("USE_PID_NAMESPACES") and (obstacle := tracking.pid_namespace_obstacle(starter, startd_pid)):
         yield Fault(starter.knob("USE_PID_NAMESPACES"), f"cannot work: {obstacle}")
+    if starter.flag("USE_GID_PROCESS_TRACKING") and tracking.cgroups_work(starter, startd_pid):
+        yield Fault(starter.knob("USE_GID_PROCESS_TRACKING"), f"cannot work: {tracking.GID_WITH_CGROUPS}")
     if starter.flag("USE_GID_PROCESS_TRACKING") and not tracking.tracking_gids(starter):
         yield Fault(starter.knob("USE_GID_PROCESS_TRACKING"), "lacks a range in MIN_TRACKING_GID and MAX_TRACKING_GID")

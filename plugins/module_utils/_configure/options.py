@@ -55,6 +55,7 @@ _WRITING: Options = {
     "state": choice("present", "absent"),
     "restart": choice("never", "drain"),
     "drain_timeout": Option({"type": "str", "default": "1h"}, whole_seconds),
+    "trial_job": Option({"type": "bool", "default": True}, values.flag),
 }
 # The two default names differ, so that a task never replaces the role's file.
 CONFIG: Options = {**_WRITING, "name": _file_name("98-poolkeeper-task.conf")}

@@ -15,7 +15,7 @@ from .._setup import tracking
 from .._setup.secrecy import Censor
 from .._sweep.journal import Journal
 from .._sweep.lock import host_lock
-from . import activation, dropin, hook_plan, leftovers, plans, slot_accounts
+from . import activation, dropin, hook_plan, job_trial, leftovers, plans, slot_accounts
 from .change import Change, Host
 from .leftovers import Leftovers
 from .plans import Plan
@@ -84,6 +84,9 @@ class _Run:
         unfinished = f"{RUN_FOLDER}/unfinished{host.path.replace('/', '-')}"
         change.is_unfinished = bool(host.running) and os.path.exists(unfinished)
         self._examine(change)
+        # Going back to the site's own configuration is never held up.
+        if text and text != host.text and self._settings["trial_job"] and not self._check_mode:
+            self.result["warnings"] += job_trial.require_job_starts(change, wrappers, self._settings["timeout"])
         self.result.update(changed=bool(change.is_needed or wrappers or plan.new_accounts))
         self.result.update(created=[*plan.new_accounts, *wrappers])
         if self.result["changed"] and not self._check_mode:

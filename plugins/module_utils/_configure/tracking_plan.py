@@ -50,23 +50,27 @@ class Planner:
             return Choice(self._earlier)
         if "cgroup" in self._in_force:
             return Choice({})
-        if "BASE_CGROUP" in self._earlier and not tracking.cgroup_obstacle(self._pid, self._earlier["BASE_CGROUP"]):
+        if "BASE_CGROUP" in self._earlier and not self._cgroup_obstacle(self._earlier["BASE_CGROUP"]):
             return Choice(self._earlier)
-        obstacle = tracking.namespace_obstacle(self._pid)
+        obstacle = tracking.pid_namespace_obstacle(self._site, self._pid)
         if not obstacle:
             return Choice({}) if "pid_namespace" in self._in_force else self._pid_namespace()
         if self._in_force or "MIN_TRACKING_GID" in self._earlier:
             return Choice({} if self._in_force else self._earlier)
         if self._runs_as_slot_users and self._own_accounts().keys() >= set(possible_slots(self._site)):
             return self._dedicated_accounts()
+        gid = "" if tracking.cgroups_work(self._site, self._pid) else "gid, which needs a restart, or "
         raise PoolkeeperError(
-            f"Cgroups are not in force and {obstacle}. Choose condor_configure_tracking=gid, which needs a restart, "
-            "or dedicated_accounts, which needs new accounts."
+            f"Cgroups are not in force and {obstacle}. Choose condor_configure_tracking={gid}dedicated_accounts, "
+            "which needs new accounts."
         )
+
+    def _cgroup_obstacle(self, base: str) -> str | None:
+        return tracking.cgroup_obstacle(self._pid, base) or tracking.hook_obstacle(self._site)
 
     def _cgroup(self) -> Choice:
         base = self._site.text("BASE_CGROUP") or "htcondor"
-        if obstacle := tracking.cgroup_obstacle(self._pid, base):
+        if obstacle := self._cgroup_obstacle(base):
             raise PoolkeeperError(f"Tracking by cgroup cannot work here: {obstacle}.")
         return Choice({"BASE_CGROUP": base})
 
@@ -74,13 +78,17 @@ class Planner:
         return Choice({"USE_PID_NAMESPACES": "True"})
 
     def _gid(self) -> Choice:
+        if tracking.cgroups_work(self._site, self._pid):
+            raise PoolkeeperError(
+                f"Tracking by gid is refused: {tracking.GID_WITH_CGROUPS}. Choose condor_configure_tracking=auto."
+            )
         low, high = map(int, self._wishes["tracking_gids"].split("-"))
         gids, slots = range(low, high + 1), len(possible_slots(self._site))
         if len(gids) < slots:
             raise PoolkeeperError(f"The tracking gids {low}-{high} are fewer than the {slots} jobs that can run here.")
         knobs = {"USE_GID_PROCESS_TRACKING": "True", "MIN_TRACKING_GID": str(low), "MAX_TRACKING_GID": str(high)}
         given_out = tracking.procd_gids(self._startd) if self._startd else range(0)
-        if knobs != self._earlier and (use := next(_uses_of([gid for gid in gids if gid not in given_out]), None)):
+        if knobs != self._earlier and (use := next(uses_of([gid for gid in gids if gid not in given_out]), None)):
             raise PoolkeeperError(
                 f"The tracking gids {low}-{high} are not free: {use}. HTCondor would kill every process that has "
                 "one of them. Choose another range with condor_configure_tracking_gids."
@@ -128,7 +136,7 @@ class Planner:
 _NEW_ACCOUNT = hook_files.User("a slot account")
 
 
-def _uses_of(gids: list[int]) -> Iterator[str]:
+def uses_of(gids: list[int]) -> Iterator[str]:
     wanted = set(gids)
     for gid in gids:
         with suppress(KeyError):

@@ -27,7 +27,7 @@ class Daemon:
 class Installation:
     def __init__(self, timeout: float, config_file: str | None = None, bin_dir: str | None = None) -> None:
         self.timeout = timeout
-        self._environment = {"CONDOR_CONFIG": config_file} if config_file else {}
+        self.environment = {"CONDOR_CONFIG": config_file} if config_file else {}
         named = [bin_dir, os.path.join(bin_dir, os.pardir, "sbin")] if bin_dir else []
         self._search_path = os.pathsep.join([*named, *filter(os.path.isabs, os.get_exec_path()), *USUAL_FOLDERS])
         self._configs: dict[tuple[str, str], Config] = {}
@@ -46,7 +46,7 @@ class Installation:
         path = shutil.which(program, path=self._search_path)
         if path is None:
             raise NoAnswerError(f"{program} is not in {self._search_path}")
-        return commands.run([path, *arguments], self.timeout, {**self._environment, **(environment or {})})
+        return commands.run([path, *arguments], self.timeout, {**self.environment, **(environment or {})})
 
     def status(self, attributes: Sequence[str], *arguments: str) -> list[Ad]:
         return classads.parse_json(self.run("condor_status", *arguments, "-json", "-attributes", ",".join(attributes)))
@@ -107,11 +107,12 @@ class Installation:
     def _start_of(self, subsystem: str, name: str) -> tuple[str | None, dict[str, str]]:
         if name == "MASTER":
             return None, {}
-        if name in _PARENTS:
-            return None, self.environment_of(_PARENTS[name])
+        own_name = None if name == subsystem else name
+        if subsystem in _PARENTS:
+            return own_name, self.environment_of(_PARENTS[subsystem])
         log = self._argument_of(name, "-l", "-log")
         # The master gives a daemon of its own naming that name as its local name, unless its arguments have one.
-        local_name = self._argument_of(name, "-local-name") or (None if name == subsystem else name)
+        local_name = self._argument_of(name, "-local-name") or own_name
         return local_name, {**self.environment_of(name), **({"_CONDOR_LOG": log} if log else {})}
 
     def _argument_of(self, name: str, *options: str) -> str | None:

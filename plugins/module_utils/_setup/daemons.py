@@ -52,3 +52,13 @@ def arguments_of(process: Process) -> list[str]:
 def status_of(pid: int) -> dict[str, list[str]]:
     with open(f"/proc/{pid}/status", errors="replace") as file:
         return {name: value.split() for name, __, value in (line.partition(":") for line in file)}
+
+
+def is_root(pid: int) -> bool:
+    return status_of(pid)["Uid"][0] == "0"
+
+
+def environment_of(process: Process) -> dict[str, str]:
+    with open(f"/proc/{process.pid}/environ", "rb") as file:
+        pairs = (entry.partition("=") for entry in os.fsdecode(file.read()).split("\0"))
+    return {name: value for name, __, value in pairs if name}

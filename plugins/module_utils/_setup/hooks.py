@@ -1,4 +1,4 @@
-"""Job exit hooks as the configuration describes them, and the releases on which they do harm."""
+"""Job hooks as the configuration describes them, and the releases on which they do harm."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from .._host.config import Config
 
 # From here on output transfer no longer blocks, so a starter whose hook returns exits in the middle of it.
 FIRST_RERUN_RELEASE = "25.4.0"
+# Before this, a starter that has run a prepare hook goes on with the procd, which knows no cgroups.
+FIRST_RELEASE_WITH_HOOKS_AND_CGROUPS = "24.8.1"
 DEFAULT_HOOK_TIMEOUT = 30
 WRAPPER_FOLDER = "/usr/local/libexec/poolkeeper"
 WRAPPED_SUFFIX = "_HOOK_JOB_EXIT_WRAPPED"  # beside a wrapper, the knob that names the site's own hook
@@ -37,11 +39,11 @@ class ExitHook(NamedTuple):
 
 def makes_jobs_rerun(version: str) -> bool:
     """Whether a hook that returns makes a finished job run again. A version that cannot be read counts."""
-    found = _release(version)
-    return not found or found >= _release(FIRST_RERUN_RELEASE)
+    found = release(version)
+    return not found or found >= release(FIRST_RERUN_RELEASE)
 
 
-def _release(version: str) -> tuple[int, ...]:
+def release(version: str) -> tuple[int, ...]:
     match = re.search(r"(\d+)\.(\d+)\.(\d+)", version)
     return tuple(map(int, match.groups())) if match else ()
 
@@ -64,6 +66,19 @@ def exit_hooks(starter: Config, startd: Config | None = None) -> list[ExitHook]:
             )
         )
     return hooks
+
+
+def usual_keyword(starter: Config) -> str:
+    """That of a job which names none."""
+    return (starter.text("STARTER_JOB_HOOK_KEYWORD") or starter.text("STARTER_DEFAULT_JOB_HOOK_KEYWORD")).upper()
+
+
+def hooks_that_end_cgroups(starter: Config) -> dict[str, str]:
+    """The knobs of the prepare hooks whose jobs get no cgroup, and how each is chosen."""
+    if release(starter.text("CONDOR_VERSION")) >= release(FIRST_RELEASE_WITH_HOOKS_AND_CGROUPS):
+        return {}
+    found = starter.matching(r"(\w+)_HOOK_PREPARE_JOB(?:_BEFORE_TRANSFER)?")
+    return {match[0]: how for match, __ in found if (how := _chosen_by(starter, match[1])) != "never"}
 
 
 def _chosen_by(starter: Config, keyword: str) -> str:

@@ -11,12 +11,13 @@ from .._host import accounts
 from .._host.config import Config
 from .._host.installation import Installation
 from .._host.processes import Process
-from . import daemons
+from . import daemons, hooks
 from .dedication import accounts_by_slot, declaring_knob, is_declared, slots_without_account, unsafe_dedication
 
 METHODS = ("cgroup", "pid_namespace", "gid", "dedicated_accounts")  # the strongest first
 CAP_SYS_ADMIN = 21
 NOT_ROOT = "HTCondor does not run as root"
+GID_WITH_CGROUPS = "cgroups work here (BASE_CGROUP), and a starter that has both ends before its job starts"
 
 
 class Tracking(NamedTuple):
@@ -52,31 +53,61 @@ def tracking_under(starter: Config, startd: Process | None) -> Tracking:
     pid = startd.pid if startd else os.getpid()
     obstacles: dict[str, str | None] = {}
     if base := starter.text("BASE_CGROUP"):
-        obstacles["cgroup"] = cgroup_obstacle(pid, base)
+        obstacles["cgroup"] = cgroup_obstacle(pid, base) or hook_obstacle(starter)
     if starter.flag("USE_PID_NAMESPACES"):
-        obstacles["pid_namespace"] = namespace_obstacle(pid)
+        obstacles["pid_namespace"] = pid_namespace_obstacle(starter, pid)
     if starter.flag("USE_GID_PROCESS_TRACKING"):
-        obstacles["gid"] = _gid_obstacle(tracking_gids(starter), startd)
+        obstacles["gid"] = _gid_obstacle(starter, pid, startd)
     if declaring_knob(starter):
-        obstacles["dedicated_accounts"] = _accounts_obstacle(starter) if _is_root(pid) else NOT_ROOT
+        obstacles["dedicated_accounts"] = _accounts_obstacle(starter) if daemons.is_root(pid) else NOT_ROOT
     why_not = {method: obstacle for method, obstacle in obstacles.items() if obstacle}
     in_force = tuple(method for method in obstacles if method not in why_not)
     return Tracking(in_force, tuple(obstacles), why_not, startd is not None)
 
 
-def _is_root(pid: int) -> bool:
-    return daemons.status_of(pid)["Uid"][0] == "0"
+def hook_obstacle(starter: Config) -> str | None:
+    found = hooks.hooks_that_end_cgroups(starter)
+    if not found:
+        return None
+    knob = min(found, key=lambda knob: (found[knob] == "job", knob))
+    whose = "jobs that name its keyword" if found[knob] == "job" else "jobs"
+    return (
+        f"before HTCondor {hooks.FIRST_RELEASE_WITH_HOOKS_AND_CGROUPS}, the hook {knob} leaves {whose} without a cgroup"
+    )
+
+
+def cgroups_work(starter: Config, pid: int) -> bool:
+    """Then tracking by gid ends the starter of each job that gets a cgroup."""
+    base = starter.text("BASE_CGROUP")
+    return bool(base) and not cgroup_obstacle(pid, base)
+
+
+def _some_job_gets_a_cgroup(starter: Config, pid: int) -> bool:
+    return cgroups_work(starter, pid) and "forced" not in hooks.hooks_that_end_cgroups(starter).values()
+
+
+def pid_namespace_obstacle(starter: Config, pid: int) -> str | None:
+    """On some releases a job tries to enter its cgroup by a pid that its own namespace does not have."""
+    version = starter.text("CONDOR_VERSION")
+    release = hooks.release(version)
+    if ((0,) < release < (23, 0, 16) or (23, 1) < release < (23, 10)) and _some_job_gets_a_cgroup(starter, pid):
+        return f"on HTCondor {version} a job with both a cgroup (BASE_CGROUP) and a pid namespace does not start"
+    return namespace_obstacle(pid)
+
+
+def cgroup_of(pid: int) -> str:
+    """In version 2."""
+    with open(f"/proc/{pid}/cgroup", errors="replace") as file:
+        return next((line[3:].strip() for line in file if line.startswith("0::")), "/")
 
 
 def cgroup_obstacle(pid: int, base: str) -> str | None:
     """The starter's own test, made in the mounts that this process and its children see."""
-    if not _is_root(pid):
+    if not daemons.is_root(pid):
         return NOT_ROOT
     view = f"/proc/{pid}/root"
     if os.path.exists(f"{view}/sys/fs/cgroup/cgroup.procs"):
-        with open(f"/proc/{pid}/cgroup", errors="replace") as file:
-            own = next((line[3:].strip() for line in file if line.startswith("0::")), "/")
-        folders = [f"/sys/fs/cgroup{os.path.dirname(own).rstrip('/')}"]
+        folders = [f"/sys/fs/cgroup{os.path.dirname(cgroup_of(pid)).rstrip('/')}"]
     else:
         folders = [f"/sys/fs/cgroup/{controller}" for controller in ("memory", "cpu,cpuacct", "freezer")]
     for folder in folders:
@@ -89,7 +120,7 @@ def cgroup_obstacle(pid: int, base: str) -> str | None:
 
 
 def namespace_obstacle(pid: int) -> str | None:
-    if not _is_root(pid):
+    if not daemons.is_root(pid):
         return NOT_ROOT
     if not int(daemons.status_of(pid)["CapPrm"][0], 16) >> CAP_SYS_ADMIN & 1:
         return "the startd lacks CAP_SYS_ADMIN, which a new pid namespace needs"
@@ -110,8 +141,10 @@ def procd_gids(startd: Process) -> range:
     return range(0)
 
 
-def _gid_obstacle(gids: range, startd: Process | None) -> str | None:
-    if not gids:
+def _gid_obstacle(starter: Config, pid: int, startd: Process | None) -> str | None:
+    if _some_job_gets_a_cgroup(starter, pid):
+        return GID_WITH_CGROUPS
+    if not tracking_gids(starter):
         return "MIN_TRACKING_GID and MAX_TRACKING_GID give no range"
     if startd and not procd_gids(startd):
         return "the procd was started without tracking gids, so jobs cannot start until the master is restarted"

@@ -85,6 +85,12 @@ argument_specs:
         description: How long to wait for the running jobs. If they outlast it, nothing is written and the host fails.
         type: str
         default: 1h
+      condor_configure_trial_job:
+        description: >-
+          Whether each Linux execute point first runs one trivial job under the new configuration, and refuses a change
+          that keeps it from starting.
+        type: raw
+        default: true
       condor_configure_timeout:
         description: How long one of HTCondor's programs may take, and how long daemons may take to show a change.
         type: str

@@ -5,12 +5,14 @@ import tempfile
 from pathlib import Path
 
 from ..controller import play
+from ..jobs import submit
 from ..waiting import until
-from .stage import await_marked, end, hidden, marked, new_marker, start, states, wait_for
+from .stage import NOTES, await_marked, end, hidden, marked, new_marker, remove, start, states, wait_for
 
 FOLDER = "/etc/condor/config.d"
 ROLE_FILE = f"{FOLDER}/99-poolkeeper.conf"
 TASK_FILE = f"{FOLDER}/98-poolkeeper-task.conf"
+PROGRAMS = "/usr/local/libexec/site"
 ESCAPES = (
     "(env -i /bin/sleep MARKER &)",
     "(env -i /usr/bin/setsid /bin/sleep MARKER &)",
@@ -88,3 +90,36 @@ def escapes_that_leak(pool, host):
 def leaks_every_escape(pool, host):
     """A snapshot in mid-fork catches a process by chance, so there are several tries."""
     return any(escapes_that_leak(pool, host)[0] == len(ESCAPES) for __ in range(4))
+
+
+def stoppers(host):
+    """Settings that every check of their values passes, and under which no job starts, with the starter's words."""
+    host.write(f"{PROGRAMS}/refuses", "#!/bin/sh\necho no licence >&2\nexit 1\n", "755")
+    hook = {"STARTER_JOB_HOOK_KEYWORD": "SITE", "SITE_HOOK_PREPARE_JOB": f"{PROGRAMS}/refuses"}
+    return {
+        "missing_wrapper": ({"USER_JOB_WRAPPER": f"{PROGRAMS}/missing"}, "missing"),
+        "failing_wrapper": ({"STARTER.USER_JOB_WRAPPER": f"{PROGRAMS}/refuses"}, "no licence"),
+        "failing_hook": (hook, "PREPARE_JOB (refuses) failed"),
+        "missing_starter": ({"STARTER": f"{PROGRAMS}/missing"}, "could not be run"),
+        "one_slot_type": (
+            {"SLOT_TYPE_1.USER_JOB_WRAPPER": f"{PROGRAMS}/refuses"},
+            "slot_type_1 starts here now, and with the change it does not: no licence; Process exited",
+        ),
+    }
+
+
+def stops_a_real_job(pool, host, settings):
+    """Whether a job that is sent there under these knobs loses its starter without having run."""
+    note = f"{NOTES}/ran-{new_marker()}"
+    host.configure("stopper", "\n".join(f"{name} = {value}" for name, value in settings.items()))
+    job = submit(pool.ap1, f"touch {note}", on=host)
+    try:
+        until(lambda: (ad := job.ad()).get("JobStatus") != 2 and ad.get("NumShadowStarts", int(not ad)), "a try")
+        return not host.exists(note)
+    finally:
+        remove(job)
+        host.configure("stopper", "")
+
+
+TRIAL_LEFTOVERS = """ls -d /run/poolkeeper-trial 2>/dev/null; find /sys/fs/cgroup -name '*poolkeeper-tria[l]*'
+grep -ls 'POOLKEEPER_TRIA[L]=' /proc/[0-9]*/environ; grep -rls 'poolkeeper-tria[l]' /var/log/condor; true"""

@@ -9,6 +9,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure imp
     options,
     runs,
     slot_accounts,
+    starter_run,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import accounts, commands, processes
@@ -96,6 +97,8 @@ class Node:
         self.hears_commands = True
         self.procd_has_gids = True
         self.accounts = []
+        self.trial_jobs = []  # the knobs that each was given
+        self.stops_jobs = lambda starter: None
         self._last_pid = NO_SUCH_PID
         self._gids = range(0)
         self._stand_in_for_the_world(monkeypatch)
@@ -118,6 +121,9 @@ class Node:
             (master, "running_daemons", lambda condor: self._running()),
             (master, "master_of", lambda config: self.processes.get("MASTER")),
             (daemons, "all_processes", lambda: [*self.processes.values(), *self.jobs]),
+            (daemons, "is_root", lambda pid: True),
+            (daemons, "environment_of", lambda process: {}),
+            (starter_run, "failure", self._trial_job),
             (processes, "is_running", lambda process: process in self.processes.values()),
             (processes, "age", lambda process: 1000),
             (tracking, "procd_gids", lambda startd: self._gids),
@@ -131,6 +137,10 @@ class Node:
             (slot_accounts, "is_missing", lambda name: name not in self.accounts),
         ):
             monkeypatch.setattr(owner, name, value)
+
+    def _trial_job(self, program, local_name, starter, knobs, *rest):
+        self.trial_jobs.append(knobs)
+        return self.stops_jobs(starter)
 
     def with_text(self, text):
         return _Condor(self, text)

@@ -276,7 +276,7 @@ def test_reconfig_is_not_taken_for_a_restart(node, monkeypatch):
 
 
 def test_gid_tracking_counts_only_once_the_procd_has_the_gids(node, monkeypatch):
-    monkeypatch.setattr(tracking_plan, "_uses_of", lambda gids: iter(()))
+    monkeypatch.setattr(tracking_plan, "uses_of", lambda gids: iter(()))
     assert_refused(node, node.role(tracking="gid"), "Only a restart puts USE_GID_PROCESS_TRACKING")
     node.procd_has_gids = False
     assert "the procd has no tracking gids" in node.role(tracking="gid", restart="drain")["msg"] and node.text == ""

@@ -19,12 +19,17 @@ def advised_method(condor: Installation) -> str:
     """A value for condor_configure_tracking. `auto` needs one of the two methods that a reconfig is enough for."""
     startd = tracking.startd_process(condor)
     pid = startd.pid if startd else os.getpid()
-    return "gid" if tracking.namespace_obstacle(pid) else "auto"
+    starter = condor.config_of("STARTER")
+    if not tracking.pid_namespace_obstacle(starter, pid):
+        return "auto"
+    return "dedicated_accounts" if tracking.cgroups_work(starter, pid) else "gid"
 
 
 def how_to_track(method: str) -> str:
-    restart = ", which needs a drain and a restart" if method == "gid" else ""
-    return f"the playbook configure with condor_configure_tracking={method}{restart}"
+    needs = {"gid": "a drain and a restart", "dedicated_accounts": "jobs to run under accounts of the slots"}.get(
+        method
+    )
+    return f"the playbook configure with condor_configure_tracking={method}{f', which needs {needs}' if needs else ''}"
 
 
 def faults(condor: Installation) -> Iterator[Finding]:
@@ -38,7 +43,8 @@ def faults(condor: Installation) -> Iterator[Finding]:
         )
         yield advice(KIND, condor.machine, knob, "unsafe_dedication", words, value=starter.text(knob))
     if "gid" in found.why_not:  # unlike the other methods, it does not fall back to doing without
-        words = f"Tracking by group is set, but {found.why_not['gid']}. Remove the setting, or complete the change."
+        other_way = "" if found.why_not["gid"] == tracking.GID_WITH_CGROUPS else ", or complete the change"
+        words = f"Tracking by group is set, but {found.why_not['gid']}. Remove the setting{other_way}."
         yield advice(KIND, condor.machine, "USE_GID_PROCESS_TRACKING", "gid_tracking_broken", words)
     if not found.in_force:
         method = advised_method(condor)
