@@ -16,12 +16,15 @@ action_groups:
     - win_condor_profile
 plugin_routing:
   modules:
-    condor_config: &explains_an_old_python
+    condor_config: &watched
       action_plugin: poolkeeper.htcondor.condor_module
-    condor_execute_gc: *explains_an_old_python
-    condor_facts: *explains_an_old_python
-    condor_ghost_slots: *explains_an_old_python
-    condor_log_info: *explains_an_old_python
-    condor_orphan_procs: *explains_an_old_python
-    condor_quarantine: *explains_an_old_python
-    condor_spool_gc: *explains_an_old_python
+    condor_execute_gc: *watched
+    condor_facts: *watched
+    condor_ghost_slots: *watched
+    condor_log_info: *watched
+    condor_orphan_procs: *watched
+    condor_quarantine: *watched
+    condor_spool_gc: *watched
+    win_condor_facts: *watched
+    win_condor_orphan_procs: *watched
+    win_condor_profile: *watched

@@ -1,4 +1,4 @@
-"""Runs a module as Ansible would, and explains a Python that is too old. meta/runtime.yml routes modules here."""
+"""Runs a module as Ansible would, but watches over its host. meta/runtime.yml routes modules here."""
 
 from __future__ import annotations
 

@@ -86,12 +86,12 @@ class LinuxAction(Action):
         return self._execute_module(name, given, task_vars=self.variables, wrap_async=bool(self._task.async_val))
 
     def _where_there_is_room(self, execute: Callable[[], Result]) -> Result:
-        """A module that a full disk kept from starting is sent once more, to a place that has room."""
+        """A module that a full disk kept from doing anything is sent once more, to a place that has room."""
         if self.is_windows:
             return execute()
         try:
             result = execute()
-            if not _room.may_be_lacking(f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}"):
+            if not _room.may_be_lacking(_why_nothing_was_done(result)):
                 return result
         except AnsibleError as error:
             if not _room.may_be_lacking(str(error)):
@@ -124,6 +124,13 @@ class LinuxAction(Action):
             f"{python} is {version[0]}, and poolkeeper.htcondor needs 3.9 or newer. Install one with its psutil "
             "(on RHEL 8, python39 and python39-psutil), and name it in ansible_python_interpreter."
         )
+
+
+def _why_nothing_was_done(result: Result) -> str:
+    """condor_config fails by itself where the module just fitted, and its trial files do not."""
+    if not result.get("failed") or result.get("changed"):
+        return ""
+    return " ".join(str(result.get(name, "")) for name in ("msg", "module_stdout", "module_stderr"))
 
 
 def _windows_limit(arguments: Mapping[str, Any]) -> float:

@@ -40,7 +40,8 @@ def _run(action: ActionBase, command: str, sudoable: bool) -> str:
     twin = copy.copy(action)
     twin._connection = second
     try:
-        return str(twin._low_level_execute_command(command, sudoable=sudoable)["stdout"])
+        # Ansible's own method: that this command ends is no sign of life.
+        return str(ActionBase._low_level_execute_command(twin, command, sudoable=sudoable)["stdout"])
     finally:
         if not first.transport.startswith("paramiko"):  # which has one client for both
             second.close()

@@ -27,7 +27,7 @@ class Vigil:
     def __init__(
         self, limit: float | None, patience: float | None = None, is_alive: Callable[[], bool] | None = None
     ) -> None:
-        """The wait ends after `limit`, or when `is_alive` has not been true for `patience`."""
+        """The wait ends after `limit`, or when the host has been silent for `patience`, although `is_alive` asks it."""
         self._limit = limit
         self._patience = patience
         self._is_alive = is_alive
@@ -60,6 +60,10 @@ class Vigil:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
+    def hear(self) -> None:
+        """The host has given a sign of life."""
+        self._heard = time.monotonic()
+
     def _watch(self) -> None:
         while not self._over.wait(TICK_SECONDS):
             _end_with_the_run()
@@ -83,7 +87,7 @@ class Vigil:
         while self._is_alive and self._patience and not self._over.wait(self._patience / QUESTIONS):
             with suppress(Exception):  # whatever went wrong, it was no sign of life
                 if self._is_alive():
-                    self._heard = time.monotonic()
+                    self.hear()
 
     def _end_question(self) -> None:
         """One may be under way, and hang."""

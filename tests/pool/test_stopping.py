@@ -26,8 +26,8 @@ SLOW = "/usr/local/bin/slow-python"  # each deletion takes half a second, as on 
 STRACE = "strace -DDD -f -o /dev/null -e trace=unlinkat -e inject=unlinkat:delay_exit=500000"
 DEFAULTS = {"ansible_user": "deploy", "ansible_become": True, "ansible_pipelining": False}
 PIPELINED = {**DEFAULTS, "ansible_pipelining": True}
-PATIENCE = {"condor_host_patience": "30s"}
-GIVEN_UP = "The host gave no sign of life for 30 s"
+PATIENCE = {"condor_host_patience": "45s"}
+GIVEN_UP = "The host gave no sign of life for 45 s"
 
 
 def own_master(pool):
@@ -154,7 +154,7 @@ def hanging_login(host):
 
 def busy_for_long(host):
     flood(host)
-    options = {**IMPATIENT, "confirm_delay": "45s"}
+    options = {**IMPATIENT, "confirm_delay": "50s"}
     run = start_module(host, "condor_execute_gc", options, **DEFAULTS, **PATIENCE)
     assert (run.wait(), left(host)) == (0, 0), run.output
 

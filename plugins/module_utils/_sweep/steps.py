@@ -15,7 +15,6 @@ from .journal import Journal
 from .policy import Policy
 
 JOURNAL_INTERVAL = 1.0
-INTERRUPTED = "Clearing stopped before this was confirmed: {}. The next run goes on from here."
 
 
 class Cleaner(Protocol):
@@ -127,14 +126,18 @@ class Sweep:
             finally:
                 is_acting = False
 
-        reason, detail = "interrupted", INTERRUPTED.format("the cleaner gave no outcome")
+        reason, detail = "interrupted", "The cleaner gave no outcome."
         try:
             within(self.deadline, "clearing", act, winding_up=self.deadline)  # the item in hand is finished
         except Exception as error:
-            is_over, detail = True, INTERRUPTED.format(error)
-            # Cleaners that signal or send commands act on many leaks before they confirm any.
-            if isinstance(error, CancelledError) and not is_acting and WORK.actions == actions_before:
-                reason, detail = "not_attempted", f"{error}. Nothing was done to this; the next run goes on from here."
+            is_over = True
+            if not isinstance(error, CancelledError):
+                detail = f"Clearing stopped before this was confirmed: {error}."
+            elif is_acting or WORK.actions != actions_before:  # signals and commands go to many before any is confirmed
+                detail = f"{error}, before this was confirmed."
+            else:
+                reason, detail = "not_attempted", f"{error}. Nothing was done to this."
+        detail += " The next run goes on from here."
         done = {finding.id for finding in ended}
         ended += [leak.ended("failed", reason, detail) for leak in due if leak.id not in done]
         try:

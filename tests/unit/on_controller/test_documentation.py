@@ -67,7 +67,7 @@ def test_module_documentation_agrees_with_its_argument_spec(name, documented, mo
 def test_each_public_module_is_in_the_action_group_and_explains_an_old_python(documented):
     public = {name for name in MODULES if "(internal)" not in documented[name]["doc"]["short_description"]}
     on_hosts = {name for name in public if not (CHECKOUT / f"plugins/action/{name}.py").exists()}
-    assert on_hosts == set(RUNTIME["plugin_routing"]["modules"])
+    assert on_hosts == {name for name in RUNTIME["plugin_routing"]["modules"] if not name.startswith("win_")}
     assert on_hosts <= set(RUNTIME["action_groups"]["condor"])
 
 

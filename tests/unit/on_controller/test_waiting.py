@@ -92,6 +92,13 @@ def test_every_playbook_gives_up_a_hung_host_and_goes_on(tmp_path, playbook, mod
     assert "NO MORE HOSTS LEFT" not in played.output
 
 
+def test_a_python_that_starts_but_never_runs_the_module_is_given_up(tmp_path):
+    """Each question ends at once, and without an answer."""
+    python = script(tmp_path / "python", '[ "$1" = -c ] && exit 1; while :; do sleep 0.1; done')
+    run = start(tmp_path, "newest", ansible_python_interpreter=python, condor_host_patience="10s")
+    assert (run.wait(), "no sign of life for 10 s" in run.output) == (2, True), run.output
+
+
 def test_signs_of_life_do_not_stretch_the_limit():
     with pytest.raises(GivenUp, match="no answer within"), Vigil(1, LONG, lambda: True).kept():
         threading.Event().wait(LONG)
