@@ -10,6 +10,8 @@ description:
     empty hash directories. It then asks that spool's own schedd for its whole queue, and proves that the answer is
     complete. Files of a queued job in any state stay, and so does anything that is not recognised.
   - Leftovers are renamed into a quarantine that only root can enter, and are purged by a later run.
+  - On a full disk, the oldest are deleted for good until the schedd has room. A schedd that has crashed is judged by
+    its queue log, and then started. The task fails if the spool stays full.
   - No link is followed. A leftover that holds a mount is reported as V(advice).
 options:
   min_age:
@@ -31,6 +33,7 @@ options:
   quarantine:
     description:
       - How long leftovers stay restorable. What has been in quarantine for longer is purged.
+      - A full disk cuts this short for as many of the oldest as it takes.
       - V(0) deletes at once, and so also purges all that earlier runs quarantined.
     type: str
     default: 7d
@@ -58,8 +61,7 @@ extends_documentation_fragment:
   - poolkeeper.htcondor._options.sweep
   - poolkeeper.htcondor._options.changes
 notes:
-  - If the spool is a mount of its own, the quarantine lies inside it. Leftovers are then held back until
-    C(VALID_SPOOL_FILES) has C(poolkeeper-quarantine), since C(condor_preen) would delete it.
+  - If the spool is a mount of its own, the quarantine lies inside it, where C(condor_preen) leaves it alone.
 seealso:
   - module: poolkeeper.htcondor.condor_quarantine
 version_added: 0.1.0
@@ -94,7 +96,7 @@ findings:
       description: The same in each run while it is the same thing. O(only) takes these.
       type: str
     subject:
-      description: The leftover's path.
+      description: The leftover's path, or that of a spool that is full.
       type: str
     verdict:
       description: V(leak), V(kept), V(unknown) or V(advice).
@@ -106,7 +108,8 @@ findings:
       description: V(none), V(would_clear), V(cleared), V(held_back) or V(failed).
       type: str
     details:
-      description: C(job_id) and C(root), and C(stored_at) once it is in quarantine.
+      description: C(job_id) and C(root), and C(stored_at) once it is in quarantine. C(goes_for_room) if a full
+        disk means that it is to be deleted for good.
       type: dict
 summary:
   description: Exact counts by verdict and outcome, with C(lost), C(regained) and C(findings_omitted).

@@ -122,17 +122,19 @@ def test_quarantine_that_cannot_be_written_deletes_nothing(pool, leftovers):
     assert (endings(leftovers, result), remaining(leftovers)) == ({("failed", "no_quarantine")}, leftovers.subjects)
 
 
-def test_spool_on_its_own_mount_waits_until_preen_would_leave_the_quarantine(pool, leftovers):
-    host, fix = pool.ap1, "VALID_SPOOL_FILES = $(VALID_SPOOL_FILES) poolkeeper-quarantine"
-    inner = f"{SPOOL}/poolkeeper-quarantine"
-    host.run(f"mount --bind {SPOOL} {SPOOL}; mkdir -m 700 {inner}")
-    host.write("/etc/condor/config.d/60-no-preen.conf", "")  # the master does not read it again
-    assert inner in host.attempt("condor_preen -verbose").stdout
-    result = clean(host, MODULE)
-    assert (endings(leftovers, result), remaining(leftovers)) == ({("held_back", "no_quarantine")}, leftovers.subjects)
-    assert any(f"`{fix}`" in one["outcome_detail"] for one in result["findings"])
-    host.write("/etc/condor/config.d/60-no-preen.conf", f"{fix}\n")
-    assert endings(leftovers, clean(host, MODULE)) == {("cleared", "quarantined")}
+def test_spool_on_its_own_mount_keeps_its_quarantine_from_preen_with_or_without_a_setting(pool, leftovers):
+    host, setting = pool.ap1, "VALID_SPOOL_FILES = $(VALID_SPOOL_FILES) poolkeeper-quarantine\n"
+    host.run(f"mount --bind {SPOOL} {SPOOL}")
+    first, *others = leftovers.subjects
+    clean(host, MODULE, exclude=[{"path": path} for path in others])
+    host.attempt(f"mkdir {SPOOL}/stray; cp -a {SPOOL} /root/before-preen; condor_preen -remove")
+    assert not host.exists(f"{SPOOL}/stray")
+    host.run(f"cp -a --update=none /root/before-preen/[0-9]* {SPOOL}")  # preen took the other leftovers
+    host.write("/etc/condor/config.d/60-no-preen.conf", setting)  # the master does not read it again
+    clean(host, MODULE)
     host.attempt("condor_preen -remove")
-    entries = module(host, "condor_quarantine")["entries"]
-    assert sorted(entry["path"] for entry in entries if entry["stored_at"].startswith(inner)) == leftovers.subjects
+    entries = [one for one in module(host, "condor_quarantine")["entries"] if one["path"] in leftovers.subjects]
+    assert {one["path"]: one["stored_at"].rsplit("/", 2)[0] for one in entries} == {
+        first: f"{SPOOL}/lost+found/poolkeeper-quarantine",
+        **dict.fromkeys(others, f"{SPOOL}/poolkeeper-quarantine"),
+    }

@@ -70,7 +70,7 @@ def measure(parent: int, name: str) -> int:
     total = 0
     linked: set[int] = set()
 
-    def count(folder: int, entry: str, is_folder: bool) -> None:
+    def add(folder: int, entry: str, is_folder: bool) -> None:
         nonlocal total
         status = os.lstat(entry, dir_fd=folder)
         if status.st_nlink > 1 and not is_folder:
@@ -80,7 +80,20 @@ def measure(parent: int, name: str) -> int:
         total += status.st_blocks * BLOCK_BYTES
 
     with suppress(OSError):
-        walk(parent, name, count)
+        walk(parent, name, add)
+    return total
+
+
+def count(parent: int, name: str) -> int:
+    """Files and folders, itself included. What cannot be read is left out."""
+    total = 0
+
+    def add(folder: int, entry: str, is_folder: bool) -> None:
+        nonlocal total
+        total += 1
+
+    with suppress(OSError):
+        walk(parent, name, add)
     return total
 
 

@@ -1,4 +1,4 @@
-"""Where a spool's quarantine lies, and whether condor_preen would delete it there."""
+"""Where a spool's quarantine lies, so that condor_preen does not delete it."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from .._host import mounts
 from .._host.config import Config
 
 INNER_NAME = "poolkeeper-quarantine"
+SHELTER = "lost+found"  # every condor_preen passes over this name in SPOOL, whatever the configuration says
 
 
-def places_of(root: str) -> tuple[str, str]:
-    """Beside the root, and inside it."""
-    return f"{root}.quarantine", os.path.join(root, INNER_NAME)
+def places_of(root: str) -> tuple[str, str, str]:
+    """Beside the root, inside it, and sheltered inside it."""
+    return f"{root}.quarantine", os.path.join(root, INNER_NAME), os.path.join(root, SHELTER, INNER_NAME)
 
 
 def location_for(root: str) -> str:
@@ -23,8 +24,14 @@ def location_for(root: str) -> str:
     inner, outer = os.stat(root), os.stat(above)
     is_same_mount = outer.st_dev == inner.st_dev and mounts.holding(table, above) == mounts.holding(table, root)
     is_closed = not outer.st_mode & stat.S_IWOTH and outer.st_uid in (0, inner.st_uid)
-    beside, inside = places_of(root)
+    beside, inside, __ = places_of(root)
     return beside if is_same_mount and is_closed and above != root else inside
+
+
+def safe_location_for(root: str, config: Config) -> str:
+    """One that needs no setting, even if somebody runs condor_preen by hand."""
+    usual = location_for(root)
+    return places_of(root)[-1] if _unknown_entry(usual, config) else usual
 
 
 def preen_removes(config: Config) -> bool:
@@ -34,8 +41,12 @@ def preen_removes(config: Config) -> bool:
 
 def entry_that_preen_deletes(location: str, config: Config) -> str | None:
     """The entry of SPOOL that holds this path, if condor_preen would delete it."""
+    return _unknown_entry(location, config) if config.text("PREEN") and preen_removes(config) else None
+
+
+def _unknown_entry(location: str, config: Config) -> str | None:
     top = os.path.relpath(location, os.path.realpath(config.text("SPOOL"))).split("/")[0]
-    if top == os.pardir or not config.text("PREEN") or not preen_removes(config):
+    if top in (os.pardir, SHELTER):
         return None
     valid = config.words("VALID_SPOOL_FILES") + config.words("SYSTEM_VALID_SPOOL_FILES")
     is_valid = any(re.fullmatch(".*".join(map(re.escape, pattern.split("*", 1))), top) for pattern in valid)

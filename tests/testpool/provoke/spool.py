@@ -88,7 +88,7 @@ def _remove_cluster(job):
     until(lambda: not job.access_point.run(f"{query}; {query} -factory"), f"cluster {job.cluster} to leave", 600)
 
 
-def _outlive(name, job, paths, root=SPOOL, remove=_remove_cluster):
+def outlive(name, job, paths, root=SPOOL, remove=_remove_cluster):
     """Copies the paths aside, removes their job and puts back what went with it."""
     host, aside = job.access_point, f"{NOTES}/aside-{secrets.token_hex(4)}"
     relative = "\n".join(path[len(root) + 1 :] for path in paths)
@@ -109,7 +109,7 @@ def left_sandboxes(pool, count=1, on=None, swap=True):
     if swap:
         found = "\n".join(path for path in sandboxes(job) if path.endswith("subproc0"))
         job.access_point.run(f"sed s/$/.swap/ | xargs install -d -m 700 -o {job.user} -g {job.user}", stdin=found)
-    return _outlive("left_sandboxes", job, sandboxes(job))
+    return outlive("left_sandboxes", job, sandboxes(job))
 
 
 def once_immutable(pool):
@@ -126,7 +126,7 @@ def once_immutable(pool):
 def finished_factory(pool):
     """The digest and items of a factory that has left. 23.9 leaks them itself; later releases get them put back."""
     job = submit(pool.ap1, **FACTORY)
-    return _outlive("finished_factory", job, factory_files(job))
+    return outlive("finished_factory", job, factory_files(job))
 
 
 def rejected_factory(pool):
@@ -141,7 +141,7 @@ def rejected_factory(pool):
 
 def cluster_files(pool):
     """The shared executable and the credentials folder of a removed job."""
-    return _outlive("left_cluster_files", *with_cluster_files(pool.ap1))
+    return outlive("left_cluster_files", *with_cluster_files(pool.ap1))
 
 
 def empty_hash_directories(pool):
@@ -163,7 +163,7 @@ def shared_hash_directory(pool):
         host.configure("far-ids", "")
     if hash_directory(neighbour) != hash_directory(job):
         raise RuntimeError(f"Jobs {neighbour.id} and {job.id} share no hash directory")
-    case = _outlive("shared_hash_directory", job, sandboxes(job))
+    case = outlive("shared_hash_directory", job, sandboxes(job))
     return _with(case, "shared_hash_directory", [live("hash_neighbour", neighbour)])
 
 
@@ -266,7 +266,7 @@ def second_schedd(pool):
         raise RuntimeError(f"The schedds issued {main.id} and {other.id}")
     paths = []
     for job, root in ((main, SPOOL), (replace(other, proc=1), SECOND_SPOOL)):
-        paths += _outlive("crossed", job, sandboxes(job, root, whole_cluster=False), root, _remove_job).subjects
+        paths += outlive("crossed", job, sandboxes(job, root, whole_cluster=False), root, _remove_job).subjects
     spared = [live("main_schedds_job", replace(main, proc=1)), live("second_schedds_job", other, SECOND_SPOOL)]
     case = _with(_case("", host, paths, main), "second_schedd", spared, spool=SECOND_SPOOL)
     return _ending_with(case, lambda: _drop_second_schedd(host))
@@ -282,7 +282,7 @@ def alternate_spool(pool):
     other = spooled(host, more=more, schedd=_start_second_schedd(host, probe.cluster + 100, setting))
     main, job = spooled(host, more=more), spooled(host, more=more)
     spared = [live("main_schedds_job", main, root), live("second_schedds_job", other, root)]
-    case = _with(_outlive("", job, sandboxes(job, root), root), "alternate_spool", spared, root=root)
+    case = _with(outlive("", job, sandboxes(job, root), root), "alternate_spool", spared, root=root)
     return _ending_with(case, lambda: _drop_second_schedd(host))
 
 
@@ -291,7 +291,7 @@ def spool_as_symlink(pool):
     host, root = pool.ap2, "/srv/real-spool"
     _while_stopped(host, f"mv {SPOOL} {root}; ln -s {root} {SPOOL}")
     job = spooled(host)
-    case, spared = _outlive("", job, sandboxes(job, root), root), [live("idle", spooled(host), root)]
+    case, spared = outlive("", job, sandboxes(job, root), root), [live("idle", spooled(host), root)]
     case = _with(case, "spool_as_symlink", spared, root=root)
     return _ending_with(case, lambda: _while_stopped(host, f"rm {SPOOL}; mv {root} {SPOOL}"))
 

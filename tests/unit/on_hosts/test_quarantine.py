@@ -1,5 +1,6 @@
 """Keeping, restoring and purging leftovers, also after a run that was cut short."""
 
+import errno
 import json
 import os
 import time
@@ -17,6 +18,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.r
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.roots import Root
 from unit.on_hosts.daemon_data import each_version, recorded
 
+ELSEWHERE = Config({"SPOOL": "/var/spool/condor"})
 SANDBOX = "7/0/cluster7.proc0.subproc0"
 MOVED = Item("a1", SANDBOX, "al\udcffce", 7, 0, 4096, "Why.")
 NEVER_MOVED = Item("b2", "8/condor_submit.8.items", "bob", 8, None, 1, "Why.")
@@ -34,7 +36,7 @@ def kept(spool):
     """A batch of two, whose run was killed after the first."""
     (spool / "leftover").mkdir(mode=0o710)
     (spool / "leftover/result").write_text("42")
-    keeper = Quarantine(str(spool))
+    keeper = Quarantine(str(spool), ELSEWHERE)
     with keeper.new_batch([MOVED, NEVER_MOVED]) as (batch, __):
         os.rename(spool / "leftover", MOVED.id, dst_dir_fd=batch)
     return keeper
@@ -121,38 +123,64 @@ def test_a_folder_that_others_control_is_no_quarantine(kept, tmp_path, how):
     else:
         os.chmod(kept.location, 0o750)
     assert kept.items() == []
-    assert "only root can use" in kept.obstacle(Config({}))
+    assert "only root can use" in kept.obstacle()
     with pytest.raises(OSError), kept.new_batch([MOVED]):
         pass
 
 
 def test_it_lies_inside_where_any_user_could_take_the_name_beside(spool):
     spool.parent.chmod(0o1777)
-    assert Quarantine(str(spool)).location == f"{spool}/poolkeeper-quarantine"
+    assert Quarantine(str(spool), ELSEWHERE).location == f"{spool}/poolkeeper-quarantine"
 
 
 @each_version
 @pytest.mark.parametrize(
-    ("added", "is_safe"),
+    ("added", "place"),
     [
-        ("", False),
-        ("VALID_SPOOL_FILES = poolkeeper", False),
-        ("VALID_SPOOL_FILES = notes, poolkeeper-quarantine", True),
-        ("VALID_SPOOL_FILES = poolkeeper*", True),
-        ('PREEN_ARGS = "-r -m"', False),
-        ("PREEN_ARGS = -m", True),
-        ("PREEN =", True),
+        ("", "lost+found/poolkeeper-quarantine"),
+        ("PREEN =", "lost+found/poolkeeper-quarantine"),
+        ("VALID_SPOOL_FILES = poolkeeper", "lost+found/poolkeeper-quarantine"),
+        ("VALID_SPOOL_FILES = notes, poolkeeper-quarantine", "poolkeeper-quarantine"),
+        ("VALID_SPOOL_FILES = poolkeeper*", "poolkeeper-quarantine"),
     ],
 )
-def test_inside_the_spool_it_must_be_safe_from_preen(spool, monkeypatch, version, added, is_safe):
-    config = Config.from_dump(f"{recorded(version, 'config.txt')}\nSPOOL = {spool}\n{added}\n")
-    assert Quarantine(str(spool)).obstacle(config) is None
+def test_inside_the_spool_it_lies_where_preen_leaves_it(spool, monkeypatch, version, added, place):
+    keeper = Quarantine(str(spool), Config.from_dump(f"{recorded(version, 'config.txt')}\nSPOOL = {spool}\n{added}\n"))
+    assert keeper.location == f"{spool}.quarantine"
     own_mount(monkeypatch, spool)
-    assert (Quarantine(str(spool)).obstacle(config) is None) == is_safe
+    assert (keeper.location, keeper.obstacle()) == (f"{spool}/{place}", None)
+
+
+def test_it_is_read_in_every_place_where_it_may_have_been(kept, spool):
+    for place in "poolkeeper-quarantine", "lost+found/poolkeeper-quarantine":
+        (item,) = kept.items()
+        os.renames(os.path.dirname(item.batch), spool / place)
+        assert [os.path.dirname(one.batch) for one in kept.items()] == [str(spool / place)]
+
+
+def test_a_link_in_place_of_the_shelter_is_not_followed(spool, monkeypatch, tmp_path):
+    own_mount(monkeypatch, spool)
+    (tmp_path / "away").mkdir()
+    (spool / "lost+found").symlink_to(tmp_path / "away")
+    with pytest.raises(NotADirectoryError), Quarantine(str(spool), Config({"SPOOL": str(spool)})).new_batch([MOVED]):
+        pass
+    assert os.listdir(tmp_path / "away") == []
+
+
+def test_a_purge_needs_no_room(kept, monkeypatch):
+    def refuse(*__, **___):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "rename", refuse)
+    kept.purge(kept.items()[0])
+    assert kept.items() == []
 
 
 def test_it_is_never_where_a_startd_would_empty_it(spool):
-    assert "startd would delete" in Quarantine(str(spool)).obstacle(Config({"EXECUTE": str(spool.parent)}))
+    assert (
+        "startd would delete"
+        in Quarantine(str(spool), Config({"SPOOL": str(spool), "EXECUTE": str(spool.parent)})).obstacle()
+    )
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,7 @@ def test_last_look_before_deleting(tmp_path, meanwhile, expected):
         return [before._replace(**changes.get(meanwhile, {}))]
 
     leak = Finding("1", "spool", str(sandbox), "leak", "sandbox", "", thing=scanned)
-    (ended,) = Clearing(Quarantine(str(tmp_path)), ask, frozenset({"7"}), keeps=False).run([leak], [before])
+    (ended,) = Clearing(Quarantine(str(tmp_path), Config({})), ask, frozenset({"7"}), keeps=False).run([leak], [before])
     assert (ended.verdict, ended.outcome) == expected
     assert sandbox.exists() == (tmp_path / "7").exists() == (meanwhile != "nothing")
 

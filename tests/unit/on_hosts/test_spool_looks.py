@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import cleaner
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.records import Queue
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.roots import Root
@@ -25,7 +26,9 @@ def scene(tmp_path, monkeypatch):
         root=root, queue=Queue("ap1", 1, 100, 1, frozenset({(8, 0)}), frozenset({8}), queue_log=str(log))
     )
     monkeypatch.setattr(cleaner, "queues_of", lambda *__: [scene.queue])
-    scene.cleaner = cleaner.RootCleaner(SimpleNamespace(machine="ap1"), Root(str(root), (), ()), SETTINGS)
+    scene.cleaner = cleaner.RootCleaner(
+        SimpleNamespace(machine="ap1", config=Config({})), Root(str(root), (), ()), SETTINGS
+    )
     scene.before = findings(scene)
     assert (sorted(scene.before), scene.healthy) == ([FIRST, SECOND], 1)
     return scene

@@ -9,10 +9,11 @@ import stat
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 
 from ..._host import mounts, trees
-from ..._setup.quarantine_place import INNER_NAME
+from ..._setup.quarantine_place import INNER_NAME, places_of
 
 CORES, QUARANTINE, OTHER = "core_files", "quarantine", "other_files"
 _CORE = re.compile(r"core(?:\.\d+|\.[A-Z_]+(?:\.\d+)?|\.\d+\.\d+)?")  # a kernel's, a daemon's, a spooled job's
@@ -47,7 +48,12 @@ class Contents:
                 sorts.update({os.path.join(folder, name): _sort_of(name) for name in os.listdir(folder)})
             except OSError:
                 self.is_whole = False
-        sorts.update({f"{spool}.quarantine": QUARANTINE for spool in spools})
+        for beside, __, sheltered in map(places_of, spools):
+            sorts[beside] = QUARANTINE
+            shelter = os.path.dirname(sheltered)
+            with suppress(OSError), trees.opened(shelter) as inside:
+                sorts.update({os.path.join(shelter, name): _sort_of(name) for name in os.listdir(inside)})
+                sorts.pop(shelter, None)
         try:
             # Jobs' trees go last, in case time runs out.
             for path in sorted(sorts, key=lambda path: sorts[path] in ("sandboxes", "spooled_files")):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, trees
 from ..._host.installation import Installation
 from ..._sweep import options
@@ -17,11 +18,13 @@ from ..._sweep.policy import Budget
 from ..._sweep.steps import reason_for
 from ..advice import prevention
 from ..kind import Kind
-from .clearing import Clearing
-from .expiry import judge_item
+from .clearing import Clearing, is_worth_keeping
+from .expiry import ROOM_NEEDED, judge_item
+from .full_queues import FullQueues
 from .judge import Ruling, judge
 from .quarantine import Quarantine
 from .records import EMPTY_HASH_DIRECTORY, KIND, Entry, Queue
+from .relief import FULL_DISK, GOES_FOR_ROOM, Relief
 from .roots import Root, queues_of, require_private, roots_of
 from .scan import Scan
 
@@ -42,7 +45,9 @@ class RootCleaner:
         self._condor = condor
         self._settings = settings
         self._host = condor.machine
-        self._quarantine = Quarantine(root.path)
+        self._quarantine = Quarantine(root.path, condor.config)
+        self._relief = Relief(condor, root, bool(settings["quarantine"]))
+        self._full_queues: FullQueues | None = None  # stays once the disk was full: making room starts no schedd
         self._queues: list[Queue] = []
         self._settled: frozenset[str] = frozenset()
         self._suspects: Suspects | None = None  # of the first look
@@ -50,6 +55,24 @@ class RootCleaner:
         self._healthy = 0
 
     def look(self, doomed: Mapping[str, str]) -> Look:
+        room = self._relief.room()
+        if not room.is_full:
+            look = self._look(is_full=False)
+        else:
+            vouched = self._settings["roots_are_private"]
+            self._full_queues = self._full_queues or FullQueues(self._condor, self._root, vouched)
+            try:
+                look = self._look(is_full=True)
+            except (NoAnswerError, OSError) as error:  # that the disk is full must still be said
+                look = Look([unchecked(KIND, self._host, self._root.path, reason_for(error), error)])
+            look.findings = self._relief.foresee(look, room, options.policy_of(self._settings))
+        look.findings = self._short_of_quarantine(look.findings, is_foreseen=True)
+        return look
+
+    def _ask(self) -> list[Queue]:
+        return self._full_queues.ask() if self._full_queues else queues_of(self._condor, self._root)
+
+    def _look(self, is_full: bool) -> Look:
         """The files first and the queue second, so that a job submitted in between is in the answer.
 
         A second look is only at what the first one listed, since a leak takes both.
@@ -67,16 +90,13 @@ class RootCleaner:
         if not scan.entries and not items:
             return look  # nothing to ask about
         births = [queue.birthdate for queue in self._queues]
-        self._queues = queues_of(self._condor, self._root)
+        self._queues = self._ask()
         is_same_queue = births == [queue.birthdate for queue in self._queues]
         self._suspects = self._judge(scan.entries, (is_same_queue and self._suspects) or {}, now)
         look.healthy = self._healthy = self._healthy + len(scan.entries) - len(self._suspects)
         points = [mount.point for mount in mounts.read() if mounts.is_within(mount.point, self._root.path)]
-        obstacle = self._quarantine.obstacle(self._condor.config) if self._settings["quarantine"] else None
-        look.findings += (
-            self._restrained(found, ruling, points, obstacle) for ruling, found in self._suspects.values()
-        )
-        expired = (judge_item(item, self._root, self._queues, self._settings["quarantine"]) for item in items)
+        look.findings += (self._restrained(found, ruling, points) for ruling, found in self._suspects.values())
+        expired = (judge_item(item, self._root, self._queues, self._settings["quarantine"], is_full) for item in items)
         look.findings += filter(None, expired)
         look.jobs[self._root.path] = sum(len(queue.jobs) for queue in self._queues)
         return look
@@ -114,7 +134,7 @@ class RootCleaner:
             thing=entry,
         )
 
-    def _restrained(self, leak: Finding, ruling: Ruling, points: Sequence[str], obstacle: str | None) -> Finding:
+    def _restrained(self, leak: Finding, ruling: Ruling, points: Sequence[str]) -> Finding:
         if leak.verdict != "leak":
             return leak
         for point in points:
@@ -122,14 +142,33 @@ class RootCleaner:
                 return leak.judged("advice", "holds_mount", f"But something is mounted on {point}. Unmount it.")
         if ruling.needs_consent and not self._settings["earlier_queue"]:
             return leak.ended("held_back", "earlier_queue", CONSENT)
-        if obstacle and leak.reason != EMPTY_HASH_DIRECTORY:
-            return leak.ended("held_back", "no_quarantine", obstacle)
         return leak
 
+    def _short_of_quarantine(self, findings: Sequence[Finding], is_foreseen: bool = False) -> list[Finding]:
+        """Holds back what would be moved to a place where it is not safe."""
+        kept = (one for one in findings if not (is_foreseen and GOES_FOR_ROOM in one.details))
+        moving = {one.id for one in kept if one.is_due and is_worth_keeping(one)}
+        obstacle = self._quarantine.obstacle() if moving and self._settings["quarantine"] else None
+        return [
+            one.ended("held_back", "no_quarantine", obstacle) if obstacle and one.id in moving else one
+            for one in findings
+        ]
+
     def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        keeps = bool(self._settings["quarantine"])
-        clearing = Clearing(self._quarantine, lambda: queues_of(self._condor, self._root), self._settled, keeps)
-        return clearing.run(leaks, self._queues)
+        """Only where the finding of a full disk is due too does anything go for good before its time."""
+        rest = [leak for leak in leaks if leak.reason != FULL_DISK]
+        for full in (leak for leak in leaks if leak.reason == FULL_DISK):
+            return self._relief.run(full, rest, self._delete, self._clear)
+        return self._clear(rest)
+
+    def _delete(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        return Clearing(self._quarantine, self._ask, self._settled, keeps=False).run(leaks, self._queues)
+
+    def _clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        checked = self._short_of_quarantine([one.changed() if one.reason == ROOM_NEEDED else one for one in leaks])
+        yield from (one for one in checked if not one.is_due)
+        clearing = Clearing(self._quarantine, self._ask, self._settled, bool(self._settings["quarantine"]))
+        yield from clearing.run([one for one in checked if one.is_due], self._queues)
 
 
 def _size(top: int, entry: Entry) -> int:

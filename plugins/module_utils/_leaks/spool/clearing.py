@@ -54,7 +54,7 @@ class Clearing:
                     yield from (waiting.unanswered(error) for waiting in pending[index:])
                     return
                 try:
-                    if self._keeps and _is_worth_keeping(leak) and (problem := self._open_batch(stack, pending)):
+                    if self._keeps and is_worth_keeping(leak) and (problem := self._open_batch(stack, pending)):
                         yield leak.ended("failed", "no_quarantine", problem)
                     else:
                         yield self._clear(leak, queues)
@@ -64,11 +64,11 @@ class Clearing:
     def _open_batch(self, stack: ExitStack, leaks: Sequence[Finding]) -> str | None:
         """Why there is no batch. It is tried once: on a full disk, each try would write the whole manifest again."""
         if self._batch is None and self._no_batch is None:
-            items = [_item(leak) for leak in leaks if _is_worth_keeping(leak)]
+            items = [_item(leak) for leak in leaks if is_worth_keeping(leak)]
             try:
                 self._batch = stack.enter_context(self._quarantine.new_batch(items))
             except OSError as error:
-                remedy = "Make room, or set the quarantine time to 0 to delete at once."
+                remedy = "Mend that, or set the quarantine time to 0 to delete at once."
                 self._no_batch = f"The quarantine cannot be written: {error}. {remedy}"
         return self._no_batch
 
@@ -130,7 +130,7 @@ class Clearing:
                     os.rmdir(empty.name, dir_fd=parent)
 
 
-def _is_worth_keeping(leak: Finding) -> bool:
+def is_worth_keeping(leak: Finding) -> bool:
     return isinstance(leak.thing, Entry) and leak.thing.type != EMPTY_HASH_DIRECTORY
 
 

@@ -13,11 +13,13 @@ from .quarantine import Item
 from .records import KIND, Queue
 from .roots import Root
 
-EXPIRED = "quarantine_expired"
+EXPIRED, ROOM_NEEDED = "quarantine_expired", "room_needed"
 
 
-def judge_item(item: Item, root: Root, queues: Sequence[Queue], retention: float) -> Finding | None:
-    """None while it is simply waiting."""
+def judge_item(
+    item: Item, root: Root, queues: Sequence[Queue], retention: float, is_full: bool = False
+) -> Finding | None:
+    """None while it is simply waiting, on a disk that has room for it."""
     waited = time.time() - item.quarantined_at
     origin = os.path.join(root.path, item.relative_path)
     finding = Finding(
@@ -38,4 +40,6 @@ def judge_item(item: Item, root: Root, queues: Sequence[Queue], retention: float
     if item.is_whole and is_queued(item.cluster, item.proc, queues):
         words = "A job with its id is in the queue again. Restore it or purge it with condor_quarantine."
         return finding.judged("advice", "job_is_back", words)
-    return finding if waited >= retention or not item.is_whole else None
+    if waited >= retention or not item.is_whole:
+        return finding
+    return finding._replace(reason=ROOM_NEEDED) if is_full else None

@@ -45,6 +45,9 @@ def judge(entry: Entry, queues: Sequence[Queue]) -> Ruling | None:
     words = f"The whole queue of {schedds} has no {'cluster' if entry.proc is None else 'job'} {entry.job}."
     if entry.type == "sandbox" and any((entry.cluster, entry.proc) in queue.borrowed for queue in queues):
         return Ruling("kept", "used_by_another_job", f"{words} But a queued job runs from it.")
+    if any(entry.changed_at > queue.written_at or entry.cluster in queue.factories for queue in queues):
+        later = "But it may have come after the last entry of the queue's log, so only the schedd can tell."
+        return Ruling("kept", "beyond_queue_log", f"{words} {later}")
     # The birthdate is cut to whole seconds.
     is_older = any(entry.changed_at < queue.birthdate + 1 for queue in queues)
     is_unissued = all(entry.cluster >= queue.next_cluster for queue in queues)

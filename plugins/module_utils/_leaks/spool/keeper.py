@@ -39,7 +39,7 @@ def keep(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         raise PoolkeeperError("Only root can read the quarantine; use become")
     condor = installation(settings)
     roots = roots_of(condor, settings["alternate_roots"]) if condor.exists else []
-    quarantines = [Quarantine(root.path) for root in roots]
+    quarantines = [Quarantine(root.path, condor.config) for root in roots]
     if state == "listed" or check_mode:
         outcome = {"listed": "none", "restored": "would_restore", "purged": "would_purge"}[state]
         entries = [_entry(stored, outcome) for stored in _selected(quarantines, selection)]

@@ -11,7 +11,6 @@ import errno
 import json
 import os
 import re
-import stat
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -51,26 +50,22 @@ _STORED_FIELDS = Item._fields[:8]
 
 
 class Quarantine:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, config: Config) -> None:
         self.root = root
+        self._config = config
         self.damaged: dict[str, str] = {}  # batch to what is wrong with it; such a batch is left alone
 
     @property
     def location(self) -> str:
-        return quarantine_place.location_for(self.root)
+        return quarantine_place.safe_location_for(self.root, self._config)
 
-    def obstacle(self, config: Config) -> str | None:
+    def obstacle(self) -> str | None:
         """Why nothing can be kept there, with the fix."""
         location = self.location
-        if os.path.lexists(location) and not _is_private(os.lstat(location)):
+        if os.path.lexists(location) and not _is_usable(location):
             return f"{location} is not a folder that only root can use. Move it away."
-        if mounts.is_within(location, os.path.realpath(config.text("EXECUTE") or "/nonexistent")):
+        if mounts.is_within(location, os.path.realpath(self._config.text("EXECUTE") or "/nonexistent")):
             return f"The startd would delete the quarantine {location}. Move the spool out of EXECUTE."
-        if top := quarantine_place.entry_that_preen_deletes(location, config):
-            return (
-                f"condor_preen would delete the quarantine {location}. Add `VALID_SPOOL_FILES = $(VALID_SPOOL_FILES) "
-                f"{top}` to HTCondor's configuration, or set the quarantine time to 0 to delete at once."
-            )
         return None
 
     def items(self) -> list[Item]:
@@ -84,8 +79,7 @@ class Quarantine:
         return found
 
     def _batches(self) -> list[str]:
-        both = quarantine_place.places_of(self.root)
-        places = [path for path in both if os.path.lexists(path) and _is_private(os.lstat(path))]
+        places = filter(_is_usable, quarantine_place.places_of(self.root))
         return [
             os.path.join(path, name) for path in places for name in sorted(os.listdir(path)) if _BATCH.fullmatch(name)
         ]
@@ -95,8 +89,11 @@ class Quarantine:
         """A descriptor and the path of a folder into which each item can be renamed under its id."""
         location, now = self.location, time.time()
         name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(now))}-{uuid.uuid4().hex[:8]}"
+        above, own_name = os.path.split(location)
         with suppress(FileExistsError):
-            os.mkdir(location, 0o700)
+            os.mkdir(above, 0o700)  # only some file systems come with a lost+found
+        with trees.opened(above) as parent, suppress(FileExistsError):
+            os.mkdir(own_name, 0o700, dir_fd=parent)
         with _private(location) as top:
             os.mkdir(name, 0o700, dir_fd=top)
             with trees.entered(top, name) as batch:
@@ -106,9 +103,15 @@ class Quarantine:
 
     def purge(self, item: Item) -> None:
         with _opened_batch(item.batch) as batch:
-            if item.is_whole:
-                os.rename(item.id, item.id + PURGING, src_dir_fd=batch, dst_dir_fd=batch)
-            trees.remove(batch, item.id + PURGING)
+            name = item.id + PURGING
+            try:
+                if item.is_whole:
+                    os.rename(item.id, name, src_dir_fd=batch, dst_dir_fd=batch)
+            except OSError as error:
+                if error.errno not in (errno.ENOSPC, errno.EDQUOT):  # a longer name can need another block
+                    raise
+                name = item.id
+            trees.remove(batch, name)
 
     def restore(self, item: Item) -> None:
         """Renames it back, so that owner, mode and times are what they were. Replaces nothing."""
@@ -137,15 +140,22 @@ class Quarantine:
                     os.rmdir(path)
 
 
-def _is_private(status: os.stat_result) -> bool:
-    return stat.S_ISDIR(status.st_mode) and status.st_uid == KEEPER_UID and not status.st_mode & 0o077
+def _is_usable(location: str) -> bool:
+    try:
+        with _private(location):
+            return True
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EXDEV, errno.EPERM):
+            return False
+        raise
 
 
 @contextmanager
 def _private(location: str) -> Iterator[int]:
     """Checked on the descriptor, since HTCondor's account can rename what lies in its spool."""
-    with trees.opened(location) as top:
-        if not _is_private(os.fstat(top)):
+    with trees.opened(*os.path.split(location)) as top:
+        status = os.fstat(top)
+        if status.st_uid != KEEPER_UID or status.st_mode & 0o077:
             raise PermissionError(errno.EPERM, "Not a folder that only root can use", location)
         yield top
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..._host.schedd import BUCKETS
@@ -17,6 +19,7 @@ _CLUSTER_LEVEL = {
     "cluster_executable": re.compile(rf"cluster{_ID}\.ickpt\.subproc0"),
     "factory_file": re.compile(rf"condor_submit\.{_ID}\.(?:digest|items)"),
 }
+_BORROWED = re.compile(r"/cluster(\d+)\.proc(\d+)\.subproc0", re.ASCII)
 EMPTY_HASH_DIRECTORY = "empty_hash_directory"
 
 
@@ -64,6 +67,20 @@ class Queue(NamedTuple):
     borrowed: frozenset[tuple[int, int]] = frozenset()  # sandboxes that queued jobs run from
     hashes: frozenset[tuple[int, int | None]] = frozenset()  # the hash directories of all these
     queue_log: str = ""
+    # Only for a queue that was read from its log, which cannot speak of what came later.
+    written_at: float = math.inf
+    factories: frozenset[int] = frozenset()
+
+
+def queue_with(queue: Queue, paths: Iterable[str]) -> Queue:
+    """With its hash directories, and the sandboxes in which these paths of its jobs lie."""
+    return queue._replace(
+        borrowed=frozenset((int(found[1]), int(found[2])) for path in paths if (found := _BORROWED.search(path))),
+        hashes=frozenset(
+            {(cluster % BUCKETS, proc % BUCKETS) for cluster, proc in queue.jobs}
+            | {(one % BUCKETS, None) for one in queue.clusters}
+        ),
+    )
 
 
 def is_hash(name: str) -> bool:

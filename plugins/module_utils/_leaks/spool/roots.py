@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,10 +10,10 @@ from ..._errors import NoAnswerError
 from ..._host import mounts, schedd
 from ..._host.classads import text
 from ..._host.installation import Daemon, Installation
-from ..._host.schedd import BUCKETS, Schedd
-from .records import Queue
+from ..._host.schedd import Schedd
+from .records import Queue, queue_with
+from .supervision import child_of
 
-_BORROWED = re.compile(r"/cluster(\d+)\.proc(\d+)\.subproc0", re.ASCII)
 _SIGNS_OF_A_SPOOL = ("spool_version", "job_queue.log")
 
 
@@ -57,15 +56,38 @@ def require_private(root: Root, is_vouched_for: bool) -> None:
         raise NoAnswerError(f"other hosts may write to this {mount.type} file system; {vouch}")
 
 
+def queue_log_of(daemon: Daemon) -> str:
+    config = daemon.config
+    return os.path.realpath(config.text("JOB_QUEUE_LOG") or os.path.join(config.text("SPOOL"), "job_queue.log"))
+
+
+def cluster_step_of(daemon: Daemon) -> int:
+    return daemon.config.integer("SCHEDD_CLUSTER_INCREMENT_VALUE") or 1
+
+
 def queues_of(condor: Installation, root: Root) -> list[Queue]:
-    queues = [_queue_of(condor, daemon, Schedd(condor, schedd.address_of(daemon))) for daemon in root.writers]
+    return distinct([queue_of(condor, daemon) for daemon in root.writers])
+
+
+def distinct(queues: list[Queue]) -> list[Queue]:
     # By name, since one schedd can have several addresses.
     if len({queue.schedd for queue in queues}) < len(queues):
         raise NoAnswerError("several schedds share one ad file or one name, so only one of them can be asked")
     return queues
 
 
-def _queue_of(condor: Installation, daemon: Daemon, source: Schedd) -> Queue:
+def _address_of(condor: Installation, daemon: Daemon) -> str:
+    """A full disk empties the ad file, and a second schedd has no other. Its master knows where it is."""
+    try:
+        return schedd.address_of(daemon)
+    except NoAnswerError:
+        if address := child_of(condor, daemon).address:
+            return address
+        raise
+
+
+def queue_of(condor: Installation, daemon: Daemon, address: str = "") -> Queue:
+    source = Schedd(condor, address or _address_of(condor, daemon))
     spool = daemon.config.text("SPOOL")
     live_spool = condor.live_value(source.address, "SPOOL")
     if not live_spool or os.path.realpath(live_spool) != os.path.realpath(spool):
@@ -80,19 +102,13 @@ def _queue_of(condor: Installation, daemon: Daemon, source: Schedd) -> Queue:
     if identity.machine.lower() != daemon.config.text("FULL_HOSTNAME").lower():
         raise NoAnswerError(f"the schedd that {spool} names runs on {identity.machine}")
     jobs = frozenset((row["ClusterId"], row["ProcId"]) for row in rows)
-    clusters = frozenset(factories | {cluster for cluster, __ in jobs})
-    paths = (text(row, name) for row in rows for name in ("Iwd", "Cmd"))
-    return Queue(
+    queue = Queue(
         schedd=identity.name,
         birthdate=identity.birthdate,
         next_cluster=next_cluster,
-        cluster_step=daemon.config.integer("SCHEDD_CLUSTER_INCREMENT_VALUE") or 1,
+        cluster_step=cluster_step_of(daemon),
         jobs=jobs,
-        clusters=clusters,
-        borrowed=frozenset((int(found[1]), int(found[2])) for path in paths if (found := _BORROWED.search(path))),
-        hashes=frozenset(
-            {(cluster % BUCKETS, proc % BUCKETS) for cluster, proc in jobs}
-            | {(one % BUCKETS, None) for one in clusters}
-        ),
+        clusters=frozenset(factories | {cluster for cluster, __ in jobs}),
         queue_log=queue_log,
     )
+    return queue_with(queue, (text(row, name) for row in rows for name in ("Iwd", "Cmd")))
