@@ -2,7 +2,7 @@
 
 import pytest
 
-from testpool.controller import about, audit, remediate
+from testpool.controller import about, play, remediate
 from testpool.pool import together
 from testpool.provoke import ghosts, stage, stuck_state
 from testpool.story import ids, presence
@@ -106,5 +106,6 @@ def test_unfetched_output_is_counted_by_owner_and_kept(cases, named):
 
 
 def test_defaults_leave_young_things_unmentioned(pool, named):
-    run = audit(pool, "--limit=ap1", condor_cleanup_kinds="removed_job,unfetched_output", condor_cleanup_min_age="")
+    settings = {"condor_cleanup_kinds": "removed_job,unfetched_output", "condor_cleanup_confirm_delay": "2s"}
+    run = play(pool, "audit", "--limit=ap1", **settings)
     assert [one["reason"] for one in run.report["findings"]] == ["bouncing"]

@@ -208,7 +208,7 @@ def test_a_question_about_many_claims_fits_in_one_argument(moment):
         ({"A_HOOK_PREPARE_JOB": "/x", "A_HOOK_JOB_EXIT_TIMEOUT": "9"}, None),
         ({"A_HOOK_JOB_EXIT": "/x"}, 30),
         ({"A_HOOK_JOB_EXIT": "/x", "STARTER.A_HOOK_JOB_EXIT_TIMEOUT": "10 * 60"}, 600),
-        ({"A_HOOK_JOB_EXIT": "/x", "A_HOOK_JOB_EXIT_TIMEOUT": "1 + 1"}, 86400),
+        ({"A_HOOK_JOB_EXIT": "/x", "A_HOOK_JOB_EXIT_TIMEOUT": "TARGET.Patience"}, 86400),
     ],
 )
 def test_how_long_an_exit_hook_may_take(knobs, seconds):
