@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 import threading
+import uuid
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -135,8 +137,8 @@ def test_work_that_passed_its_deadline_acts_no_more(sleeper):
 
 def test_a_file_that_has_landed_is_still_rolled_back(gone, tmp_path, monkeypatch):
     node = Node(tmp_path, monkeypatch).start()
-    pretended = commands.run
-    monkeypatch.setattr(commands, "run", lambda *given: _deadlines.checkpoint() or pretended(*given))
+    obey = node.obey
+    node.obey = lambda *command: _deadlines.checkpoint() or obey(*command)
 
     def die(name, config):
         gone.touch()
@@ -145,6 +147,7 @@ def test_a_file_that_has_landed_is_still_rolled_back(gone, tmp_path, monkeypatch
     node.on_reading = die
     said = node.set({"KILLING_TIMEOUT": 46, "FATAL": 1})["msg"]
     assert ("is rolled back" in said, "Stopped" in said, node.text) == (True, False, "")
+    assert node.commands == ["condor_reconfig -addr MASTER"] * 2
 
 
 MODULE = f"""
@@ -164,9 +167,9 @@ except Exception as error:
 
 
 @pytest.fixture
-def module(request, tmp_path):
+def module():
     """It hangs in a system call until it is sent a byte. Then it waits as a module does."""
-    lease = controller.Lease(f"poolkeeper-test-{os.getpid()}", *getattr(request, "param", (LONG, LONG)))
+    lease = controller.Lease(f"poolkeeper-test-{os.getpid()}", LONG, LONG)
     environment = {controller.VARIABLE: lease.as_text(), "PYTHONPATH": os.pathsep.join(sys.path)}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", MODULE], env=environment, bufsize=0, **pipes) as child:
@@ -216,8 +219,17 @@ def test_a_signal_stops_a_module(module, name):
 
 
 @pytest.mark.parametrize(
-    ("module", "words"), [((0, LONG), "not been heard from"), ((LONG, 0), "has passed")], indirect=["module"]
+    ("asked_at", "now", "words"),
+    [((), 101, "not been heard from"), ((90,), 180, None), ((101,), 102, "not been heard"), ((90, 180), 201, "passed")],
 )
-def test_a_late_question_revives_no_lease(module, words):
-    is_at_work(module)
-    assert last_words(module).endswith(words)
+def test_a_question_renews_the_lease_but_not_one_that_has_run_out_nor_the_limit(monkeypatch, asked_at, now, words):
+    clock, asked = [0], SimpleNamespace(lease=controller.Lease(f"poolkeeper-test-{uuid.uuid4()}", 100, 200))
+    monkeypatch.setattr(controller, "_now", lambda: clock[0])
+    monkeypatch.setenv(controller.VARIABLE, asked.lease.as_text())
+    watched = controller.Controller()
+    watched.take_lease()
+    for clock[0] in asked_at:
+        _deadlines.checkpoint()
+        assert is_at_work(asked)
+    clock[0] = now
+    assert words in watched.why_gone() if words else watched.why_gone() is None
