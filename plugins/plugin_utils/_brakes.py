@@ -65,6 +65,7 @@ class _Pool:
     def __init__(
         self, name: str, batch: Sequence[HostRecord], earlier: Sequence[HostRecord], inventory: Inventory
     ) -> None:
+        self._name = name
         self._where = f"the pool {name}"
         self._batch = batch
         self._members = [record for record in batch if record.pool == name]
@@ -104,8 +105,12 @@ class _Pool:
             alive = len(others) if kind.budget_counts_hosts else sum(jobs[machine] for machine in others)
             return Part(1 - len(others) / len(jobs), alive)
         # A slice's inventory looks whole, and only the collector could have told.
-        in_doubt = others or (self._inventory.may_be_a_slice and self._members[0].was_asked_for)
-        return Part(0 if in_doubt else len(self._batch) / max(1, len(self._inventory.hosts)), None)
+        if others or (self._inventory.may_be_a_slice and self._members[0].was_asked_for):
+            return Part(0, None)
+        # Without their collector's word, hosts that spell it otherwise may be of this pool too.
+        unplaced = sum(one.pool not in (None, self._name) and not any(one.collectors.values()) for one in self._batch)
+        left_out = max(0, len(self._inventory.hosts) - len(self._batch))
+        return Part(len(self._members) / (len(self._members) + unplaced + left_out), None)
 
     def _limits(self) -> list[Limits]:
         """Also of the pool's hosts that were left out, or a limit could choose the most lenient."""

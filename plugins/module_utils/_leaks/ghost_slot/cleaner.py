@@ -24,7 +24,7 @@ from ..kind import Kind, PoolCheck
 from ..shared.claims import Claim, Queue, claims_in
 from ..shared.exit_hooks import DAY, exit_hook_seconds
 from ..shared.queues import about_these, ask_schedds
-from . import judge, pool_check
+from . import elsewhere, judge, pool_check
 from .ladder import Ghost, Ladder
 from .records import KIND, Node
 from .starters import Starters
@@ -169,5 +169,5 @@ GHOST_SLOT = Kind(
     pool_budget=Budget(50, 10),
     prevention=prevention.of_ghost_slot,
     cleaner=cleaner,
-    pool_check=PoolCheck(pool_check.describe, pool_check.settle),
+    pool_check=PoolCheck(pool_check.describe, pool_check.settle, elsewhere.count),
 )
