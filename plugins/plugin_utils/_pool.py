@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..module_utils._host.census import place_of
+from ..module_utils._host.pool_identity import place_of
 from ._host_record import HostRecord
 
 ASKERS = 3  # tried in turn; with the collector down, each costs a timeout

@@ -107,5 +107,5 @@ def test_below_23_all_is_unknown_and_says_why(pool, strays):
         pool.ep1.run("rm /etc/condor/config.d/70-old.conf")
     assert {(one["verdict"], one["reason"]) for one in played.report["findings"]} == {("unknown", "too_old")}
     assert "Nothing could be checked." in played.output
-    assert "this is HTCondor 10.9.0" in str(alone["warnings"])
+    assert "it is HTCondor 10.9.0" in str(alone["warnings"])
     assert strays[0].present()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from .._errors import NoAnswerError
@@ -28,9 +29,9 @@ class Collectors:
         self._condor = condor
         self._hosts = condor.config.words("COLLECTOR_HOST")
 
-    def slots(self, machine: str | None = None) -> list[Ad]:
+    def slots(self, machine: str | None = None, more: Sequence[str] = ()) -> list[Ad]:
         narrowing = f" && Machine == {classads.exactly(machine)}" if machine else ""
-        return self._ask(SLOT_ATTRIBUTES, "-constraint", _MEANT_TO_BE_LIVE + narrowing)
+        return self._ask((*SLOT_ATTRIBUTES, *more), "-constraint", _MEANT_TO_BE_LIVE + narrowing)
 
     def schedds(self) -> list[Ad]:
         return self._ask(("Name", "Machine", "MyAddress"), "-schedd")
@@ -49,6 +50,20 @@ class Collectors:
     def machines(self) -> list[str]:
         """By their masters, which every installed host has and most glideins do not advertise."""
         return sorted({classads.text(ad, "Machine").lower() for ad in self._ask(("Name", "Machine"), "-master")})
+
+    def jobs_by_machine(self, machines: list[str]) -> dict[str, dict[str, int]]:
+        """By subsystem, those of the machines that run it, each with its jobs."""
+        startds: Counter[str] = Counter()
+        for ad in self._ask(("Name", "Machine", "State", "NumDynamicSlots"), "-constraint", "DynamicSlot =!= true"):
+            is_claimed = classads.text(ad, "State") == "Claimed"
+            startds[classads.text(ad, "Machine").lower()] += classads.number(ad, "NumDynamicSlots") or int(is_claimed)
+        schedds: Counter[str] = Counter()
+        for ad in self._ask(("Name", "Machine", "TotalJobAds"), "-schedd"):
+            schedds[classads.text(ad, "Machine").lower()] += classads.number(ad, "TotalJobAds") or 0
+        return {
+            subsystem: {machine: jobs[machine] for machine in machines if machine in jobs}
+            for subsystem, jobs in (("STARTD", startds), ("SCHEDD", schedds))
+        }
 
     def invalidate_slot(self, name: str, address: str) -> None:
         """Removes one slot's ad. If that slot exists after all, the startd's next update brings the ad back."""

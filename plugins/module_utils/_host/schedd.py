@@ -14,6 +14,7 @@ from . import classads
 from .classads import Ad
 from .commands import unnamed_file
 from .installation import Daemon, Installation
+from .releases import release_in, too_old
 
 SCHEDULER_UNIVERSE = 7
 FAILED = 8
@@ -47,8 +48,9 @@ class Schedd:
             raise NoAnswerError(f"the schedd at {self.address} does not say when its queue was created")
         (ad,) = ads
         now, job_count = (classads.number(ad, name) or 0 for name in ("MyCurrentTime", "TotalJobAds"))
-        version = re.search(r"(\d+)\.(\d+)", classads.text(ad, "CondorVersion"))
-        release = tuple(map(int, version.groups())) if version else ()
+        if why := too_old(classads.text(ad, "CondorVersion")):
+            raise NoAnswerError(why)
+        release = release_in(classads.text(ad, "CondorVersion"))[:2]
         return Identity(classads.text(ad, "Name"), classads.text(ad, "Machine"), birthdate, now, job_count, release)
 
     def jobs(self, attributes: Sequence[str], constraint: str | None = None) -> list[Ad]:

@@ -10,8 +10,10 @@ from typing import Any
 
 from .._deadlines import within
 from .._errors import NoAnswerError
-from .._host.census import Census, collectors_by_their_own_word
+from .._host.collector import Collectors
+from .._host.pool_identity import collectors_by_their_own_word
 from .._host.processes import HAS_PSUTIL
+from .._host.releases import too_old
 from .._sweep import options, results, values
 from .._sweep.findings import Finding, Look, unchecked
 from .._sweep.marker import switched_off
@@ -46,7 +48,7 @@ def survey(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         "daemons": condor.daemon_names,
         "pool": ",".join(sorted(condor.config.words("COLLECTOR_HOST"))).lower(),
     }
-    asks_pool = settings["ask_pool"] and not run.is_too_old
+    asks_pool = settings["ask_pool"] and not too_old(condor.version)
     of_the_pool = [kind.name for kind in run.kinds if kind.is_of_the_pool and settings["ask_pool"]]
     checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and asks_pool}
     looks = run.find(leave_out=[*checks, *of_the_pool])
@@ -80,9 +82,9 @@ def settle(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
                 answers.setdefault(host, {})[name] = look and _for_controller(name, look, host, settings)
             if check.count_elsewhere and None in looks.values():  # without a suspect there is nothing to hold back
                 elsewhere[name] = check.count_elsewhere(condor, by_host)
-    census = Census(condor)
-    machines = census.machines()
-    sizes = all_printable({"machines": machines, "jobs": census.jobs_by_machine(machines)})
+    collectors = Collectors(condor)
+    machines = collectors.machines()
+    sizes = all_printable({"machines": machines, "jobs": collectors.jobs_by_machine(machines)})
     return {"answers": answers, "census": {**sizes, "elsewhere": elsewhere}}
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from .._errors import NoAnswerError
 from .._host.installation import Installation
-from .._host.releases import is_too_old, why_too_old
+from .._host.releases import too_old
 from .._sweep import options
 from .._sweep.findings import Finding, Look, unchecked
 from .._sweep.journal import Journal
@@ -55,10 +55,6 @@ class Run:
     @property
     def kinds(self) -> list[Kind]:
         return [kind for kind, __ in self._kinds]
-
-    @property
-    def is_too_old(self) -> bool:
-        return is_too_old(self.condor.version)
 
     def settings_of(self, name: str) -> Mapping[str, Any]:
         return next(settings for kind, settings in self._kinds if kind.name == name)
@@ -105,8 +101,8 @@ class Run:
         return looks
 
     def _cleaner(self, kind: Kind, settings: Mapping[str, Any]) -> Cleaner:
-        if self.is_too_old:
-            return _Blind(unchecked(kind.name, self.host, self.host, "too_old", why_too_old(self.condor.version)))
+        if why := too_old(self.condor.version):
+            return _Blind(unchecked(kind.name, self.host, self.host, "too_old", why))
         return kind.cleaner(self.condor, settings)
 
     def _sweep(self, leave_out: Sequence[str] = ()) -> Sweep:

@@ -73,3 +73,14 @@ def test_an_answer_without_any_global_job_id_counts_for_nothing_but_one_owner_ca
     condor.listing = re.sub(r'"ap2[^"]*#[^"]*"', "undefined", condor.listing)
     answers = queues.ask_schedds(condor, condor.ads, claims, queues.about_these)
     assert "without a GlobalJobId" in str(answers["ap2.pool.test"])
+
+
+@each_version
+@pytest.mark.parametrize(("release", "counts"), [("10.9.0", False), ("23.0.0", True)])
+def test_the_word_of_a_schedd_below_23_proves_nothing(version, release, counts):
+    condor = Answering(version, "ap2")
+    condor.ads[0]["CondorVersion"] = f"$CondorVersion: {release} 2023-09-28 BuildID: 1 $"
+    claims = [one for one in claims_in(json.loads(recorded(version, "slots.json"))) if one.schedd == "ap2.pool.test"]
+    advertised = [{"Name": "ap2.pool.test", "MyAddress": "<127.0.0.1:9618>"}]
+    answer = queues.ask_schedds(condor, advertised, claims, queues.about_these)["ap2.pool.test"]
+    assert (not isinstance(answer, NoAnswerError), "HTCondor 10.9.0" in str(answer)) == (counts, not counts)

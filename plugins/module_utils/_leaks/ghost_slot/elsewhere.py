@@ -31,7 +31,7 @@ def count(condor: Installation, hosts: Mapping[str, Any]) -> tuple[int, int]:
     """Ghosts and live jobs. In doubt a suspect counts, since that holds back more."""
     collectors = Collectors(condor)
     surveyed = {tuple(startd["identity"]) for host in hosts.values() for startd in host["startds"]}
-    ads = collectors.slots()
+    ads = collectors.slots(more=("Activity", "EnteredCurrentActivity"))
     now = collectors.latest_update(ads)
     others = nodes_in((ad for ad in ads if startd_of(ad) not in surveyed), now)
     living = [node for node in others if node.silence <= usual_silence(condor.config)]

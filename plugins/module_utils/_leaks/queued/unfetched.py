@@ -89,7 +89,7 @@ def finding_of(schedd: Identity, owner: str, status: int, waiting: Sequence[Wait
 UNFETCHED_OUTPUT = Kind(
     name=KIND,
     daemons=("SCHEDD",),
-    options={"min_age": options.duration("7d"), **SPOOL_OPTIONS},
+    options={"min_age": options.age("7d"), **SPOOL_OPTIONS},
     cleaner=for_each_schedd(KIND, UnfetchedOutput),
     clearing="never",
 )

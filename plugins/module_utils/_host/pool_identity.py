@@ -1,14 +1,11 @@
-"""Which pool a host is in, and how large that pool is, as its collectors tell."""
+"""Which pool a host is in, as its collectors tell."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from contextlib import suppress
 
 from .._errors import NoAnswerError
-from .classads import number, text
-from .collector import Collectors
 from .installation import Installation
 
 USUAL_PORT = 9618
@@ -35,18 +32,3 @@ def collectors_by_their_own_word(condor: Installation) -> dict[str, str]:
             if len(said) == 1:
                 places[entry.lower()] = place_of(entry, said[0], usual_port)
     return places
-
-
-class Census(Collectors):
-    def jobs_by_machine(self, machines: list[str]) -> dict[str, dict[str, int]]:
-        """By subsystem, those of the machines that run it, each with its jobs."""
-        startds: Counter[str] = Counter()
-        for ad in self._ask(("Name", "Machine", "State", "NumDynamicSlots"), "-constraint", "DynamicSlot =!= true"):
-            startds[text(ad, "Machine").lower()] += number(ad, "NumDynamicSlots") or int(text(ad, "State") == "Claimed")
-        schedds: Counter[str] = Counter()
-        for ad in self._ask(("Name", "Machine", "TotalJobAds"), "-schedd"):
-            schedds[text(ad, "Machine").lower()] += number(ad, "TotalJobAds") or 0
-        return {
-            subsystem: {machine: jobs[machine] for machine in machines if machine in jobs}
-            for subsystem, jobs in (("STARTD", startds), ("SCHEDD", schedds))
-        }
