@@ -27,7 +27,7 @@ from ..plugin_utils._names import refuse_unknown
 from ..plugin_utils._play import Play
 from ..plugin_utils._settings import Settings, brakes_in
 from ..plugin_utils._terminal import summary_text
-from ..plugin_utils._variables import Lookup, Variables
+from ..plugin_utils._variables import Variables
 from ..plugin_utils._windows import steps as windows
 
 Result = dict[str, Any]
@@ -104,7 +104,7 @@ class ActionModule(LinuxAction):
             raise BadOptionError(bad[0].survey["bad_option"] + where)
         if len({tuple(record.survey["plan"]) for record in records if "plan" in record.survey}) > 1:
             raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
-        folder.require_writable(DeliverySettings(self.variables, self._lookup).folder)
+        folder.require_writable(DeliverySettings(self.variables, self.lookup).folder)
         pools = _pool.names(records, self._play.earlier)
         return {"pools": pools, "askers": _pool.askers(records, self._play.earlier, pools)}
 
@@ -139,7 +139,7 @@ class ActionModule(LinuxAction):
         plan = self._approved_plan()
         if plan:
             plan.require_valid_for(records)
-        is_awx_job = Variables(self.variables, self._lookup).is_awx_job
+        is_awx_job = Variables(self.variables, self.lookup).is_awx_job
         inventory = _brakes.Inventory(self.variables["groups"]["all"], self._brakes_of, may_be_a_slice=is_awx_job)
         tripped = [] if plan else _brakes.tripped(records, self._play.earlier, inventory)
         decision = _gate.decide(records, tripped, plan)
@@ -197,7 +197,7 @@ class ActionModule(LinuxAction):
         # A failed action ends the play, as any failed task would. A verdict waits until all batches or slices are in.
         is_last = self._play.is_last_batch
         fail_on = {*settings.fail_on, *(verdict for record in records for verdict in record.survey.get("fail_on", ()))}
-        is_whole = is_last and not DeliverySettings(self.variables, self._lookup).slices_dir
+        is_whole = is_last and not DeliverySettings(self.variables, self.lookup).slices_dir
         failure = _report.failure(report, sorted(fail_on) if is_last else (), must_have_checked=is_whole)
         return {
             "path": path,
@@ -219,11 +219,7 @@ class ActionModule(LinuxAction):
 
     @cached_property
     def _settings(self) -> Settings:
-        return Settings(self.variables, self._lookup)
-
-    @property
-    def _lookup(self) -> Lookup:
-        return lookup_in(self.variables, self._templar)
+        return Settings(self.variables, self.lookup)
 
     @property
     def _record(self) -> HostRecord:

@@ -11,6 +11,7 @@ from ..module_utils._errors import BadOptionError
 from ..plugin_utils import _wishes
 from ..plugin_utils._command_line import refuse_cut_values
 from ..plugin_utils._linux_action import LinuxAction
+from ..plugin_utils._names import refuse_unknown
 from ..plugin_utils._windows import configure as windows
 
 Result = dict[str, Any]
@@ -25,6 +26,7 @@ class ActionModule(LinuxAction):
         __, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
         try:
             refuse_cut_values(context.CLIARGS)
+            refuse_unknown(self.variables)
             wishes = _wishes.read(self.variables, self.lookup)
         except BadOptionError as error:
             return {"changed": False, "failed": True, "msg": str(error)}

@@ -16,7 +16,6 @@ from ..plugin_utils._delivery.settings import DeliverySettings
 from ..plugin_utils._delivery.steps import Delivery
 from ..plugin_utils._delivery.stores import OnController, OnHost
 from ..plugin_utils._formats.digest import Digest
-from ..plugin_utils._lookup import lookup_in
 from ..plugin_utils._names import refuse_unknown
 from ..plugin_utils._report import NOTHING_CHECKED, has_checked_something
 
@@ -36,7 +35,7 @@ class ActionModule(Action):
         try:
             refuse_cut_values(context.CLIARGS)
             refuse_unknown(self.variables)
-            settings = DeliverySettings(self.variables, lookup_in(self.variables, self._templar))
+            settings = DeliverySettings(self.variables, self.lookup)
             settings.folder = arguments["folder"] or settings.folder
             delivery = Delivery(settings, OnHost(settings.host, self._call) if settings.host else OnController())
             if arguments["step"] == "deliver":

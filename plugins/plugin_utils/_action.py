@@ -12,6 +12,7 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import NoAnswerError
 from ._lookup import lookup_in
+from ._variables import Lookup
 from ._vigil import GivenUp, Vigil
 
 LOGOUT_SECONDS = 10
@@ -29,8 +30,9 @@ class Action(ActionBase):
     def is_windows(self) -> bool:
         return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
 
-    def lookup(self, name: str) -> Any:
-        return lookup_in(self.variables, self._templar)(name)
+    @property
+    def lookup(self) -> Lookup:
+        return lookup_in(self.variables, self._templar)
 
     @contextmanager
     def host_deadline(

@@ -101,9 +101,12 @@ class _Pool:
         sizes = self._census["jobs"] if self._census else {}
         jobs = {machine: count for daemon in kind.daemons for machine, count in sizes.get(daemon, {}).items()}
         others = _pool.unaccounted(jobs, self._batch)
-        if len(others) < len(jobs):
+        # A daemon that has crashed is not in the collector, but its master is.
+        known = set(self._census["machines"]) if self._census else set()
+        own = (jobs.keys() - others) | (known & {one.machine for one in self._members if kind.name in one.found})
+        if own:
             alive = len(others) if kind.budget_counts_hosts else sum(jobs[machine] for machine in others)
-            return Part(1 - len(others) / len(jobs), alive)
+            return Part(len(own) / (len(own) + len(others)), alive)
         # A slice's inventory looks whole, and only the collector could have told.
         if others or (self._inventory.may_be_a_slice and self._members[0].was_asked_for):
             return Part(0, None)

@@ -16,12 +16,12 @@ from ..module_utils._host import controller
 from ..module_utils._sweep import values
 from . import _room, _second_login
 from ._action import Action
+from ._settings import PATIENCE
 from ._variables import Variables
 
 Result = dict[str, Any]
 OLDEST_PYTHON = (3, 9)
 TIDYING_SECONDS = 60
-PATIENCE = "condor_host_patience"
 USUAL_PATIENCE = "5m"
 LEASE_SHARE = 0.7  # of the patience, so that a module that is cut off has stopped when its host is given up
 LEAST_WINDOWS_LIMIT = 7200

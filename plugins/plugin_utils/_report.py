@@ -9,6 +9,7 @@ from typing import Any
 
 from ..module_utils._leaks.catalogue import KINDS
 from ..module_utils._sweep.exclusions import read_rule
+from ..module_utils._sweep.findings import STOPS_WORK
 from ..module_utils._sweep.results import add_up, is_blind
 from ..module_utils._sweep.text import counted, printable
 from ._cross_reference import annotate
@@ -90,6 +91,9 @@ def failure(report: Report, fail_on: Sequence[str], must_have_checked: bool = Tr
         counts["unknown"] += sum(summary["hosts"][status] for status in NOT_CHECKED)
     reasons = [f"{counted(summary['failed'], 'leak')} could not be cleared"] if summary["failed"] else []
     reasons += [f"condor_cleanup_fail_on has {verdict}, of which there are {n}" for verdict, n in counts.items() if n]
+    if report["mode"] != "audit":
+        stuck = (one for one in report["findings"] if one["outcome"] == "held_back" and one["details"].get(STOPS_WORK))
+        reasons += [f"{one['subject']} on {one['host']} stops its daemon, and was held back" for one in stuck]
     if must_have_checked and not has_checked_something(report):
         reasons.append(NOTHING_CHECKED)
     return "; ".join(reasons) or None

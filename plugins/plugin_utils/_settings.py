@@ -56,6 +56,7 @@ PLAN: Table = {
 }
 PLANS = (f"{PREFIX}plan", f"{PREFIX}plan_from_artifacts")  # without its plan, a run would clear everything
 HOST_DEADLINE = f"{PREFIX}host_deadline"
+PATIENCE = "condor_host_patience"
 REPORT: Table = {
     "condor_report_dir": ("report_dir", Option({"type": "path", "default": "condor-report"}, _controller_path)),
     "condor_report_previous": ("previous_report", Option({"type": "path"}, _controller_path)),
@@ -82,7 +83,7 @@ USUAL_BRAKES = {
 
 def variable_names() -> Iterator[str]:
     yield from (PREFIX + name for name in ("kinds", "clear", "fail_on", "min_age", "exemptions"))
-    yield from (*SHARED, *EXCLUDE, *PLAN, *REPORT, HOST_DEADLINE)
+    yield from (*SHARED, *EXCLUDE, *PLAN, *REPORT, HOST_DEADLINE, PATIENCE)
     for kind in KINDS.values():
         yield from {**kind_variables(kind), **brake_variables(kind)}
 

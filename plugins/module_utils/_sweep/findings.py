@@ -14,6 +14,8 @@ Verdict = Literal["leak", "kept", "unknown", "advice"]
 Outcome = Literal["none", "would_clear", "cleared", "held_back", "failed"]
 VERDICTS: tuple[Verdict, ...] = ("leak", "advice", "unknown", "kept")
 
+STOPS_WORK = "stops_work"  # in the details of a leak that a clean-up may not hold back and still succeed
+
 
 class Cost(NamedTuple):
     cpus: float = 0

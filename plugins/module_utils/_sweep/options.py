@@ -19,8 +19,8 @@ class Option(NamedTuple):
 Options = Mapping[str, Option]
 
 
-def duration(default: str, variable: str = "") -> Option:
-    return Option({"type": "str", "default": default}, values.duration, variable)
+def duration(default: str) -> Option:
+    return Option({"type": "str", "default": default}, values.duration)
 
 
 def age(default: str) -> Option:

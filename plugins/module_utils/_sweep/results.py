@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .findings import VERDICTS, Cost, Finding, Look
+from .findings import STOPS_WORK, VERDICTS, Cost, Finding, Look
 from .text import counted, printable
 
 OUTCOMES = ("failed", "held_back", "cleared", "would_clear")
@@ -79,6 +79,8 @@ def effects_of(looks: Mapping[str, Look], most: int) -> dict[str, Any]:
     if failed := [finding for finding in findings if finding.outcome == "failed"]:
         first = f"{failed[0].subject}: {failed[0].outcome_detail}"
         effects.update(failed=True, msg=printable(f"{counted(len(failed), 'leak')} could not be cleared. {first}"))
+    elif stuck := [one for one in findings if one.outcome == "held_back" and one.details.get(STOPS_WORK)]:
+        effects.update(failed=True, msg=printable(f"{stuck[0].subject}: {stuck[0].evidence} {stuck[0].outcome_detail}"))
     return effects
 
 

@@ -37,10 +37,12 @@ argument_specs:
         type: str
         default: 15m
       condor_cleanup_host_deadline:
-        description: >-
-          How long the controller waits for one host in one step, before it goes on without that host. By default two
-          hours, or eight times O(condor_cleanup_deadline) if that is longer.
+        description: A hard limit for one host in one step, whatever signs of life it gives. By default there is none.
         type: str
+      condor_host_patience:
+        description: How long a host may give no sign of life before it is given up.
+        type: str
+        default: 5m
       condor_cleanup_ignore_budgets:
         description: Lifts every budget, of hosts and of the pool, for this run.
         type: raw

@@ -154,3 +154,9 @@ def test_a_collector_that_does_not_know_the_hosts_yet_does_not_make_a_part_the_w
 def test_with_the_collector_down_another_spelling_does_not_get_a_budget_of_its_own(said, cleared):
     other = HostRecord("b", {SURVEY: {"htcondor": {"pool": "other"}, "collectors": said, "kinds": {}, "brakes": {}}})
     assert Pool((3, 50), answers=False, a=(2, 0), b=(2, 0)).clears("a", more=[other]) == cleared
+
+
+def test_a_host_whose_daemon_has_crashed_is_no_unknown_part_of_the_pool():
+    pool = Pool((3, 50), a=(2, 0))
+    pool.attempt["census"]["jobs"] = {}
+    assert pool.clears(awx=True) == 2

@@ -68,7 +68,11 @@ def test_a_list_of_kinds_to_clear_that_is_left_empty_clears_none(nothing):
         {"plan": "plan.json", "plan_from_artifacts": "yes"},
         {"exclude_paths": "spool/7"},
         {"ignore_budgets": "maybe"},
-        *({name: value} for name in ("min_age", "spool_min_age", "plan_lifetime") for value in ("soon", 7, "6M")),
+        *(
+            {name: value}
+            for name in ("min_age", "spool_min_age", "plan_lifetime", "quarantine", "unfetched_output_min_age")
+            for value in ("soon", 7, "6M")
+        ),
         {"spool_budget_count": "-1"},
         {"spool_pool_budget_percent": "200"},
         {"host_deadline": "0"},

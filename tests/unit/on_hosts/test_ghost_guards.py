@@ -10,7 +10,12 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import p
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import cleaner, pool_check, starters
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import (
+    cleaner,
+    elsewhere,
+    pool_check,
+    starters,
+)
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import claims_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.exit_hooks import runs_exit_hook
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
@@ -38,7 +43,7 @@ class Pool:
         self.after_answering()
         return answer
 
-    def ads(self, machine=None):
+    def ads(self, machine=None, more=()):
         if self.problem:
             raise self.problem  # pylint: disable=raising-bad-type
         return self.advertised
@@ -59,7 +64,7 @@ class Pool:
 @pytest.fixture
 def pool(monkeypatch):
     pool = Pool()
-    for module in cleaner, pool_check:
+    for module in cleaner, pool_check, elsewhere:
         monkeypatch.setattr(module, "Collectors", lambda __: pool.collectors)
         monkeypatch.setattr(module, "ask_schedds", pool.ask)
     monkeypatch.setattr(cleaner, "Startd", SimpleNamespace(of=lambda *__: pool.startd))
@@ -175,6 +180,26 @@ def test_the_pool_settles_only_a_host_without_suspects(pool, surveyed, change, i
     condor = SimpleNamespace(timeout=1, with_timeout=lambda __: None)
     answers = pool_check.settle(condor, {"ep1": {"startds": [startd], "has_stuck_starter": is_stuck}})
     assert (answers["ep1"] is not None) == is_settled
+
+
+@pytest.mark.parametrize(
+    ("startd_has", "host", "counts"),
+    [
+        ([HEALTHY, HAUNTED], {}, (1, 1)),
+        (None, {}, (1, 1)),
+        ([HEALTHY], {}, (0, 1)),
+        ([{**HEALTHY, "MyCurrentTime": HAUNTED["MyCurrentTime"] + 60}], {}, (1, 1)),
+        ([HEALTHY, HAUNTED], {"min_age": 86400}, (0, 2)),
+        ([HEALTHY, HAUNTED], {"startds": [{"identity": pool_check.startd_of(HEALTHY)}]}, (0, 0)),
+    ],
+    ids=["confirmed", "not reached", "just ended", "stale ad", "too young", "surveyed"],
+)
+def test_ghosts_outside_a_run_are_counted_and_not_touched(pool, monkeypatch, startd_has, host, counts):
+    pool.advertised, pool.collectors.latest_update = [HEALTHY, HAUNTED], lambda ads: 0
+    answers = {HAUNTED["MyAddress"]: startd_has} if startd_has else {}
+    monkeypatch.setattr(elsewhere, "answering_slots", lambda *__: answers)
+    condor = SimpleNamespace(config=Config({}))
+    assert (elsewhere.count(condor, {"ep2": {"startds": [], "min_age": 0, **host}}), pool.hit) == (counts, [])
 
 
 def table_of(*members):

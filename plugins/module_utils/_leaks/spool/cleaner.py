@@ -11,7 +11,7 @@ from typing import Any
 from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, trees
 from ..._host.installation import Installation
-from ..._sweep import options
+from ..._sweep import options, values
 from ..._sweep.findings import Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._sweep.parts import Parts
 from ..._sweep.policy import Budget
@@ -187,7 +187,7 @@ SPOOL = Kind(
     daemons=("SCHEDD",),
     options={
         **options.limits(min_age="1d", budget_count=1000, budget_percent=50),
-        "quarantine": options.duration("7d", variable="condor_cleanup_quarantine"),
+        "quarantine": options.Option({"type": "str", "default": "7d"}, values.retention, "condor_cleanup_quarantine"),
         "alternate_roots": options.paths(),
         "roots_are_private": options.flag(),
         "earlier_queue": options.flag(),

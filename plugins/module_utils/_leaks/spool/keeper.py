@@ -9,7 +9,8 @@ from datetime import datetime, timezone
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..._errors import BadOptionError, PoolkeeperError
+from ..._deadlines import checkpoint
+from ..._errors import BadOptionError, CancelledError, PoolkeeperError
 from ..._sweep import options, values
 from ..._sweep.journal import Journal
 from ..._sweep.lock import host_lock
@@ -76,8 +77,11 @@ def _act(selected: Sequence[Stored], state: str) -> list[dict[str, Any]]:
     entries = []
     for quarantine, item in selected:
         try:
+            checkpoint()
             (quarantine.restore if state == "restored" else quarantine.purge)(item)
             entries.append(_entry((quarantine, item), state))
+        except CancelledError as error:
+            entries.append(_entry((quarantine, item), "failed", f"{error}. It was not attempted."))
         except OSError as error:
             entries.append(_entry((quarantine, item), "failed", f"{error.strerror or error}."))
     journal.write("outcome", (entry | {"action": state} for entry in entries))

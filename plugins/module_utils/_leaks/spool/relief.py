@@ -11,7 +11,7 @@ from ansible.module_utils.common.warnings import warn
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
 from ..._host.installation import Daemon, Installation
-from ..._sweep.findings import Finding, Look, stable_id
+from ..._sweep.findings import STOPS_WORK, Finding, Look, stable_id
 from ..._sweep.policy import Policy
 from ..._sweep.text import counted, printable, size
 from . import supervision
@@ -67,7 +67,7 @@ class Relief:
             verdict="leak",
             reason=FULL_DISK,
             evidence=words,
-            details={"root": path, "can_make_room": is_enough},
+            details={"root": path, "can_make_room": is_enough, STOPS_WORK: True},
         )  # with no path among its traits, or excluding any leftover below it would exclude it too
         return [*findings, full]
 
