@@ -1,6 +1,6 @@
 ---
 - name: Check every host before any is changed
-  hosts: "{{ condor_hosts | default('all', true) }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   max_fail_percentage: 0  # a refusal stops the run; a host that is out of reach does not

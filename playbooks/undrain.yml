@@ -1,6 +1,6 @@
 ---
 - name: Let nodes that remediate has drained take jobs again
-  hosts: "{{ condor_hosts | default('all', true) }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', check_names=true) }}"
   gather_facts: false
   tasks:
     - name: Find out whether this node is drained

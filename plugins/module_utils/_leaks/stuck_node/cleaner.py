@@ -111,4 +111,6 @@ def _may_be_stuck_starter(process: Process, table: ProcessTable) -> bool:
     return process.is_dead or _outlives_sigkill(process)
 
 
-STUCK_NODE = Kind(KIND, ("STARTD",), {}, StuckNode, clearing="when_named", pool_budget=Budget(5, 2))
+STUCK_NODE = Kind(
+    KIND, ("STARTD",), {}, StuckNode, clearing="when_named", pool_budget=Budget(5, 2), budget_counts_hosts=True
+)
