@@ -48,8 +48,7 @@ def _finding(condor: Installation, startd: Daemon, settings: Mapping[str, Any]) 
 
 def _remedy(condor: Installation, startd: Daemon, settings: Mapping[str, Any]) -> str:
     """condor_drain evicts. So does condor_off, unless it finds this startd by the tools' own address file first."""
-    knob = "STARTD_ADDRESS_FILE"
-    if startd.name != "STARTD" or startd.config.text(knob) != condor.config.text(knob):
+    if not tools.is_usual(condor, startd, "STARTD"):
         return "Until it is mended, keep new jobs away from this startd. Draining or stopping it would evict its jobs."
     here = tools.environment(settings)
     return (

@@ -16,6 +16,7 @@ from ..._host.schedd import Identity
 from ..._sweep import options
 from ..._sweep.findings import Cost, Finding, Look, stable_id
 from ..._sweep.text import counted, size, span
+from ..advice import tools
 from ..kind import Kind
 from .schedds import SPOOL_OPTIONS, OwnSchedd, for_each_schedd, job_id, place_in_spool
 
@@ -43,7 +44,10 @@ class UnfetchedOutput(OwnSchedd):
                 groups[text(job, "Owner"), job["JobStatus"]].append(Waiting(job, age, spooled))
         if groups:
             require_root()  # a sandbox is closed to all but its owner
-        findings = [finding_of(schedd, owner, status, waiting) for (owner, status), waiting in groups.items()]
+        here = tools.environment(self.settings)
+        # A name takes the collector, which not every owner may ask.
+        naming = "" if tools.is_usual(self.condor, self.daemon, "SCHEDD") else f" -name {shlex.quote(schedd.name)}"
+        findings = [finding_of(schedd, *group, waiting, here, naming) for group, waiting in groups.items()]
         return Look(findings, len(jobs) - sum(map(len, groups.values())))
 
 
@@ -54,14 +58,16 @@ def _spooled_bytes(root: str, job: Ad) -> int:
     return 0
 
 
-def finding_of(schedd: Identity, owner: str, status: int, waiting: Sequence[Waiting]) -> Finding:
+def finding_of(
+    schedd: Identity, owner: str, status: int, waiting: Sequence[Waiting], here: str, naming: str
+) -> Finding:
     total, ages = sum(one.disk_bytes for one in waiting), [one.age for one in waiting]
-    theirs = shlex.quote(f'Owner == "{owner}" && JobStatus == {status}')
-    state, remedy = (
-        ("completed", f"The owner fetches it with `condor_transfer_data -constraint {theirs}`")
-        if status == COMPLETED
-        else ("held", f"The owner sees why with `condor_q -hold -constraint {theirs}`, and releases or removes them")
-    )
+    # To fetch a job's output a second time would overwrite what its owner has made of it.
+    unfetched = " && (StageOutFinish ?: 0) == 0" if status == COMPLETED else ""
+    theirs = shlex.quote(f'Owner == "{owner}" && JobStatus == {status}{unfetched}')
+    fetch = f"On that host, the owner fetches it with `{here}condor_transfer_data{naming} -constraint {theirs}`"
+    see = f"On that host, the owner sees why with `{here}condor_q -hold{naming} -constraint {theirs}`"
+    state, remedy = ("completed", fetch) if status == COMPLETED else ("held", f"{see}, and releases or removes them")
     largest = sorted(waiting, key=lambda one: -one.disk_bytes)[:MOST_IDS]
     return Finding(
         id=stable_id(KIND, schedd.name, owner, status),
