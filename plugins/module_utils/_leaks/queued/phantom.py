@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import shlex
 from collections.abc import Mapping
 
 from ..._host.classads import Ad, number, text
@@ -30,7 +32,8 @@ class PhantomJobs(OwnSchedd):
         # The collector can list a job that its startd has lost, but then that job's lease tells.
         doubtful = [job for job in jobs if _is_overdue(job, schedd) or job_id(job) not in listed]
         peers = ask_peers(self.condor, (job for job in doubtful if not text(job, "RemotePool")))
-        findings = [finding for job in doubtful if (finding := judge(job, schedd, peers))]
+        log = self.daemon.config.text("SCHEDD_LOG")
+        findings = [finding for job in doubtful if (finding := judge(job, schedd, peers, log))]
         return Look(findings, len(jobs) - len(findings))
 
 
@@ -42,7 +45,7 @@ def _is_overdue(job: Ad, schedd: Identity) -> bool:
     return _silence(job, schedd) > (number(job, "JobLeaseDuration") or USUAL_LEASE)
 
 
-def judge(job: Ad, schedd: Identity, peers: Peers) -> Finding | None:
+def judge(job: Ad, schedd: Identity, peers: Peers, log: str = "SchedLog") -> Finding | None:
     """A schedd renews the lease for as long as it has the claim and a shadow, whatever the node does."""
     slots, name = peers.get(peer_of(job)), job_id(job)
     if isinstance(slots, list) and has_job(slots, job, schedd):
@@ -54,6 +57,8 @@ def judge(job: Ad, schedd: Identity, peers: Peers) -> Finding | None:
     else:
         return None
     slot = shortened(text(job, "RemoteHost"), 200)
+    # A shadow that goes on to its claim's next job keeps the first one's id in its command line.
+    starts = shlex.quote(rf"(Started shadow for|Shadow pid [0-9]+ switching to) job {re.escape(name)}\b")
     return Finding(
         id=stable_id(KIND, schedd.name, name, number(job, "JobCurrentStartDate")),
         kind=KIND,
@@ -62,8 +67,9 @@ def judge(job: Ad, schedd: Identity, peers: Peers) -> Finding | None:
         reason=reason,
         evidence=(
             f"{schedd.name} shows job {name} as running on {slot}, but {words}. Either its shadow hangs, or its "
-            f"starter is stranded there and may yet finish. If the shadow hangs, `kill -KILL` the condor_shadow of "
-            f"{name}, and the job runs again."
+            f"starter is stranded there and may yet finish. If the shadow hangs, end it with `kill -KILL`, and the "
+            f"job runs again. On the schedd's host, `grep -shE {starts} {shlex.quote(f'{log}.old')} {shlex.quote(log)} "
+            "| tail -n 1` shows the shadow's pid."
         ),
         owner=text(job, "Owner") or None,
         age_seconds=max(0, schedd.now - (number(job, "JobCurrentStartDate") or schedd.now)),

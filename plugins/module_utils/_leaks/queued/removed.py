@@ -14,7 +14,7 @@ from ..._sweep import options
 from ..._sweep.findings import Finding, Look, Traits, stable_id
 from ..._sweep.policy import Budget
 from ..._sweep.text import span
-from ..advice import prevention
+from ..advice import prevention, tools
 from ..kind import Kind
 from ..shared.last_look import last_look
 from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
@@ -34,7 +34,9 @@ class RemovedJobs(OwnSchedd):
         waiting = [job for job in jobs if _waited(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
         peers = ask_peers(self.condor, waiting)
         findings = [
-            _finding(job, schedd, ruling, self.spools) for job in waiting if (ruling := judge(job, schedd, peers))
+            _finding(job, schedd, ruling, self.spools)
+            for job in waiting
+            if (ruling := judge(job, schedd, peers, tools.environment(self.settings)))
         ]
         alive = max(0, schedd.job_count - len(findings))
         return Look(findings, len(jobs) - len(findings), {schedd.name: alive})

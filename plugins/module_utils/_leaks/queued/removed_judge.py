@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import NamedTuple
 
 from ..._errors import NoAnswerError
@@ -9,7 +10,7 @@ from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
 from ..._sweep.findings import Verdict
 from ..._sweep.text import shortened
-from .schedds import Peers, has_job, job_id, peer_of
+from .schedds import Peers, has_job, peer_of
 
 PINNED = "ifThenElse(LeaveJobInQueue,1,0)"
 PIN = "unparse(LeaveJobInQueue)"
@@ -31,15 +32,18 @@ class Ruling(NamedTuple):
     words: str
 
 
-def judge(job: Ad, schedd: Identity, peers: Peers) -> Ruling | None:
+def judge(job: Ad, schedd: Identity, peers: Peers, here: str = "") -> Ruling | None:
     """For a job that is removed, or was and has been held since. None for one that is simply held."""
     if is_bouncing(job):
+        # Another schedd, or a later queue, can have a job with the same id.
+        this = " && ".join(f"{name} == {number(job, name)}" for name in ("ClusterId", "ProcId", "QDate"))
         words = (
             f"It goes back and forth between removed and held, and has been held {job['NumHolds']} times."
             f" Its removal fails with "
             f"`{_said(job, 'HoldReason') or _said(job, 'LastHoldReason')}`, and is repeated by "
             f"`{_said(job, 'RemoveReason')}`. Add `JobStatusOnRelease =!= 3` to that expression, or make sure that "
-            f"the remote job is gone and run `condor_rm -forcex {job_id(job)}`."
+            f"the remote job is gone and run `{here}condor_rm -forcex -name {shlex.quote(schedd.name)} "
+            f"-constraint {shlex.quote(this)}`."
         )
         return Ruling("advice", "bouncing", words)
     if number(job, "JobStatus") != REMOVED:
