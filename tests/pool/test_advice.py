@@ -97,8 +97,11 @@ def test_hook_that_begins_as_advised_gets_its_job_ad(pool, faulty):
     remove(job)
 
 
-def test_dedication_of_shared_accounts_is_flagged(faulty):
-    assert only(faulty.findings, host="ep1", reason="unsafe_dedication")["subject"] == "EXECUTE_LOGIN_IS_DEDICATED"
+def test_dedication_of_shared_accounts_is_flagged(pool, faulty):
+    finding = only(faulty.findings, host="ep1", reason="unsafe_dedication")
+    assert finding["subject"] == "EXECUTE_LOGIN_IS_DEDICATED"
+    shown = follow(pool.ep1, finding["evidence"], "condor_config_val -subsystem STARTER -v {}")
+    assert "/60-dedication.conf, line 1" in shown
     assert "dedicated_login_deprecated" in reasons(faulty.findings, host="ep1")
 
 

@@ -93,20 +93,37 @@ def test_what_fills_a_file_system_is_named(scene):
     assert (inodes["subject"], inodes["details"]["contents"][0]["sort"]) == (SPOOL, "quarantine")
 
 
+def test_the_advised_commands_find_what_fills_a_file_system_from_outside(pool, scene):
+    host = pool.ap1
+    node_faults.small_file_system(host, "/var/spool", "size=64m")
+    host.run("mkdir /var/spool/dumps; fallocate -l 31MiB /var/spool/dumps/old; fallocate -l 31MiB /var/spool/open")
+    holder = host.detach("sleep 3600 3</var/spool/open")
+    wait_for(host, f"[ -e /proc/{holder}/fd/3 ]")
+    host.run("rm /var/spool/open")
+    (advice,) = [one["evidence"] for one in survey(host, "disk_space")["findings"]]
+    folders = follow(host, advice, 'du -xh -d 2 "$(stat -c %m {})" | sort -h | tail')
+    assert folders.splitlines()[-2].split() == ["31M", "/var/spool/dumps"]
+    files = follow(
+        host, advice, r"find -L /proc/[0-9]*/fd -maxdepth 1 -type f -links 0 -printf '%s %p\n' | sort -n | tail"
+    )
+    assert f"{31 << 20} /proc/{holder}/fd/3" in files.splitlines()
+    host.run(f"kill {holder}; rm -r /var/spool/dumps")
+
+
 def test_the_advised_command_removes_only_the_leftover_cgroup(pool, scene):
     (leftover,) = scene.played.findings(kind="job_leftover")
     assert leftover["subject"] == scene.lost_cgroup
     assert scene.played.report["hosts"]["ep2"]["kinds"]["job_leftover"]["healthy"] == 1
     pool.ep2.run(f"echo 1 >{scene.lost_cgroup}/cgroup.kill")
     wait_for(pool.ep2, f"grep -q 'populated 0' {scene.lost_cgroup}/cgroup.events")
-    form = "find {} -maxdepth 0 '(' {} ')' -exec find {} -depth -type d -delete ';'"
-    follow(pool.ep2, leftover["evidence"], form)
+    command = printed(leftover["evidence"], "find {} -maxdepth 0 '(' {} ')' -exec find {} -depth -type d -delete ';'")
+    pool.ep2.run(command)
     assert (pool.ep2.exists(scene.lost_cgroup), pool.ep2.exists(scene.live_cgroup)) == (False, True)
 
     heir = start(pool, on=pool.ep2)
     assert node_faults.cgroup_of(heir) == scene.lost_cgroup
     pool.ep2.run(f"mkdir {scene.lost_cgroup}/next-step")
-    follow(pool.ep2, leftover["evidence"], form)
+    pool.ep2.run(command)
     assert pool.ep2.exists(f"{scene.lost_cgroup}/next-step")
     assert scene.live.job.undisturbed() and heir.job.undisturbed()
     together(scene.live.remove, heir.remove)

@@ -159,7 +159,8 @@ SIGNATURES: list[Signature] = [
         "reason": "no_tracking_gid",
         "forms": [_form("No group ID", r"Result of .*No group ID available for tracking")],
         "meaning": "The procd has no tracking group to give, so jobs fail to start.",
-        "advice": "USE_GID_PROCESS_TRACKING needs a restart of the master, and a range with a gid for every slot.",
+        "advice": "USE_GID_PROCESS_TRACKING needs a restart of the master, and a range with a gid for every slot. "
+        "A restart evicts jobs, so let the running ones finish first.",
     },
     {
         "reason": "cgroups_unusable",

@@ -71,7 +71,7 @@ def faulty_hooks(pool, host):
 
 def shared_dedication(pool, host):
     """EXECUTE_LOGIN_IS_DEDICATED while jobs run as their owner, and a job that logs the warning."""
-    host.configure("dedication", "EXECUTE_LOGIN_IS_DEDICATED = True")
+    host.configure("dedication", "STARTER.EXECUTE_LOGIN_IS_DEDICATED = True")
     submit(pool.ap1, "true", on=host, user="carol")
     await_logged(host, "StarterLog.slot*", "is deprecated")
 

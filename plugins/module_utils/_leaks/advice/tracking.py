@@ -38,8 +38,8 @@ def faults(condor: Installation) -> Iterator[Finding]:
     if unsafe := unsafe_dedication(starter):
         knob = str(declaring_knob(starter))
         words = (
-            f"{unsafe}. Remove the setting (`condor_config_val -v {knob}` shows where it is), or give each slot "
-            "an account of its own with condor_configure_tracking=dedicated_accounts."
+            f"{unsafe}. Remove the setting (`condor_config_val -subsystem STARTER -v {knob}` shows where it is), or "
+            "give each slot an account of its own with condor_configure_tracking=dedicated_accounts."
         )
         yield advice(KIND, condor.machine, knob, "unsafe_dedication", words, value=starter.text(knob))
     if "gid" in found.why_not:  # unlike the other methods, it does not fall back to doing without

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,6 +18,11 @@ REASONS = {"bytes": "low_space", "inodes": "low_inodes"}
 PLENTY = {"bytes": 100 << 30, "inodes": 10_000_000}  # no share of a huge file system is little if this much is free
 NOTABLE_SHARE = 0.01
 ELSEWHERE, UNMEASURED = "elsewhere", "unmeasured"
+LARGEST = '`du -xh -d 2 "$(stat -c %m {folder})" | sort -h | tail` lists the largest directories.'
+STILL_OPEN = (
+    "`find -L /proc/[0-9]*/fd -maxdepth 1 -type f -links 0 -printf '%s %p\\n' | sort -n | tail` lists the largest "
+    "deleted files that are open."
+)
 SORTS = {  # what it is called, and what to do
     "core_files": ("core files", "Delete the core files; CREATE_CORE_FILES = False stops the daemons' own."),
     "logs": ("daemon logs", "Switch debug flags off, and lower MAX_DEFAULT_LOG and MAX_NUM_<SUBSYS>_LOG."),
@@ -32,9 +38,9 @@ SORTS = {  # what it is called, and what to do
     "other_files": ("other files in HTCondor's directories", "Find out who put them there."),
     ELSEWHERE: (
         "files outside HTCondor's directories, or deleted and still open",
-        "Look with `du -x` and `lsof +L1`, or give HTCondor a file system of its own.",
+        f"{LARGEST} {STILL_OPEN} Or give HTCondor a file system of its own.",
     ),
-    UNMEASURED: ("what could not be measured, as time ran out or access was refused", "Look with `du -x`."),
+    UNMEASURED: ("what could not be measured, as time ran out or access was refused", LARGEST),
 }
 
 
@@ -59,7 +65,7 @@ def finding_of(
     words = (
         f"The file system of {where} has {_amount(room.free, unit)} free, {room.free_percent:.1f}% of "
         f"{_amount(room.used + room.free, unit)}. It is filled by {filling}. "
-        + " ".join(SORTS[one["sort"]][1] for one in named)
+        + " ".join(SORTS[one["sort"]][1].format(folder=shlex.quote(places[0].path)) for one in named)
     )
     details = {"knobs": [place.knob for place in places], f"free_{unit}": room.free, f"used_{unit}": room.used}
     return advice(KIND, host, places[0].path, REASONS[unit], words, **details, contents=contents)
