@@ -82,6 +82,15 @@ def test_orphan_with_its_own_pid_namespace_ends(pool, scene):
     until(lambda: not scene.contained.present(), "the orphan to end")
 
 
+def test_vacating_a_slot_as_its_page_says_frees_that_one_alone(pool):
+    doomed = stage.start(pool, more="periodic_remove = NumJobStarts > 0 && JobStatus == 1")
+    slot = f"{doomed.facts['slot']}@{pool.ep1.fqdn}"
+    stage.wait_for(pool.ep1, f"condor_status -af Name | grep -qxF {slot}")
+    (row,) = [line for line in (PAGES / "ghost-slots.md").read_text().splitlines() if "-name SLOT" in line]
+    pool.ep1.run(printed(row, "condor_vacate -fast -name SLOT").replace("SLOT", slot))
+    until(lambda: "004 (" in doomed.job.log(), "the eviction")
+
+
 def test_hung_shadow_is_found_although_it_began_with_another_job(pool, scene):
     (job, twin), advice = scene.phantom, evidence(scene, kind="phantom_job")
     line = follow(pool.ap2, advice, "grep -shE {} {} {} | tail -n 1")

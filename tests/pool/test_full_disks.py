@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from testpool.advised import follow
 from testpool.controller import about, audit, clean, module, remediate
 from testpool.pool import together
 from testpool.provoke import full_disks, sandboxes, slots, spool, spool_lookalikes, stage
@@ -158,7 +159,8 @@ def test_each_action_is_in_syslog_and_reaches_the_journal_once_that_has_room(poo
     done = {(event, one["id"]) for one in story.cleared.findings(outcome="cleared") for event in ("intent", "outcome")}
     diverted = [entry for entry in in_syslog(host) if entry not in in_journal(host)]
     assert {(entry["event"], entry["id"]) for entry in in_syslog(host) + in_journal(host)} >= done
-    assert diverted and "journalctl -t poolkeeper" in " ".join(story.cleared.output.split())
+    warning = " ".join(story.cleared.output.split()).partition("is journalled in")[2]
+    assert diverted and diverted[0]["run"] in follow(host, warning, "journalctl -t {}")
     host.run(f"mount -o remount,size=1m {JOURNALS}")
     module(host, "condor_quarantine", state="restored", paths=story.left.subjects[-1])
     assert host.exists(f"{story.left.subjects[-1]}/data")

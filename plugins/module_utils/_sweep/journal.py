@@ -55,7 +55,7 @@ class Journal:
         places = []
         with suppress(OSError):
             self._system_log.send(lines)
-            places.append(f"syslog (journalctl -t {TAG})")
+            places.append(f"syslog (`journalctl -t {TAG}`)")
         with suppress(OSError):
             if self._waiting and _can_spare(os.path.dirname(self._waiting), sum(map(len, lines))):
                 _append(self._waiting, lines)

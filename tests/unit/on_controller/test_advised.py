@@ -29,7 +29,7 @@ QUOTED = {
     "module_utils/_logs/judge.py": {"{}"},
 }
 NO_MESSAGES = ("modules/", "doc_fragments/", "plugin_utils/_formats/markdown.py")
-PROGRAMS = r"condor_[a-z_]+|kill|rm|rmdir|find|du|chmod|chown|chattr|umount|docker|lv[a-z]+|ansible[a-z-]*"
+PROGRAMS = r"condor_[a-z_]+|kill|rm|rmdir|find|du|chmod|chown|chattr|umount|docker|journalctl|lv[a-z]+|ansible[a-z-]*"
 KEYWORD = re.compile(rf"(?!(?:{PROGRAMS}|reboot)$)\w+")
 BARE_COMMAND = re.compile(rf"\b(?:(?:{PROGRAMS}) --?[a-zA-Z]|systemctl [a-z]|(?:pip|apt|apt-get|dnf) install)")
 

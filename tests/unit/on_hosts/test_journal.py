@@ -73,7 +73,7 @@ def test_entries_go_to_syslog_leave_no_torn_line_and_come_back_in_order(host):
     with syslog() as messages, full(host):
         host.journal.write("outcome", iter([{"id": "a"}, {"id": "b"}]))
     assert (len(messages), ids_in(host.file)) == (2, ["first"])
-    assert "syslog (journalctl -t poolkeeper)" in host.warnings[0] and str(host.waiting) in host.warnings[0]
+    assert "syslog (`journalctl -t poolkeeper`)" in host.warnings[0] and str(host.waiting) in host.warnings[0]
     host.journal.write("intent", [{"id": "c"}])
     assert (ids_in(host.file), host.waiting.exists()) == (["first", "a", "b", "c"], False)
     assert list(objects_in(messages)) == [json.loads(line) for line in host.file.read_text().splitlines()[1:3]]
