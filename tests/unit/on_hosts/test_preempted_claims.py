@@ -93,6 +93,9 @@ def test_the_schedd_of_a_slot(changes, name):
 def test_a_second_schedd_of_the_claiming_host_has_a_say(schedds):
     schedds.ads[AP2]["Machine"] = AP1
     assert schedds.ruling(slot("winner_with_edited_id")) is None
+    schedds.ads[AP2]["Name"], edited = f"two@{AP1}", slot("winner", ClientMachine="ap1.private")
+    assert schedds.ruling({**edited, "GlobalJobId": f"two@{AP1}#{edited['JobId']}#2000000000"}) is None
+    schedds.ads[AP2]["Name"] = AP2
     ghost = slot("ghost", ClientMachine=AP1)
     assert schedds.ruling(ghost) == ("leak", "job_gone")
     schedds.listings[AP1] = ""

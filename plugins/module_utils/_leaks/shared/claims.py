@@ -190,14 +190,18 @@ def _is_the_claimant(claim: Claim, queue: Queue) -> bool:
     machine = queue.identity.machine.lower()
     if is_same_host(claim.client, machine, queue.address):
         return True
-    # The client is known by the reverse name of its address, which on a private network has another domain.
-    is_credible = not claim.is_named_by_job or claim.client.lower().partition(".")[0] == machine.partition(".")[0]
+    is_credible = not claim.is_named_by_job or may_be_same_host(claim.client, machine, queue.address)
     return is_credible and queue.identity.name.lower().rpartition("@")[2] == machine
 
 
 def is_same_host(client: str, machine: str, address: str) -> bool:
     """Whether a startd's name for its client is the host of a daemon."""
     return client.lower() in (machine.lower(), machine.lower().partition(".")[0], host_in(address))
+
+
+def may_be_same_host(client: str, machine: str, address: str) -> bool:
+    """The client is known by the reverse name of its address, which on a private network has another domain."""
+    return is_same_host(client, machine, address) or client.lower().split(".")[0] == machine.lower().split(".")[0]
 
 
 def _predates(claim: Claim, queue: Queue) -> bool:

@@ -11,7 +11,7 @@ from ..._errors import NoAnswerError
 from ..._host.classads import Ad, one_of, text
 from ..._host.installation import Installation
 from ..._host.schedd import Schedd
-from .claims import JOB_ATTRIBUTES, Claim, Queue, is_same_host
+from .claims import JOB_ATTRIBUTES, Claim, Queue, is_same_host, may_be_same_host
 
 AT_ONCE = 8
 LONGEST_CONSTRAINT = 100_000  # Linux allows an argument 128 KiB
@@ -32,7 +32,9 @@ def ask_schedds(
     # Where only the job names its schedd, every schedd on the host that made the claim has a say.
     doubted = [claim for claim in claims if claim.is_named_by_job]
     clients = {claim.client for claim in doubted}
-    on_host = {client: {text(ad, "Name") for ad in schedds_on(client, schedd_ads)} for client in clients}
+    on_host = {
+        client: {text(ad, "Name") for ad in schedds_on(client, schedd_ads, may_be_same_host)} for client in clients
+    }
     for claim in claims:
         for name in {claim.schedd, *(on_host[claim.client] if claim.is_named_by_job else ())}:
             by_schedd[name].append(claim)
@@ -51,8 +53,10 @@ def ask_schedds(
     return {claim.schedd: answers[claim.schedd] for claim in claims}
 
 
-def schedds_on(client: str, schedd_ads: Sequence[Ad]) -> list[Ad]:
-    return [ad for ad in schedd_ads if is_same_host(client, text(ad, "Machine"), text(ad, "MyAddress"))]
+def schedds_on(
+    client: str, schedd_ads: Sequence[Ad], matches: Callable[[str, str, str], bool] = is_same_host
+) -> list[Ad]:
+    return [ad for ad in schedd_ads if matches(client, text(ad, "Machine"), text(ad, "MyAddress"))]
 
 
 def _ask(condor: Installation, schedd_ads: Sequence[Ad], name: str, constraint: str) -> Queue:
