@@ -73,7 +73,6 @@ class _Pool:
         self._surveyed = {record.name for record in (*batch, *earlier) if "brakes" in record.survey}
         self._inventory = inventory
         census = self._members[0].census
-        self._elsewhere = census["elsewhere"] if census else {}
         # A collector that has just started, or has no ads of masters, says nothing of the pool's size.
         is_credible = census and {record.machine for record in self._members} & set(census["machines"])
         self._census = census if is_credible else None
@@ -91,11 +90,21 @@ class _Pool:
         leaked, alive = _tally(self._members, kind.name)
         if kind.is_of_the_pool:
             return budget.excess(leaked, alive, self._where)
-        if elsewhere := self._elsewhere.get(kind.name):
-            return budget.excess(leaked + elsewhere[0], alive + elsewhere[1], self._where)
+        if elsewhere := self._elsewhere(kind):
+            # What earlier batches have cleared is gone from the collector, and what they left is in its count.
+            others = max(elsewhere[0], _tally(self._earlier, kind.name)[0])
+            return budget.excess(leaked + others, alive + elsewhere[1], self._where)
         so_far = budget.excess(*_tally([*self._earlier, *self._members], kind.name), self._where)
         part = self._part(kind)
         return so_far if so_far or part.fraction >= 1 else part.excess(budget, leaked, alive, self._where)
+
+    def _elsewhere(self, kind: Kind) -> Sequence[int] | None:
+        """The rest of the pool's tally. A collector that lacks some of these hosts' slots may lack the others' too."""
+        if not self._census:
+            return None
+        listed = {machine for daemon in kind.daemons for machine in self._census["jobs"].get(daemon, ())}
+        own = {record.machine for record in self._members if kind.name in record.found}
+        return self._census["elsewhere"].get(kind.name) if own <= listed else None
 
     def _part(self, kind: Kind) -> Part:
         sizes = self._census["jobs"] if self._census else {}

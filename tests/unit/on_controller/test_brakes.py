@@ -160,3 +160,12 @@ def test_a_host_whose_daemon_has_crashed_is_no_unknown_part_of_the_pool():
     pool = Pool((3, 50), a=(2, 0))
     pool.attempt["census"]["jobs"] = {}
     assert pool.clears(awx=True) == 2
+
+
+@pytest.mark.parametrize("listed", [[], ["b.test"]])
+def test_a_count_from_a_collector_that_lacks_the_slots_lets_no_batch_pass_for_the_pool(listed):
+    pool = Pool((3, 50), elsewhere=(0, 0), a=(2, 0), b=(2, 0))
+    pool.attempt["census"]["jobs"] = {"STARTD": dict.fromkeys(listed, 0)}
+    assert pool.clears("b", earlier="a") == 0
+    pool.attempt["census"]["machines"] = []
+    assert pool.clears("a") == 0
