@@ -210,7 +210,9 @@ class ActionModule(LinuxAction):
 
     def _scope(self, report: Mapping[str, Any]) -> dict[str, Any]:
         hosts, kinds = len(self.variables["ansible_play_hosts_all"]), self._settings.kinds
-        is_part = hosts < len(self.variables["groups"]["all"]) or (report["inventory"] or {}).get("only_in_collector")
+        is_part = hosts < len(self.variables["groups"]["all"]) or not scope.is_most_of_the_pool(
+            hosts, report["inventory"]
+        )
         selection = [
             *map(os.path.basename, self.variables.get("ansible_inventory_sources") or ()),
             *map(str, (self.variables.get("ansible_limit"), self._task.get_play().hosts, kinds)),

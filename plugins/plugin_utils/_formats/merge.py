@@ -30,6 +30,7 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
     for name, kind in repeats:
         hosts[name] = {**hosts[name], "kinds": {key: one for key, one in hosts[name]["kinds"].items() if key != kind}}
     findings = (one for part in parts for one in part["findings"] if source.get(one["host"]) is part)
+    inventory = _inventory(parts, hosts)
     return {
         "format_version": FORMAT_VERSION,
         "generated_at": ordered[-1]["generated_at"],
@@ -37,10 +38,10 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
         "mode": ordered[-1]["mode"],
         "merged_from": [{"generated_at": part["generated_at"], "hosts": len(part["hosts"])} for part in parts],
         "plan": next((part["plan"] for part in parts if part.get("plan")), None),
-        "scope": scope.merged(parts),
+        "scope": scope.merged(parts, inventory),
         "brakes": list({(one["pool"], one["kind"]): one for part in parts for one in part["brakes"]}.values()),
         "exemptions": _exemptions(parts),
-        "inventory": _inventory(parts, hosts),
+        "inventory": inventory,
         "summary": _summary(parts, hosts),
         "hosts": dict(sorted(hosts.items())),
         "findings": [one for one in findings if (one["host"], one["kind"]) not in repeats],

@@ -27,11 +27,18 @@ def scope_of(selection: object, hosts: int | None, kinds: int | None) -> dict[st
     return {"selection": stable_id(selection), "hosts": hosts, "kinds": kinds}
 
 
-def merged(parts: Sequence[Report]) -> dict[str, Any]:
+def is_most_of_the_pool(hosts: int, inventory: Mapping[str, Any] | None) -> bool:
+    """For a run over a whole inventory. A few machines that it lacks do not make that a slice, or a hand-made list."""
+    return inventory is None or len(inventory["only_in_collector"]) < hosts
+
+
+def merged(parts: Sequence[Report], inventory: Mapping[str, Any] | None) -> dict[str, Any]:
+    """`inventory` is the merged report's, which is None if no part covered its whole inventory."""
     scopes: list[Mapping[str, Any]] = [part.get("scope") or {} for part in parts]
     hosts, kinds = ([one.get(name) or 0 for one in scopes] for name in ("hosts", "kinds"))
     selections = sorted({str(one.get("selection")) for one in scopes})
-    return scope_of(selections, sum(hosts) if all(hosts) else None, max(kinds) if all(kinds) else None)
+    is_part = all(hosts) and not (inventory and is_most_of_the_pool(sum(hosts), inventory))
+    return scope_of(selections, sum(hosts) if is_part else None, max(kinds) if all(kinds) else None)
 
 
 def is_partial(report: Report) -> bool:

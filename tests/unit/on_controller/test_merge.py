@@ -69,3 +69,10 @@ def test_totals_that_a_later_release_adds_do_no_harm():
 def test_an_audit_and_a_clean_up_are_not_merged():
     with pytest.raises(PoolkeeperError, match="audit and remediate"):
         merge.merged([recorded(), cleared(recorded())])
+
+
+@pytest.mark.parametrize(("is_sliced", "hosts"), [(True, None), (False, 2)])
+def test_merged_slices_cover_the_pool_and_merged_limits_do_not(is_sliced, hosts):
+    inventory = {"only_in_collector": ["ep1.pool.test", "ep2.pool.test"], "only_in_inventory": []}
+    own = {"scope": {"selection": "s", "hosts": 1, "kinds": None}, "inventory": inventory if is_sliced else None}
+    assert merge.merged([slice_of(recorded(), name, **own) for name in ("ep1", "ep2")])["scope"]["hosts"] == hosts

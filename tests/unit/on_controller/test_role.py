@@ -254,3 +254,19 @@ def test_a_run_that_checked_nothing_fails_and_is_no_success_in_the_metrics(run, 
     played = run("audit", {"a": host(condor_survey=survey)}, status=2)
     assert (words in played.output, "No leak found" in played.output) == (True, False)
     assert "poolkeeper_last_success_timestamp_seconds 0\n" in (played.folder / "metrics.prom").read_text()
+
+
+@pytest.mark.parametrize(("unlisted", "is_replaced"), [(1, True), (2, False)])
+def test_a_whole_inventory_replaces_a_wider_report_unless_it_lacks_most_of_the_pool(run, unlisted, is_replaced):
+    census = {**scripted.NOBODY, "machines": ["m", *(f"other{number}" for number in range(unlisted))]}
+    hosts = {name: host(condor_pool_check={"answers": {}, "census": census}) for name in "abc"}
+    earlier = run("audit", hosts)
+    report = {name: value for name, value in earlier.report.items() if name != "scope"}  # as version 0.1.0 wrote it
+    (earlier.folder / "report.json").write_text(json.dumps(report))
+    del hosts["c"]
+    assert (len(run("audit", hosts).report["hosts"]) == 2) == is_replaced
+
+
+def test_configure_refuses_an_unknown_name_too(run):
+    played = run("configure", {"a": host()}, status=2, condor_configure_trackng="auto")
+    assert ("Did you mean condor_configure_tracking?" in played.output, played.calls) == (True, [])
