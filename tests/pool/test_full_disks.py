@@ -224,10 +224,14 @@ def test_a_spool_that_stays_full_fails_the_run_and_young_leftovers_survive(down)
     assert_nothing_went(down, result)
 
 
-def test_leftovers_past_the_budget_survive_a_full_disk(down):
-    result = clean(down.host, MODULE, "--check", ignore_budgets=False, budget_count=2)
+def test_leftovers_past_the_budget_survive_a_full_disk_and_the_run_fails(pool, down):
+    result = clean(down.host, MODULE, fails=True, ignore_budgets=False, budget_count=2)
     assert endings(down.left, result) == {("held_back", "budget")}
     assert not of_the_disk(result)["details"]["can_make_room"]
+    brake = {"condor_cleanup_ignore_budgets": "false", "condor_cleanup_spool_pool_budget_count": "1"}
+    played = remediate(pool, "--limit=ap2", status=2, condor_cleanup_kinds="spool", **brake)
+    assert f"{SPOOL} on ap2 stops its daemon, and was held back" in played.output
+    assert_nothing_went(down, result)
 
 
 def with_log(down, command, **options):

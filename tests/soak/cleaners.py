@@ -18,6 +18,7 @@ from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.provoke.stage import wait_for
 
 JOURNAL = "/var/log/poolkeeper/journal.jsonl"
+WAITING = "/run/poolkeeper/journal.jsonl"  # for room in the journal
 EVENTS = ("intent", "outcome")
 # Every kind that can act on Linux, also those that do so only when they are named.
 KINDS = "ghost_slot,stranded_starter,orphan_proc,execute_dir,dead_node,spool,removed_job"
@@ -147,7 +148,7 @@ class Remediate:
     def journals(self):
         entries = []
         for host in self.pool.hosts.values():
-            for line in host.attempt(f"cat {JOURNAL}").stdout.splitlines():
+            for line in host.attempt(f"cat {JOURNAL} {WAITING}").stdout.splitlines():
                 with suppress(ValueError):  # cut short by a kill or a full disk
                     entries.append(json.loads(line))
         return entries
