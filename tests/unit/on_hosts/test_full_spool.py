@@ -38,6 +38,7 @@ def scene(tmp_path, monkeypatch):
     """Five leftovers of 1 MiB, the highest id the oldest, on a disk that is full until one of them goes."""
     root = tmp_path.resolve() / "spool"
     scene = SimpleNamespace(root=root, reserve=0, frees=True, warnings=[], started=[], child=Child("WaitForStartup"))
+    scene.log_bytes, scene.free, scene.margin = 0, 0, MIB // 4
     scene.paths = [root / f"{cluster}/0/cluster{cluster}.proc0.subproc0" for cluster in range(9, 4, -1)]
     for path in scene.paths:
         path.mkdir(parents=True)
@@ -47,8 +48,8 @@ def scene(tmp_path, monkeypatch):
     queue = Queue("ap1", 1, 100, 1, frozenset(), frozenset(), queue_log=str(root / "job_queue.log"))
 
     def room_in(*__):
-        unused = (5 - len(list(tmp_path.rglob("data")))) * MIB * scene.frees
-        return Room(Amount(max(0, unused - scene.reserve)), Amount(unused), Amount(MIB // 4), 0)
+        unused = scene.free + (5 - len(list(tmp_path.rglob("data")))) * MIB * scene.frees
+        return Room(Amount(max(0, unused - scene.reserve)), Amount(unused), Amount(scene.margin), scene.log_bytes)
 
     monkeypatch.setattr(quarantine, "KEEPER_UID", os.geteuid())
     monkeypatch.setattr(relief, "room_in", room_in)
@@ -94,6 +95,22 @@ def test_it_stops_deleting_where_that_frees_nothing(scene):
     scene.frees = False
     assert sweep(scene) == [*["deleted_for_room"] * 2, *["quarantined"] * 3, "still_full"]
     assert scene.started == []
+
+
+@pytest.mark.parametrize(
+    ("is_running", "free", "lost"),
+    [(False, 0, 0), (True, 10 * MIB, 0), (True, 0, 2)],
+    ids=["cannot start anyway", "has room to append", "needs room to append"],
+)
+def test_where_no_copy_of_the_log_can_fit_only_a_running_schedd_gets_its_margin(scene, is_running, free, lost):
+    scene.log_bytes, scene.free, scene.started = 100 * MIB, free, [True] * is_running
+    assert sweep(scene) == [*["deleted_for_room"] * lost, *["quarantined"] * (5 - lost), "still_full"]
+    assert len(scene.started) == is_running
+
+
+def test_a_schedd_is_started_with_less_than_the_margin_and_the_run_still_fails(scene):
+    scene.log_bytes, scene.margin = MIB, 100 * MIB
+    assert (sweep(scene), scene.started) == ([*["deleted_for_room"] * 5, "still_full"], [True])
 
 
 def test_nothing_goes_for_good_unless_the_full_disk_is_due_too(scene):

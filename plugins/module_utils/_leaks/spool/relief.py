@@ -17,7 +17,7 @@ from ..._sweep.text import counted, printable, size
 from . import supervision
 from .expiry import ROOM_NEEDED
 from .records import EMPTY_HASH_DIRECTORY, KIND, Entry
-from .room import Room, choose, room_in
+from .room import Amount, Room, choose, room_in
 from .roots import Root, queue_log_of, queue_of
 
 FULL_DISK = "full_disk"
@@ -46,19 +46,19 @@ class Relief:
         screened = Look([policy.screen(one) for one in look.findings], jobs=look.jobs)
         proved = [one for one in screened.findings if one.is_due]
         allowed = [one for one in policy.hold_back(screened) if one.is_due]
-        chosen, freed = choose(path, proved, room.to_free(len(proved)))  # even past a budget, since a plan lifts that
+        chosen, freed = self._choose(room, proved)  # even past a budget, since a plan lifts that
         lost = [leak for leak in chosen if self._is_sacrifice(leak)]
         marked = {leak.id: _marked(leak) for leak in lost}
         findings = [marked.get(one.id, one) for one in look.findings if one.reason != ROOM_NEEDED or one.id in marked]
         if len(allowed) < len(proved):
-            chosen, freed = choose(path, allowed, room.to_free(len(allowed)))
+            chosen, freed = self._choose(room, allowed)
         is_enough = not any(room.missing.less(freed))
         words = f"Its file system lacks {room.missing} of the least that a schedd needs to write its queue."
         if is_enough:
             words += f" Clearing makes room{f', and deletes {_count(lost)} for good' if lost else ''}."
             words += " A schedd that has crashed is then started."
         else:
-            words += f" What may be cleared frees {'too little' if chosen else 'nothing'}. {SEE_CONTENTS}"
+            words += f" What may be cleared frees {'too little' if allowed else 'nothing'}. {SEE_CONTENTS}"
             warn(printable(f"{path} is full, and what may be cleared there will not make room for the schedd."))
         full = Finding(
             id=stable_id(KIND, self._condor.machine, path, FULL_DISK),
@@ -77,15 +77,28 @@ class Relief:
         rest = yield from self._make_room(leaks, delete, gone)
         yield from clear(rest)
         lost = f"Deleted for good to make room: {_count(gone)}. " if gone else ""
-        if any(missing := self.room().missing):
-            yield full.ended("failed", "still_full", f"{lost}The schedd still lacks {missing}. {SEE_CONTENTS}")
-            return
+        room = self.room()
         try:
-            states = " ".join(self._revive(daemon) for daemon in self._root.writers)
+            states = " ".join(map(self._revive, self._root.writers)) if room.lets_a_schedd_start else ""
         except NoAnswerError as error:
-            yield full.ended("failed", "schedd_down", f"{lost}There is room now, but {error}.")
+            if not room.is_full:
+                yield full.ended("failed", "schedd_down", f"{lost}There is room now, but {error}.")
+                return
+            states = f"{error}."
+        if room.is_full:
+            lacking = f"{lost}The schedd still lacks {room.missing}. {SEE_CONTENTS} {states}"
+            yield full.ended("failed", "still_full", lacking.strip())
         else:
             yield full.ended("cleared", "room_made", f"{lost}{states}")
+
+    def _choose(self, room: Room, leaks: Sequence[Finding]) -> tuple[list[Finding], Amount]:
+        """What must go for good, and what that frees. Nothing is given up that would help no schedd."""
+        if room.free.bytes + sum(leak.cost.disk_bytes for leak in leaks) < room.log_bytes:
+            # No copy of the log will fit, so none can start. One that runs needs only room to append.
+            room = room._replace(log_bytes=0)
+            if not room.is_full or not any(map(self._answers, self._root.writers)):
+                return [], Amount()
+        return choose(self._root.path, leaks, room.to_free(len(leaks)))
 
     def _make_room(
         self, leaks: Sequence[Finding], delete: Clear, gone: list[Finding]
@@ -93,7 +106,7 @@ class Relief:
         """Returns the leaks that it left. Sizes only foretell what is freed, so it measures, and goes on if it must."""
         room = self.room()
         try:
-            while chosen := choose(self._root.path, leaks, room.to_free(len(leaks)))[0]:
+            while chosen := self._choose(room, leaks)[0]:
                 tried, has_deleted = {leak.id for leak in chosen}, False
                 leaks = [leak for leak in leaks if leak.id not in tried]
                 for ended in delete(chosen):

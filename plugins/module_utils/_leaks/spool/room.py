@@ -48,6 +48,13 @@ class Room(NamedTuple):
     def is_full(self) -> bool:
         return any(self.missing)
 
+    @property
+    def lets_a_schedd_start(self) -> bool:
+        """Perhaps with less than the margin to spare."""
+        return not self.is_full or (
+            self.free.bytes > self.log_bytes and (self.free.inodes > 0 or not self.margin.inodes)
+        )
+
     def to_free(self, leaks: int) -> Amount:
         written = self.log_bytes + leaks * self.bytes_per_leak
         wanted = Amount(written + MARGINS_TO_FREE * self.margin.bytes, MARGINS_TO_FREE * self.margin.inodes)
