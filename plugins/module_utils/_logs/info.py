@@ -36,7 +36,7 @@ def _paths(name: str, value: list[str]) -> list[str]:
 OPTIONS = {
     **options.HTCONDOR,
     "paths": Option({"type": "list", "elements": "path"}, _paths),
-    "since": Option({"type": "str"}, values.duration),
+    "since": Option({"type": "str"}, values.age),
     "time_format": Option({"type": "str"}, _time_format),
     "deadline": options.SWEEP["deadline"],
     "max_findings": options.SWEEP["max_findings"],

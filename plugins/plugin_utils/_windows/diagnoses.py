@@ -34,7 +34,7 @@ class Diagnosis(NamedTuple):
 
 def _log_faults(host: str, config: Config, facts: Facts, settings: Mapping[str, Any]) -> Look:
     now = datetime.strptime(str(facts["now"]), "%Y%m%d%H%M%S")
-    window = values.duration("since", settings["since"])
+    window = values.age("since", settings["since"])
     lines = {log["path"]: log["lines"].split("\n") for log in facts["logs"] if "lines" in log}
     time_format = config.text("STARTER.DEBUG_TIME_FORMAT") or config.text("DEBUG_TIME_FORMAT")
     look = logs.judge_lines(host, lines, now, now - timedelta(seconds=window) if window else None, time_format)

@@ -296,6 +296,7 @@ def test_a_log_stands_for_its_slots_and_rotated_copies(tmp_path):
         ({"paths": []}, "paths"),
         ({"paths": ["/no/such/Log*"]}, "/no/such/Log*"),
         ({"since": "yesterday"}, "since"),
+        ({"since": "7"}, "clear unit"),
         ({"time_format": "dd/mm/yy"}, "time_format"),
         ({"time_format": "%d %d %M"}, "time_format"),
     ],

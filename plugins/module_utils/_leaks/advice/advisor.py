@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -36,7 +35,3 @@ def advice_kind(name: str, daemons: tuple[str, ...], examine: Examine, options: 
 def advice(kind: str, host: str, subject: str, reason: str, evidence: str, **details: Any) -> Finding:
     identity = stable_id(kind, host, subject, reason)
     return Finding(identity, kind, subject, "advice", reason, evidence, details=details, is_settled=True)
-
-
-def release_of(condor: Installation) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", condor.version)[:3]))

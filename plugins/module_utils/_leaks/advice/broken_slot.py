@@ -9,11 +9,12 @@ from typing import Any
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..._host.installation import Installation
+from ..._host.releases import release_in
 from ..._host.startd import Startd
 from ..._sweep.findings import Cost, Finding, Look, unchecked
 from ..._sweep.text import counted, size
 from . import tools
-from .advisor import advice, advice_kind, release_of
+from .advisor import advice, advice_kind
 
 KIND = "broken_slot"
 FIRST_RELEASE = (24, 2)
@@ -58,7 +59,7 @@ def _cost(slot: Ad, prefix: str) -> Cost:
 
 def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
     look = Look()
-    if () < release_of(condor) < FIRST_RELEASE:
+    if () < release_in(condor.version) < FIRST_RELEASE:
         return look
     for daemon in condor.daemons("STARTD"):
         try:

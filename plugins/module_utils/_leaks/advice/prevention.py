@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 from ..._host.installation import Installation
+from ..._host.releases import release_in
 from ..._setup.tracking import tracking_in_force
-from .advisor import release_of
 from .tracking import advised_method, how_to_track
 
 SHORTER_LIFETIME = "A shorter CLASSAD_LIFETIME on the collector drops such ads sooner; keep it above UPDATE_INTERVAL."
@@ -24,7 +24,7 @@ def of_ghost_slot(condor: Installation, reason: str) -> str:
         "claim sooner, but also gives jobs less time to outlast an outage."
     )
     upgrade = " From HTCondor 25.14 on, the startd also ends a starter that hangs before its first keep-alive."
-    return lease + (upgrade if release_of(condor) < (25, 14) else "")
+    return lease + (upgrade if release_in(condor.version) < (25, 14) else "")
 
 
 def of_orphan_proc(condor: Installation, reason: str) -> str:
@@ -40,7 +40,7 @@ def _of_any_orphan(condor: Installation) -> str:
 
 
 def of_spool(condor: Installation, reason: str) -> str:
-    release = release_of(condor)
+    release = release_in(condor.version)
     if reason == "factory_file" and (release < (23, 0, 15) or (23, 1) <= release < (23, 10)):
         return "Upgrade to HTCondor 23.0.15, 23.10.1 or later, which remove a finished factory's files."
     return ""

@@ -76,5 +76,5 @@ def _failures(name: str, value: object) -> int:
     return count
 
 
-OPTIONS = {"since": options.duration("24h"), "failures": Option({"type": "int", "default": 10}, _failures)}
+OPTIONS = {"since": options.age("24h"), "failures": Option({"type": "int", "default": 10}, _failures)}
 BLACK_HOLE = advice_kind(KIND, ("STARTD",), _examine, OPTIONS)
