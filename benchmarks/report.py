@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import folder
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import folder
 from unit import reports
 
 from .figures import require

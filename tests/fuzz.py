@@ -16,17 +16,17 @@ import atheris
 # Only the process that fuzzes needs to know the coverage.
 with atheris.instrument_imports(include=["ansible_collections" if os.environ.get("FUZZING") else "nothing"]):
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure import dropin, knobs
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import exclusions, values
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import PoolkeeperError
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import classads, config, mounts, schedd
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.advice import hook_scripts
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared import expressions
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import records
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._logs import judge as logs
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._logs.signatures import NEEDLES
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import origins
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import exclusions, values
-    from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _plan
-    from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import saved
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import origins
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import judge as logs
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs.signatures import NEEDLES
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice import hook_scripts
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import expressions
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import records
+    from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import saved
+    from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import plans
 
 RECORDED = Path(__file__).parent / "unit" / "recorded"
 NOW = datetime(2027, 1, 1)
@@ -63,7 +63,7 @@ PARSERS = {
     "policy": (expressions.names_in, None),
     "hook": (hook_scripts.early_redirection, None),
     "log": (read_log, None),
-    "plan": (lambda text: _plan.parse(os.fsencode(text), "plan"), "plan.json"),
+    "plan": (lambda text: plans.parse(os.fsencode(text), "plan"), "plan.json"),
     "report": (lambda text: saved.parse(os.fsencode(text), "report"), "report.json"),
 }
 

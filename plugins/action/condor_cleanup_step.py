@@ -11,22 +11,22 @@ from ansible import context
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
+from ..module_utils._core.findings import stable_id
+from ..module_utils._core.options import HTCONDOR
 from ..module_utils._errors import BadOptionError, PoolkeeperError
-from ..module_utils._leaks.catalogue import KINDS
-from ..module_utils._leaks.stuck_node.cleaner import DRAINED, STUCK_NODE
-from ..module_utils._sweep.findings import stable_id
-from ..module_utils._sweep.options import HTCONDOR
-from ..plugin_utils import _artifacts, _brakes, _gate, _plan, _pool, _report
-from ..plugin_utils._command_line import refuse_cut_values, way_to_clear
-from ..plugin_utils._delivery.settings import DeliverySettings
-from ..plugin_utils._formats import folder, scope
-from ..plugin_utils._host_record import HostRecord, trouble_in
-from ..plugin_utils._linux_action import LinuxAction
+from ..module_utils._kinds.catalogue import KINDS
+from ..module_utils._kinds.stuck_node.cleaner import DRAINED, STUCK_NODE
 from ..plugin_utils._lookup import lookup_in
 from ..plugin_utils._names import refuse_unknown
-from ..plugin_utils._play import Play
+from ..plugin_utils._report import folder, model, scope
+from ..plugin_utils._report.delivery.settings import DeliverySettings
+from ..plugin_utils._report.terminal import summary_text
+from ..plugin_utils._run import artifacts, gate, plans, pool_budgets, pools
+from ..plugin_utils._run.command_line import refuse_cut_values, way_to_clear
+from ..plugin_utils._run.host_record import HostRecord, trouble_in
+from ..plugin_utils._run.play import Play
 from ..plugin_utils._settings import Settings, brakes_in
-from ..plugin_utils._terminal import summary_text
+from ..plugin_utils._transport.module_action import ModuleAction
 from ..plugin_utils._variables import Variables
 from ..plugin_utils._windows import steps as windows
 
@@ -42,7 +42,7 @@ ARGUMENT_SPEC = {
 UNORDERED_STRATEGIES = ("free", "host_pinned")  # also at the end of a name, as in Mitogen's
 
 
-class ActionModule(LinuxAction):
+class ActionModule(ModuleAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         __, self._arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
@@ -105,15 +105,15 @@ class ActionModule(LinuxAction):
         if len({tuple(record.survey["plan"]) for record in records if "plan" in record.survey}) > 1:
             raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
         folder.require_writable(DeliverySettings(self.variables, self.lookup).folder)
-        pools = _pool.names(records, self._play.earlier)
-        return {"pools": pools, "askers": _pool.askers(records, self._play.earlier, pools)}
+        names = pools.names(records, self._play.earlier)
+        return {"pools": names, "askers": pools.askers(records, self._play.earlier, names)}
 
     def _ask(self) -> Result:
         pool = self._arguments["pool"]
         if self._arguments["settled_pool"] == pool:
             return {"settled_pool": pool}
         asker = self._play.record(self._task.delegate_to)
-        questions = _pool.questions(self._play.batch, asker, self._arguments["for_the_pool"])
+        questions = pools.questions(self._play.batch, asker, self._arguments["for_the_pool"])
         arguments = {**asker.survey["asking"], "questions": questions}
         try:
             result = self.run_on_host("condor_pool_check", arguments, asker.survey["host_deadline"])
@@ -140,27 +140,27 @@ class ActionModule(LinuxAction):
         if plan:
             plan.require_valid_for(records)
         is_awx_job = Variables(self.variables, self.lookup).is_awx_job
-        inventory = _brakes.Inventory(self.variables["groups"]["all"], self._brakes_of, may_be_a_slice=is_awx_job)
-        tripped = [] if plan else _brakes.tripped(records, self._play.earlier, inventory)
-        decision = _gate.decide(records, tripped, plan)
+        inventory = pool_budgets.Inventory(self.variables["groups"]["all"], self._brakes_of, may_be_a_slice=is_awx_job)
+        tripped = [] if plan else pool_budgets.tripped(records, self._play.earlier, inventory)
+        decision = gate.decide(records, tripped, plan)
         if not self._arguments["clearing"]:
             return {**decision, "mode": "audit", "hosts": {}, "approved": {}}
         return {**decision, "mode": "check" if self._task.check_mode else "remediate"}
 
-    def _brakes_of(self, name: str) -> _brakes.Limits | None:
+    def _brakes_of(self, name: str) -> pool_budgets.Limits | None:
         """Of a host that was not surveyed, under the variables that it would have had in this task."""
         manager = self._task.get_variable_manager()
         variables = manager.get_vars(self._task.get_play(), manager._inventory.get_host(name), self._task)
         templar = self._templar.copy_with_new_env(available_variables=variables)
         return brakes_in(Variables(variables, lookup_in(variables, templar)))
 
-    def _approved_plan(self) -> _plan.Plan | None:
+    def _approved_plan(self) -> plans.Plan | None:
         """The one that lifted the surveyed hosts' budgets. This step runs under any one host's variables."""
         named = (record.survey["plan"] for record in self._play.batch if "plan" in record.survey)
         path, in_artifacts = next(named, (None, False))
         if in_artifacts:
-            return _artifacts.plan_in(self.variables)
-        return _plan.read(path) if path else None
+            return artifacts.plan_in(self.variables)
+        return plans.read(path) if path else None
 
     def _clear(self) -> Result:
         record = self._record
@@ -178,19 +178,19 @@ class ActionModule(LinuxAction):
 
     def _report(self) -> Result:
         settings, records, gate = self._settings, self._play.so_far, self._record.gate
-        report = _report.build(records, gate, len(records) >= len(self.variables["groups"]["all"]))
+        report = model.build(records, gate, len(records) >= len(self.variables["groups"]["all"]))
         run_id = stable_id(self._play.identity, gate["mode"])  # so that no batch is compared with the one before
         report = {**report, "run_id": run_id, "scope": self._scope(report)}
         place, previous = folder.place_for(report, settings.report_dir), settings.previous_report
         if place != settings.report_dir:
-            whole = os.path.join(settings.report_dir, _report.FILE_NAME)
+            whole = os.path.join(settings.report_dir, model.FILE_NAME)
             report, previous = {**report, "notes": [scope.left_alone(whole)]}, previous or whole
         report = folder.write_all(report, place, previous)
         plan = None
         if gate["mode"] != "remediate" and not gate["plan"]:
-            plan = _plan.plan_of(records, settings.plan_lifetime)
-            folder.write_text(place, _plan.FILE_NAME, plan.as_text())
-        path = os.path.join(place, _report.FILE_NAME)
+            plan = plans.plan_of(records, settings.plan_lifetime)
+            folder.write_text(place, plans.FILE_NAME, plan.as_text())
+        path = os.path.join(place, model.FILE_NAME)
         if not self._task.no_log:
             way = way_to_clear(context.CLIARGS, self.variables, self._task.get_variable_manager().extra_vars)
             Display().display(f"\n{summary_text(report, path, way)}\n")
@@ -198,14 +198,14 @@ class ActionModule(LinuxAction):
         is_last = self._play.is_last_batch
         fail_on = {*settings.fail_on, *(verdict for record in records for verdict in record.survey.get("fail_on", ()))}
         is_whole = is_last and not DeliverySettings(self.variables, self.lookup).slices_dir
-        failure = _report.failure(report, sorted(fail_on) if is_last else (), must_have_checked=is_whole)
+        failure = model.failure(report, sorted(fail_on) if is_last else (), must_have_checked=is_whole)
         return {
             "path": path,
             "folder": place,
             "summary": report["summary"],
             "failure": failure,
             "is_final": bool(failure) or is_last,
-            "ansible_stats": _artifacts.stats_of(report, plan, self.variables),
+            "ansible_stats": artifacts.stats_of(report, plan, self.variables),
         }
 
     def _scope(self, report: Mapping[str, Any]) -> dict[str, Any]:

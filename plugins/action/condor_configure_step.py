@@ -8,10 +8,10 @@ from typing import Any
 from ansible import context
 
 from ..module_utils._errors import BadOptionError
-from ..plugin_utils import _wishes
-from ..plugin_utils._command_line import refuse_cut_values
-from ..plugin_utils._linux_action import LinuxAction
+from ..plugin_utils import _configure_settings
 from ..plugin_utils._names import refuse_unknown
+from ..plugin_utils._run.command_line import refuse_cut_values
+from ..plugin_utils._transport.module_action import ModuleAction
 from ..plugin_utils._windows import configure as windows
 
 Result = dict[str, Any]
@@ -20,14 +20,14 @@ GROUP_PREFIX = "__condor_configure_"
 DURATIONS = ("timeout", "drain_timeout", "hook_timeout")
 
 
-class ActionModule(LinuxAction):
+class ActionModule(ModuleAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         __, arguments = self.validate_argument_spec(ARGUMENT_SPEC)  # type: ignore[no-untyped-call]
         try:
             refuse_cut_values(context.CLIARGS)
             refuse_unknown(self.variables)
-            wishes = _wishes.read(self.variables, self.lookup)
+            wishes = _configure_settings.read(self.variables, self.lookup)
         except BadOptionError as error:
             return {"changed": False, "failed": True, "msg": str(error)}
         step = self._plan if arguments["step"] == "plan" else self._on_host

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils._linux_action import LinuxAction
+from ..plugin_utils._transport.module_action import ModuleAction
 
 
-class ActionModule(LinuxAction):
+class ActionModule(ModuleAction):
     _supports_async = True
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -10,14 +10,14 @@ from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
 from ..module_utils._errors import NoAnswerError, PoolkeeperError
-from ..plugin_utils._action import Action
-from ..plugin_utils._command_line import refuse_cut_values
-from ..plugin_utils._delivery.settings import DeliverySettings
-from ..plugin_utils._delivery.steps import Delivery
-from ..plugin_utils._delivery.stores import OnController, OnHost
-from ..plugin_utils._formats.digest import Digest
 from ..plugin_utils._names import refuse_unknown
-from ..plugin_utils._report import NOTHING_CHECKED, has_checked_something
+from ..plugin_utils._report.delivery.settings import DeliverySettings
+from ..plugin_utils._report.delivery.steps import Delivery
+from ..plugin_utils._report.delivery.stores import OnController, OnHost
+from ..plugin_utils._report.digest import Digest
+from ..plugin_utils._report.model import NOTHING_CHECKED, has_checked_something
+from ..plugin_utils._run.command_line import refuse_cut_values
+from ..plugin_utils._transport.action import Action
 
 CALL_SECONDS = 600
 ARGUMENT_SPEC = {

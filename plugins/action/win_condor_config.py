@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._core import options
 from ..module_utils._errors import BadOptionError
-from ..module_utils._sweep import options
-from ..plugin_utils._linux_action import LinuxAction
+from ..plugin_utils._transport.module_action import ModuleAction
 from ..plugin_utils._windows import configure
 
 ARGUMENT_SPEC = options.argument_spec(configure.OPTIONS)
 
 
-class ActionModule(LinuxAction):
+class ActionModule(ModuleAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         # As text, since a path of the controller's kind would have its ~ and $ expanded here.

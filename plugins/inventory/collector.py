@@ -97,10 +97,10 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructa
 from ansible.utils.display import Display
 from ansible.utils.unsafe_proxy import wrap_var
 
+from ..module_utils._core import values
+from ..module_utils._core.text import printable, shortened
 from ..module_utils._errors import BadOptionError, NoAnswerError, PoolkeeperError
-from ..module_utils._sweep import values
-from ..module_utils._sweep.text import printable, shortened
-from ..plugin_utils import _collector_query, _machines
+from ..plugin_utils._inventory import collector_query, hosts
 
 Machines = dict[str, dict[str, Any]]
 CACHE_VERSION = 1
@@ -125,7 +125,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         except PoolkeeperError as error:
             raise AnsibleParserError(printable(str(error))) from None
         for name, variables in sorted(machines.items()):
-            if _machines.is_host_name(name):
+            if hosts.is_host_name(name):
                 self._add(name, wrap_var(variables))
             else:
                 Display().warning(f"The machine {shortened(name, 60)!r} is left out: that is no remote host's name.")
@@ -144,7 +144,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         return machines
 
     def _ask_pools(self) -> Machines:
-        entries = self.get_option("collectors") or [_collector_query.configured_collectors()]
+        entries = self.get_option("collectors") or [collector_query.configured_collectors()]
         pools = [str(entry).replace(",", " ").split() for entry in entries]
         if not all(pools):
             raise BadOptionError("No collector is named. Set collectors, or COLLECTOR_HOST on the controller")
@@ -156,17 +156,17 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
     def _ask_pool(self, collectors: list[str]) -> Machines:
         """What any of them knows: one that has just restarted knows only a part."""
         constraint = (self.get_option("constraint") or "").strip()
-        question = _collector_query.Question(constraint, [str(name).strip() for name in self.get_option("attributes")])
+        question = collector_query.Question(constraint, [str(name).strip() for name in self.get_option("attributes")])
         tokens, timeout = self._tokens(), values.time_limit("timeout", self.get_option("timeout"))
         machines: Machines = {}
         troubles = []
         for collector in collectors:
             try:
-                answer = _collector_query.ask(collector, question, tokens, timeout)
+                answer = collector_query.ask(collector, question, tokens, timeout)
             except NoAnswerError as error:
                 troubles.append(f"The collector {collector} gave no machines: {error}.")
                 continue
-            found = _machines.machines_in(answer, question.attributes, self.get_option("require_master"))
+            found = hosts.machines_in(answer, question.attributes, self.get_option("require_master"))
             for name, variables in found.items():
                 machines.setdefault(name, {**variables, "condor_collector": ",".join(collectors)})
         if len(troubles) == len(collectors):
@@ -194,7 +194,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         return tokens
 
     def _add(self, name: str, variables: dict[str, Any]) -> None:
-        for group in _machines.groups_of(variables):
+        for group in hosts.groups_of(variables):
             self.inventory.add_host(name, self.inventory.add_group(str(group)))
         for variable, value in variables.items():
             self.inventory.set_variable(name, variable, value)

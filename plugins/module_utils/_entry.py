@@ -10,15 +10,15 @@ from typing import Any, Callable
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.respawn import has_respawned, probe_interpreters_for_module, respawn_module
 
+from ._core import options, results
+from ._core.findings import Look
+from ._core.options import Options
+from ._core.text import printable
 from ._errors import PoolkeeperError
 from ._host import processes
 from ._host.controller import Controller
-from ._leaks.kind import Kind
-from ._leaks.runs import Run
-from ._sweep import options, results
-from ._sweep.findings import Look
-from ._sweep.options import Options
-from ._sweep.text import printable
+from ._kinds.kind import Kind
+from ._kinds.runs import Run
 
 Work = Callable[[Mapping[str, Any], bool], Mapping[str, Any]]  # takes the settings, and whether this is check mode
 SYSTEM_PYTHONS = ("/usr/bin/python3", "/usr/libexec/platform-python", "/usr/bin/python3.9", "/usr/bin/python3.1[0-9]")

@@ -97,7 +97,7 @@ summary:
 """
 
 from ..module_utils._entry import run_cleaner
-from ..module_utils._leaks.execute_dir.cleaner import EXECUTE_DIR
+from ..module_utils._kinds.execute_dir.cleaner import EXECUTE_DIR
 
 
 def main() -> None:

@@ -139,7 +139,7 @@ ansible_facts:
 """
 
 from ..module_utils._entry import run_module
-from ..module_utils._setup import facts
+from ..module_utils._inspect import facts
 
 
 def main() -> None:

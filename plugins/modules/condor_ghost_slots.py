@@ -94,7 +94,7 @@ summary:
 """
 
 from ..module_utils._entry import run_cleaner
-from ..module_utils._leaks.ghost_slot.cleaner import GHOST_SLOT
+from ..module_utils._kinds.ghost_slot.cleaner import GHOST_SLOT
 
 
 def main() -> None:

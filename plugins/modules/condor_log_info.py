@@ -104,7 +104,7 @@ bytes_read:
 """
 
 from ..module_utils._entry import run_module
-from ..module_utils._logs import info
+from ..module_utils._inspect.logs import info
 
 
 def main() -> None:

@@ -97,7 +97,7 @@ summary:
 """
 
 from ..module_utils._entry import run_cleaner
-from ..module_utils._leaks.orphan_proc.cleaner import ORPHAN_PROC
+from ..module_utils._kinds.orphan_proc.cleaner import ORPHAN_PROC
 
 
 def main() -> None:

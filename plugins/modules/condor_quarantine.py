@@ -120,7 +120,7 @@ damaged:
 """
 
 from ..module_utils._entry import run_module
-from ..module_utils._leaks.spool import keeper
+from ..module_utils._kinds.spool import keeper
 
 
 def main() -> None:

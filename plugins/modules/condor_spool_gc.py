@@ -118,7 +118,7 @@ summary:
 """
 
 from ..module_utils._entry import run_cleaner
-from ..module_utils._leaks.spool.cleaner import SPOOL
+from ..module_utils._kinds.spool.cleaner import SPOOL
 
 
 def main() -> None:

@@ -63,7 +63,7 @@ kinds:
 """
 
 from ..module_utils._entry import run_module
-from ..module_utils._leaks import pool_steps
+from ..module_utils._kinds import pool_steps
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 
 from ..module_utils._configure import knobs
 from ..module_utils._configure.knobs import Knobs
+from ..module_utils._core import values
 from ..module_utils._errors import BadOptionError
-from ..module_utils._sweep import values
 
 Flags = Mapping[str, list[str]]  # by daemon
 

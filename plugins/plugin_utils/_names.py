@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from ..module_utils._errors import BadOptionError
-from . import _settings, _wishes
-from ._delivery import settings as delivery
+from . import _configure_settings, _settings
+from ._report.delivery import settings as delivery
 
 KNOWN = frozenset(
     (
         *_settings.variable_names(),
-        *_wishes.VARIABLES,
+        *_configure_settings.VARIABLES,
         *delivery.VARIABLES,
         *("condor_self_check_dir", "condor_self_check_make_account"),
     )

@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from ..module_utils._core import options, values
+from ..module_utils._core.exclusions import MATCHERS, Exclusions, read_rule
+from ..module_utils._core.findings import VERDICTS
+from ..module_utils._core.options import Option
+from ..module_utils._core.policy import Budget
 from ..module_utils._errors import BadOptionError
-from ..module_utils._leaks.catalogue import KINDS
-from ..module_utils._leaks.kind import Kind
-from ..module_utils._sweep import options, values
-from ..module_utils._sweep.exclusions import MATCHERS, Exclusions, read_rule
-from ..module_utils._sweep.findings import VERDICTS
-from ..module_utils._sweep.options import Option
-from ..module_utils._sweep.policy import Budget
+from ..module_utils._kinds.catalogue import KINDS
+from ..module_utils._kinds.kind import Kind
 from ._variables import OMITTED, Lookup, Variables
 
 PREFIX = "condor_cleanup_"

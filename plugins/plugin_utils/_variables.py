@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable
 from typing import Any, Callable
 
+from ..module_utils._core import options
+from ..module_utils._core.options import Options
 from ..module_utils._errors import BadOptionError
-from ..module_utils._sweep import options
-from ..module_utils._sweep.options import Options
 
 OMITTED = object()
 Lookup = Callable[[str], Any]  # the templated value of a variable that is defined; OMITTED for `omit`

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.job_leftover import containers
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import containers
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site
 from testpool.advised import follow, printed
 from testpool.controller import audit, having, module
 from testpool.jobs import submit

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._delivery.mail import LARGEST_PAGE
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import page as html
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import saved, trend
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import page as html
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import saved, trend
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.mail import LARGEST_PAGE
 from testpool.browser import chromium, open_report
 from unit import reports
 

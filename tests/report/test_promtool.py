@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import metrics, saved, trend
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import metrics, saved, trend
 from unit import reports
 
 RULES = Path(__file__).parents[2] / "examples" / "prometheus" / "alerts.yml"

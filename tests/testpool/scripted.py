@@ -6,13 +6,13 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.pool_steps import _for_controller
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import (
     Finding,
     Look,
     stable_id,
     unchecked,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.pool_steps import _for_controller
 
 from .controller import Played
 from .podman import CACHE, CHECKOUT

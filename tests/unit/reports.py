@@ -5,9 +5,9 @@ import json
 import random
 from pathlib import Path
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import findings as sweep
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.results import add_up, summary_of
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import STATUSES
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import findings as sweep
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.results import add_up, summary_of
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.model import STATUSES
 
 RECORDED = Path(__file__).with_name("recorded") / "report.json"
 HOSTILE = (

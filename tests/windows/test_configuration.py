@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _wishes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _configure_settings
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._windows import configure
 from testpool.provoke import multiline
 from testpool.waiting import until
@@ -55,7 +55,7 @@ def task(node, check=False, **given):
 
 def role(node, check=False, **variables):
     given = {f"condor_configure_{name}": value for name, value in variables.items()}
-    return configure.set_up(node.module, _wishes.read(given, given.get), check, False)
+    return configure.set_up(node.module, _configure_settings.read(given, given.get), check, False)
 
 
 def site(node, text, name="50-site"):

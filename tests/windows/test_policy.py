@@ -8,11 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import results, values
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.policy import Budget
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import results, values
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding, Look
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.journal import Journal
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.policy import Budget
 from winrig.played import rulings
 
 NAMES = ["condor-slot1.000", "condor-slot1.001", "condor-slot2"]

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.windows import WIN_ORPHAN_PROC, WIN_PROFILE
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.windows import WIN_ORPHAN_PROC, WIN_PROFILE
 from winrig.places import ANSIBLE_UTILS, CHECKOUT, HERE, LINUX_PWSH, MODULES, QUIET_PWSH, SOURCES
 
 C_SHARP = sorted(SOURCES.rglob("*.cs"))

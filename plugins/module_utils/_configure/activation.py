@@ -10,14 +10,14 @@ import time
 from contextlib import suppress
 from typing import Callable
 
+from .._core.text import counted, span
 from .._deadlines import wait_for
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host import commands, processes
 from .._host.installation import Installation
 from .._host.processes import Process
-from .._setup import master
-from .._setup.daemons import Running
-from .._sweep.text import counted, span
+from .._inspect import master
+from .._inspect.daemons import Running
 from . import dropin
 from .change import Change, Host, WayBack
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host.processes import Process
-from .._setup import master, tracking
-from .._setup.daemons import Running
-from .._setup.origins import ENVIRONMENT, Knob, TracedConfig, TracedInstallation
+from .._inspect import master, tracking
+from .._inspect.daemons import Running
+from .._inspect.origins import ENVIRONMENT, Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
 from .dropin import Section
 from .faults import Fault, Views, faults_in, views_of

@@ -6,12 +6,12 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from .._core.text import shortened
 from .._host import accounts
 from .._host.processes import Process
-from .._setup import dedication, hook_files, tracking
-from .._setup.origins import Knob, TracedConfig, TracedInstallation
-from .._setup.secrecy import HIDDEN, is_secret
-from .._sweep.text import shortened
+from .._inspect import dedication, hook_files, tracking
+from .._inspect.origins import Knob, TracedConfig, TracedInstallation
+from .._inspect.secrecy import HIDDEN, is_secret
 from .value_checks import bad_values
 
 Views = Mapping[str, TracedConfig]  # by the daemon's name

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from .._errors import PoolkeeperError
 from .._host.config import Config
-from .._setup import hook_files, hooks
-from .._setup.hooks import ExitHook
+from .._inspect import hook_files, hooks
+from .._inspect.hooks import ExitHook
 from . import dropin
 from .dropin import Section
 from .knobs import Knobs

@@ -7,9 +7,9 @@ from collections.abc import Collection
 
 from .._errors import PoolkeeperError
 from .._host.config import Config
-from .._setup import daemons, hooks
-from .._setup.daemons import Running
-from .._setup.origins import TracedInstallation
+from .._inspect import daemons, hooks
+from .._inspect.daemons import Running
+from .._inspect.origins import TracedInstallation
 from . import starter_run
 from .change import Change
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from .._core import values
 from .._errors import BadOptionError
-from .._sweep import values
 
 Knobs = dict[str, str]
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._errors import NoAnswerError
 from .._host import processes
 from .._host.config import Config
-from .._setup import daemons, hooks
+from .._inspect import daemons, hooks
 from . import hook_plan, slot_accounts
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import re
 
-from .._sweep import options, values
-from .._sweep.options import Option, Options
+from .._core import options, values
+from .._core.options import Option, Options
 from . import knobs
 
 TRACKING = ("none", "auto", "cgroup", "pid_namespace", "gid", "dedicated_accounts")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._errors import BadOptionError, PoolkeeperError
 from .._host.installation import Installation
-from .._setup import dedication, quarantine_place
+from .._inspect import dedication, quarantine_place
 from . import dropin, hook_plan, knobs
 from .change import Host
 from .dropin import Section

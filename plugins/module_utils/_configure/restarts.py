@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .._setup.origins import Knob
+from .._inspect.origins import Knob
 from .knobs import base_name
 
 # A reconfig with a new value in one of these can end a daemon, or part it from its jobs.

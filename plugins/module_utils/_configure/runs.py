@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any, Callable
 
+from .._core.journal import Journal
+from .._core.lock import host_lock
 from .._deadlines import checkpoint, uninterrupted
 from .._errors import PoolkeeperError
 from .._host.installation import Installation
-from .._setup import tracking
-from .._setup.secrecy import Censor
-from .._sweep.journal import Journal
-from .._sweep.lock import host_lock
+from .._inspect import tracking
+from .._inspect.secrecy import Censor
 from . import activation, dropin, hook_plan, job_trial, leftovers, plans, slot_accounts
 from .change import Change, Host
 from .leftovers import Leftovers

@@ -13,12 +13,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import IO, cast
 
+from .._core.text import shortened, span
 from .._deadlines import uninterrupted, wait_for
 from .._host import accounts, processes
 from .._host.config import Config
 from .._host.processes import Process
-from .._setup import daemons, hook_files, tracking
-from .._sweep.text import shortened, span
+from .._inspect import daemons, hook_files, tracking
 from .tracking_plan import uses_of
 
 # Not under /tmp, which a job sees replaced. The name is fixed, so that the next run sweeps up after a killed one.

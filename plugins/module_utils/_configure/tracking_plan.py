@@ -14,8 +14,8 @@ from .._errors import PoolkeeperError
 from .._host import accounts
 from .._host.config import Config
 from .._host.processes import Process
-from .._setup import daemons, dedication, hook_files, hooks, tracking
-from .._setup.slots import USUAL_PREFIX, possible_slots
+from .._inspect import daemons, dedication, hook_files, hooks, tracking
+from .._inspect.slots import USUAL_PREFIX, possible_slots
 from . import slot_accounts
 from .knobs import Knobs
 

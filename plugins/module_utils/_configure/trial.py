@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from .._errors import NoAnswerError, PoolkeeperError
-from .._setup.origins import TracedInstallation
+from .._inspect.origins import TracedInstallation
 
 USUAL_MAIN_FILES = ("/etc/condor/condor_config", "/usr/local/etc/condor_config", "~condor/condor_config")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._host import knob_values
 from .._host.installation import Installation
-from .._setup.origins import Knob, TracedConfig
+from .._inspect.origins import Knob, TracedConfig
 from . import knob_types
 from .knobs import base_name
 

@@ -1,4 +1,4 @@
-// What the administrator has told us to leave alone. As _sweep/exclusions.py, but nothing here minds letter case.
+// What the administrator has told us to leave alone. As _core/exclusions.py, but nothing here minds letter case.
 using System;
 using System.Collections.Generic;
 using System.Linq;

@@ -1,4 +1,4 @@
-// A finding, as _sweep/findings.py has it. docs/schemas/finding.schema.json describes both.
+// A finding, as _core/findings.py has it. docs/schemas/finding.schema.json describes both.
 using System;
 using System.Collections.Generic;
 using System.Linq;

@@ -1,4 +1,4 @@
-// Option values as people type them, read as _sweep/values.py reads them.
+// Option values as people type them, read as _core/values.py reads them.
 using System;
 using System.Collections;
 using System.Collections.Generic;

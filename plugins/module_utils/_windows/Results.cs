@@ -1,4 +1,4 @@
-// Findings as a module returns them: a capped list, exact totals, and a diff. As _sweep/results.py.
+// Findings as a module returns them: a capped list, exact totals, and a diff. As _core/results.py.
 using System;
 using System.Collections.Generic;
 using System.Linq;

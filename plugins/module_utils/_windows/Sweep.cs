@@ -1,4 +1,4 @@
-// The five steps of every cleaner: observe, judge, look again, act, confirm. As _sweep/steps.py; no kind is known here.
+// The five steps of every cleaner: observe, judge, look again, act, confirm. As _core/steps.py; no kind is known here.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;

@@ -1,4 +1,4 @@
-// Values as people read them, in the words of _sweep/text.py. Job owners choose names, so none is passed on raw.
+// Values as people read them, in the words of _core/text.py. Job owners choose names, so none is passed on raw.
 using System;
 using System.Collections;
 using System.Collections.Generic;

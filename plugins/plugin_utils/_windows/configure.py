@@ -9,11 +9,11 @@ from ...module_utils._configure import dropin
 from ...module_utils._configure.change import refuse
 from ...module_utils._configure.dropin import Section
 from ...module_utils._configure.options import CONFIG
+from ...module_utils._core import options
+from ...module_utils._core.options import Options
 from ...module_utils._errors import BadOptionError, PoolkeeperError
-from ...module_utils._setup.dedication import OLD_KNOB, REGEXP
-from ...module_utils._setup.secrecy import Censor
-from ...module_utils._sweep import options
-from ...module_utils._sweep.options import Options
+from ...module_utils._inspect.dedication import OLD_KNOB, REGEXP
+from ...module_utils._inspect.secrecy import Censor
 from . import dedication
 from .modules import Result, RunModule
 from .trial import Remote, Trial

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from ...module_utils._host.config import Config
-from ...module_utils._setup.dedication import REGEXP, declaring_knob, slot_users
+from ...module_utils._inspect.dedication import REGEXP, declaring_knob, slot_users
 
 AS_OWNER = "STARTER_ALLOW_RUNAS_OWNER"
 

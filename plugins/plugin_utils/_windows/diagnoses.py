@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any, Callable, NamedTuple
 
+from ...module_utils._core import values
+from ...module_utils._core.findings import Look, unchecked
 from ...module_utils._errors import NoAnswerError
 from ...module_utils._host import classads
 from ...module_utils._host.config import Config
-from ...module_utils._leaks.false_suspension import judge as suspension
-from ...module_utils._leaks.false_suspension import policy
-from ...module_utils._logs import judge as logs
-from ...module_utils._logs.signatures import JOB_MARKS, NEEDLES
-from ...module_utils._sweep import values
-from ...module_utils._sweep.findings import Look, unchecked
+from ...module_utils._inspect.logs import judge as logs
+from ...module_utils._inspect.logs.signatures import JOB_MARKS, NEEDLES
+from ...module_utils._kinds.false_suspension import judge as suspension
+from ...module_utils._kinds.false_suspension import policy
 
 Facts = Mapping[str, Any]
 _MARKS = [form["needle"] for form in JOB_MARKS]

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils._leaks.windows import WINDOWS_KINDS
-from ...module_utils._sweep.text import counted
+from ...module_utils._core.text import counted
+from ...module_utils._kinds.windows import WINDOWS_KINDS
 
 
 def sentences(report: Mapping[str, Any]) -> list[str]:

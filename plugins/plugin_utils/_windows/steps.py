@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...module_utils._core import options, results
+from ...module_utils._core.text import all_printable
 from ...module_utils._host.config import Config
-from ...module_utils._leaks.catalogue import KINDS
-from ...module_utils._leaks.windows import WIN_ORPHAN_PROC
-from ...module_utils._sweep import options, results
-from ...module_utils._sweep.text import all_printable
+from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._kinds.windows import WIN_ORPHAN_PROC
 from .diagnoses import DIAGNOSES
 from .modules import Result, RunModule
 

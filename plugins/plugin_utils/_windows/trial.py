@@ -9,11 +9,11 @@ from typing import Any
 from ...module_utils._configure import dropin, restarts
 from ...module_utils._configure.faults import PLACEHOLDER, Fault
 from ...module_utils._configure.value_checks import bad_values
+from ...module_utils._core.text import printable, shortened
 from ...module_utils._errors import NoAnswerError
 from ...module_utils._host.installation import Installation
-from ...module_utils._setup.dedication import OLD_KNOB, REGEXP, declaring_knob
-from ...module_utils._setup.origins import ENVIRONMENT, parse_dump
-from ...module_utils._sweep.text import printable, shortened
+from ...module_utils._inspect.dedication import OLD_KNOB, REGEXP, declaring_knob
+from ...module_utils._inspect.origins import ENVIRONMENT, parse_dump
 from . import dedication
 from .modules import Result, RunModule
 

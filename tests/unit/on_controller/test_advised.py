@@ -22,13 +22,13 @@ BARE = {
 }
 # What is between backticks and is no advice. `{}` is the words of a job, a process or a log.
 QUOTED = {
-    "module_utils/_leaks/black_hole/causes.py": {"{}"},
-    "module_utils/_leaks/false_suspension/judge.py": {"{}"},
-    "module_utils/_leaks/orphan_proc/families.py": {"{}"},
-    "module_utils/_leaks/queued/removed_judge.py": {"{}", "LeaveJobInQueue = {}"},
-    "module_utils/_logs/judge.py": {"{}"},
+    "module_utils/_kinds/black_hole/causes.py": {"{}"},
+    "module_utils/_kinds/false_suspension/judge.py": {"{}"},
+    "module_utils/_kinds/orphan_proc/families.py": {"{}"},
+    "module_utils/_kinds/queued/removed_judge.py": {"{}", "LeaveJobInQueue = {}"},
+    "module_utils/_inspect/logs/judge.py": {"{}"},
 }
-NO_MESSAGES = ("modules/", "doc_fragments/", "plugin_utils/_formats/markdown.py")
+NO_MESSAGES = ("modules/", "doc_fragments/", "plugin_utils/_report/markdown.py")
 PROGRAMS = r"condor_[a-z_]+|kill|rm|rmdir|find|du|chmod|chown|chattr|umount|docker|journalctl|lv[a-z]+|ansible[a-z-]*"
 KEYWORD = re.compile(rf"(?!(?:{PROGRAMS}|reboot)$)\w+")
 BARE_COMMAND = re.compile(rf"\b(?:(?:{PROGRAMS}) --?[a-zA-Z]|systemctl [a-z]|(?:pip|apt|apt-get|dnf) install)")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _brakes, _pool
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._host_record import (
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import pool_budgets, pools
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.host_record import (
     ANSWERS,
     ASKERS,
     SURVEY,
@@ -23,7 +23,7 @@ def spelling(spelt, **said):
 
 
 @pytest.mark.parametrize(
-    ("hosts", "pools"),
+    ("hosts", "expected"),
     [
         ([spelling("cm", c="cm.test"), spelling("cm.test:9618", c="cm.test")], ["cm.test"] * 2),
         ([spelling("cm", c="cm.test"), spelling("cm:9618"), spelling("cm.test")], ["cm.test"] * 3),
@@ -34,16 +34,16 @@ def spelling(spelt, **said):
         ([spelling("localhost", l="a"), spelling("localhost", l="b"), spelling("localhost")], ["a", "b", "localhost"]),
     ],
 )
-def test_hosts_that_share_a_collector_are_one_pool_in_any_order(hosts, pools):
+def test_hosts_that_share_a_collector_are_one_pool_in_any_order(hosts, expected):
     for order in hosts, hosts[::-1]:
-        names = _pool.names(order)
-        assert [names[host.view] for host in hosts] == pools
+        names = pools.names(order)
+        assert [names[host.view] for host in hosts] == expected
 
 
 def test_a_later_batch_keeps_the_name_that_an_earlier_one_gave():
     first, later = spelling("b", b="b.test"), spelling("a,b", a="a.test", b="b.test")
-    named = HostRecord("b", {SURVEY: first.survey, ASKERS: {"pools": _pool.names([first])}})
-    assert _pool.names([later], [named])[later.view] == "b.test"
+    named = HostRecord("b", {SURVEY: first.survey, ASKERS: {"pools": pools.names([first])}})
+    assert pools.names([later], [named])[later.view] == "b.test"
 
 
 class Pool:
@@ -69,8 +69,8 @@ class Pool:
 
     def clears(self, names=None, earlier=(), inventory=None, more=(), awx=False):
         names = list(names or self.nodes)
-        known = _brakes.Inventory(inventory or list(self.nodes), self.limits.get, awx)
-        tripped = _brakes.tripped([*map(self.record, names), *more], [*map(self.record, earlier)], known)
+        known = pool_budgets.Inventory(inventory or list(self.nodes), self.limits.get, awx)
+        tripped = pool_budgets.tripped([*map(self.record, names), *more], [*map(self.record, earlier)], known)
         return 0 if tripped else sum(self.nodes[name][0] for name in names)
 
 
@@ -119,7 +119,7 @@ def test_the_parts_together_clear_no_more_than_the_whole_pool_may(count, percent
     )
     parts = [[f"n{at}" for at, node in enumerate(nodes) if node[2] == part] for part in range(4)]
     cleared = sum(pool.clears(part) for part in parts if part)
-    assert _brakes.Budget(count, percent).excess(cleared, sum(alive for __, alive, __ in nodes), "") is None
+    assert pool_budgets.Budget(count, percent).excess(cleared, sum(alive for __, alive, __ in nodes), "") is None
 
 
 @pytest.mark.parametrize(("elsewhere", "cleared"), [((0, 0), 3), ((1, 0), 0), ((1, 4), 3)])

@@ -1,6 +1,6 @@
 """Skipped groups beside the ghosts that are charged to them."""
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._cross_reference import annotate
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.cross_reference import annotate
 
 
 def finding(kind, subject, verdict, reason, **details):

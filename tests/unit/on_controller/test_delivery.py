@@ -7,11 +7,14 @@ import pytest
 import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError, PoolkeeperError
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._delivery import mail
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._delivery.settings import VARIABLES, DeliverySettings
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._delivery.steps import Delivery
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._delivery.stores import OnController
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import folder, saved
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import folder, saved
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery import mail
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.settings import (
+    VARIABLES,
+    DeliverySettings,
+)
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.steps import Delivery
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.stores import OnController
 from testpool.mailbox import PASSWORD, USER, certificate, mailbox
 from unit.reports import cleared, day, hostile, keeping, recorded, slice_of, unreachable
 

@@ -9,7 +9,7 @@ import reference
 import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils import _entry
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.catalogue import KINDS
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _names, _settings
 
 CHECKOUT = Path(__file__).parents[3]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _pool, _report
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._host_record import (
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import model
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import pools
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.host_record import (
     ANSWERS,
     CLEARING,
     GATE,
@@ -78,7 +79,7 @@ def test_an_earlier_clean_up_is_not_taken_for_this_runs():
 
 def test_the_play_fails_for_a_failed_action_and_else_only_for_the_verdicts_named():
     def failure(host, *fail_on):
-        return _report.failure(_report.build([host], OPEN, False), fail_on)
+        return model.failure(model.build([host], OPEN, False), fail_on)
 
     tried = {**OPEN, "hosts": {"a": ["spool"]}}
     cleared = record(gate=tried, clearing={"kinds": {"spool": result("spool", "x", outcome="cleared")}})
@@ -93,6 +94,6 @@ def test_the_play_fails_for_a_failed_action_and_else_only_for_the_verdicts_named
 def test_central_linux_hosts_ask_and_only_about_their_own_pool():
     hosts = [record("ep", **GHOSTLY), record("ap", daemons=["SCHEDD"]), record("cm", daemons=["COLLECTOR"])]
     hosts += [record("win", daemons=["COLLECTOR"], may_ask=False), record("ep2")]
-    assert [one["host"] for one in _pool.askers(hosts, [], _pool.names(hosts))] == ["cm", "ap", "ep"]
+    assert [one["host"] for one in pools.askers(hosts, [], pools.names(hosts))] == ["cm", "ap", "ep"]
     far = record("far", htcondor={"pool": "other"}, **GHOSTLY)
-    assert _pool.questions([*hosts, far], hosts[2], True) == '{"ghost_slot": {"ep": []}}'
+    assert pools.questions([*hosts, far], hosts[2], True) == '{"ghost_slot": {"ep": []}}'

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _machines
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._inventory import hosts
 
 MASTER = {
     "Machine": "EP1.pool.test",
@@ -14,12 +14,12 @@ MASTER = {
 
 
 def host(**changes):
-    return _machines.machines_in(_machines.Answer({"Master": [{**MASTER, **changes}]}, None), [], True)["ep1.pool.test"]
+    return hosts.machines_in(hosts.Answer({"Master": [{**MASTER, **changes}]}, None), [], True)["ep1.pool.test"]
 
 
 def test_a_host_keeps_its_role_while_the_daemon_is_down():
     groups = ["condor", "condor_execute_points", "condor_os_linux", "condor_platform_debian"]
-    assert list(_machines.groups_of(host())) == [*groups, "condor_version_25_14"]
+    assert list(hosts.groups_of(host())) == [*groups, "condor_version_25_14"]
 
 
 @pytest.mark.parametrize(
@@ -46,4 +46,4 @@ def test_address(given, address):
 
 @pytest.mark.parametrize("name", ["", "-oport=1", "a b", "a\n", "{{a}}", "localhost.localdomain", "127.0.0.1", "all"])
 def test_what_is_no_remote_hosts_name(name):
-    assert not _machines.is_host_name(name)
+    assert not hosts.is_host_name(name)

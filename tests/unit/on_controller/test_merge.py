@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import PoolkeeperError
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import merge
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import merge
 from testpool.schemas import validate
 from unit.reports import cleared, day, recorded, slice_of, totalled, unreachable
 

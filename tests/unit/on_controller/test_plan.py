@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import stable_id
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _artifacts, _gate, _plan
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._host_record import ASKERS, SURVEY, HostRecord
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import stable_id
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import artifacts, gate, plans
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.host_record import ASKERS, SURVEY, HostRecord
 
 RECORDED = Path(__file__).parents[1] / "recorded"
 TEXT = (RECORDED / "plan.json").read_text()
 REPORT = json.loads((RECORDED / "report.json").read_text())
-PLAN = _plan.parse(TEXT.encode(), "recorded")
+PLAN = plans.parse(TEXT.encode(), "recorded")
 TOMORROW = datetime.now(timezone.utc).replace(microsecond=0) + timedelta(days=1)
 SOME_ID = min(PLAN.ids("ep1", "ghost_slot"))
 
@@ -40,7 +40,7 @@ def record(name, leaks=None, pool="cm.pool.test", clear=("spool", "orphan_proc")
 
 
 def published(plan, hosts=("a",), **variables):
-    return _artifacts.stats_of(REPORT, plan, {"ansible_play_hosts_all": hosts, **variables})["data"]
+    return artifacts.stats_of(REPORT, plan, {"ansible_play_hosts_all": hosts, **variables})["data"]
 
 
 def changed(**fields):
@@ -54,12 +54,12 @@ def test_plan_is_written_as_recorded():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_plan_is_read_as_editors_save_it(encoding):
     text = TEXT.replace("alice", "ålice").replace("\n", "\r\n").replace("+00:00", "Z") + "\x1a"
-    plan = _plan.parse(text.encode(encoding), "saved")
+    plan = plans.parse(text.encode(encoding), "saved")
     assert (entries(plan), plan.expires_at) == (entries(PLAN), PLAN.expires_at)
 
 
 def test_spaces_and_quotes_around_the_heading_do_not_matter():
-    assert _plan.parse(changed(format=f" {_plan.FORMAT} ", format_version="1").encode(), "recorded") == PLAN
+    assert plans.parse(changed(format=f" {plans.FORMAT} ", format_version="1").encode(), "recorded") == PLAN
 
 
 @pytest.mark.parametrize(
@@ -82,16 +82,16 @@ def test_spaces_and_quotes_around_the_heading_do_not_matter():
     ids=lambda value: value[:20],
 )
 def test_damage_is_refused_with_its_cause(text, why):
-    with pytest.raises(_plan.PlanRefusedError, match="nothing was cleared") as refusal:
-        _plan.parse(text.encode(), "saved")
+    with pytest.raises(plans.PlanRefusedError, match="nothing was cleared") as refusal:
+        plans.parse(text.encode(), "saved")
     assert why in str(refusal.value)
 
 
 def test_missing_and_endless_files_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(_plan, "LARGEST_BYTES", 2**20)
+    monkeypatch.setattr(plans, "LARGEST_BYTES", 2**20)
     for path, why in (tmp_path / "none", "No such file"), (tmp_path, "directory"), ("/dev/zero", "larger than 1 MiB"):
-        with pytest.raises(_plan.PlanRefusedError, match=why):
-            _plan.read(str(path))
+        with pytest.raises(plans.PlanRefusedError, match=why):
+            plans.read(str(path))
 
 
 @quick
@@ -100,22 +100,22 @@ def test_deleting_lines_trims_exactly_those_leaks(hosts, data):
     plan = replace(PLAN, hosts=hosts)
     unwanted = data.draw(st.sets(ids))
     lines = [line for line in plan.as_text().split("\n") if line.strip()[1:17] not in unwanted]
-    trimmed = _plan.parse("\n".join(lines).encode(), "trimmed")
+    trimmed = plans.parse("\n".join(lines).encode(), "trimmed")
     assert entries(trimmed) == {entry for entry in entries(plan) if entry[2] not in unwanted}
     assert all(trimmed.hosts[host][kind][name] == hosts[host][kind][name] for host, kind, name in entries(trimmed))
 
 
 def test_a_plan_that_is_cut_anywhere_is_refused():
     for length in range(len(TEXT.rstrip())):
-        with pytest.raises(_plan.PlanRefusedError):
-            _plan.parse(TEXT[:length].encode(), "cut")
+        with pytest.raises(plans.PlanRefusedError):
+            plans.parse(TEXT[:length].encode(), "cut")
 
 
 def test_a_plan_belongs_to_its_pool():
     plan = replace(PLAN, expires_at=TOMORROW)
     plan.require_valid_for([record("ep1"), record("newcomer", pool="other")])
     for records in [record("newcomer", pool="other")], [record("ep1"), record("ep2", pool="other")]:
-        with pytest.raises(_plan.PlanRefusedError, match="belongs to other"):
+        with pytest.raises(plans.PlanRefusedError, match="belongs to other"):
             plan.require_valid_for(records)
 
 
@@ -123,7 +123,7 @@ def test_a_plan_belongs_to_its_pool():
 @given(by_host, by_host)
 def test_gate_passes_exactly_what_is_both_listed_and_found(listed, found):
     plan = replace(PLAN, hosts=listed)
-    decision = _gate.decide([record(name, leaks, clear=["spool"]) for name, leaks in found.items()], [], plan)
+    decision = gate.decide([record(name, leaks, clear=["spool"]) for name, leaks in found.items()], [], plan)
     passed = {(host, "spool", name) for host, names in decision["approved"].items() for name in names.split(",")}
     assert passed == {entry for entry in entries(plan) & entries(replace(PLAN, hosts=found)) if entry[1] == "spool"}
     assert decision["hosts"] == {host: ["spool"] for host, __, __ in passed}
@@ -132,24 +132,24 @@ def test_gate_passes_exactly_what_is_both_listed_and_found(listed, found):
 def test_a_brake_spares_other_pools_and_kinds():
     two = {"spool": ["1", "2"], "orphan_proc": ["3"]}
     records = [record("a", two), record("far", two, pool="other")]
-    hosts = _gate.decide(records, [{"pool": "cm.pool.test", "kind": "spool"}], None)["hosts"]
+    hosts = gate.decide(records, [{"pool": "cm.pool.test", "kind": "spool"}], None)["hosts"]
     assert hosts == {"a": ["orphan_proc"], "far": ["orphan_proc", "spool"]}
 
 
 def test_a_plan_holds_whether_it_names_the_pool_as_the_hosts_or_as_the_collector_do():
     answered, silent = record("ep1", pool="cm:9618", called="cm.pool.test"), record("ep1", pool="cm:9618")
-    _plan.plan_of([answered], 60).require_valid_for([silent])
-    _plan.plan_of([silent], 60).require_valid_for([answered])  # as version 0.1.0 wrote every plan
-    _plan.plan_of([answered], 60).require_valid_for([record("ep1", pool="cm", called="cm.pool.test")])
-    with pytest.raises(_plan.PlanRefusedError, match="it was made for"):
-        _plan.plan_of([answered], 60).require_valid_for([record("ep1", pool="other")])
+    plans.plan_of([answered], 60).require_valid_for([silent])
+    plans.plan_of([silent], 60).require_valid_for([answered])  # as version 0.1.0 wrote every plan
+    plans.plan_of([answered], 60).require_valid_for([record("ep1", pool="cm", called="cm.pool.test")])
+    with pytest.raises(plans.PlanRefusedError, match="it was made for"):
+        plans.plan_of([answered], 60).require_valid_for([record("ep1", pool="other")])
 
 
 @quick
 @given(by_host, by_host)
 def test_slices_add_up_and_end_with_the_first(one, other):
     first, second = replace(PLAN, hosts=one), replace(PLAN, hosts=other, pools=("other",), expires_at=TOMORROW)
-    merged = _artifacts.plan_in({**published(first, ["a"]), **published(second, ["b"]), "condor_plan_of_mine": 1})
+    merged = artifacts.plan_in({**published(first, ["a"]), **published(second, ["b"]), "condor_plan_of_mine": 1})
     assert entries(merged) == entries(first) | entries(second)
     assert (merged.expires_at, merged.pools) == (min(PLAN.expires_at, TOMORROW), ("cm.pool.test", "other"))
 
@@ -164,7 +164,7 @@ def test_artifact_is_bounded_and_a_flood_crowds_out_no_other_host(flood, fits):
     hosts = {"flooded": {"spool": {stable_id(number): "a path" for number in range(flood)}}, **PLAN.hosts}
     plan = replace(PLAN, hosts=hosts)
     data = published(plan)
-    carried = _artifacts.plan_in(data)
+    carried = artifacts.plan_in(data)
     (summary,) = [value for name, value in data.items() if name.startswith("condor_summary_")]
     assert len(str(data)) < 690_000
     assert entries(PLAN) < entries(carried) <= entries(plan)
@@ -179,33 +179,33 @@ def test_artifact_is_bounded_and_a_flood_crowds_out_no_other_host(flood, fits):
 )
 def test_one_damaged_artifact_refuses_all(spoil):
     spoilt = {name: spoil(value) for name, value in published(PLAN).items() if name.startswith("condor_plan_")}
-    with pytest.raises(_plan.PlanRefusedError, match=f"in the artifact {next(iter(spoilt))}"):
-        _artifacts.plan_in({**published(PLAN, ["b"]), **spoilt})
+    with pytest.raises(plans.PlanRefusedError, match=f"in the artifact {next(iter(spoilt))}"):
+        artifacts.plan_in({**published(PLAN, ["b"]), **spoilt})
 
 
 def test_a_plan_ends_when_it_expires():
-    with pytest.raises(_plan.PlanRefusedError, match="it expired at"):
+    with pytest.raises(plans.PlanRefusedError, match="it expired at"):
         replace(PLAN, expires_at=datetime.now(timezone.utc)).require_valid_for([record("ep1")])
 
 
 def test_a_new_plan_has_every_leak_and_lasts_as_long_as_it_is_told_to():
-    plan = _plan.plan_of([record("a", {"spool": ["1", "2"]}), record("b", {"spool": []}, pool="other")], 60)
+    plan = plans.plan_of([record("a", {"spool": ["1", "2"]}), record("b", {"spool": []}, pool="other")], 60)
     assert (plan.hosts, plan.pools) == ({"a": {"spool": {"1": "x", "2": "x"}}}, ("cm.pool.test", "other"))
     assert plan.expires_at - plan.created_at == timedelta(seconds=60)
 
 
 def test_without_a_plan_the_gate_passes_only_kinds_that_are_due_and_may_be_cleared():
     records = [record("a", {"spool": ["1"], "orphan_proc": [], "execute_dir": ["2"]}), record("b", {"spool": []})]
-    assert _gate.decide(records, [], None)["hosts"] == {"a": ["spool"]}
+    assert gate.decide(records, [], None)["hosts"] == {"a": ["spool"]}
 
 
 def test_a_job_that_expects_a_plan_in_the_artifacts_is_refused_without_one():
-    with pytest.raises(_plan.PlanRefusedError, match="must come after an audit"):
-        _artifacts.plan_in({"condor_plan_of_mine": 1})
+    with pytest.raises(plans.PlanRefusedError, match="must come after an audit"):
+        artifacts.plan_in({"condor_plan_of_mine": 1})
 
 
 def test_an_artifact_is_not_unpacked_beyond_the_size_of_a_plan(monkeypatch):
     data = published(PLAN)
-    monkeypatch.setattr(_plan, "LARGEST_BYTES", 100)
-    with pytest.raises(_plan.PlanRefusedError, match="its end is missing"):
-        _artifacts.plan_in(data)
+    monkeypatch.setattr(plans, "LARGEST_BYTES", 100)
+    with pytest.raises(plans.PlanRefusedError, match="its end is missing"):
+        artifacts.plan_in(data)

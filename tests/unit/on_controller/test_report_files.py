@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import PoolkeeperError
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import (
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import (
     folder,
     markdown,
     merge,

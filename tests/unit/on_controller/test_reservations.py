@@ -2,8 +2,8 @@
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import markdown, metrics, page, scope
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._terminal import summary_text
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import markdown, metrics, page, scope
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.terminal import summary_text
 from unit import reports
 
 

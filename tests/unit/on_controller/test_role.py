@@ -7,7 +7,7 @@ import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import stable_id
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import stable_id
 from testpool import scripted
 from testpool.scripted import ROLE, host, result
 

@@ -5,16 +5,16 @@ import shlex
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.policy import Budget
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.catalogue import KINDS
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.policy import Budget
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._command_line import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._names import refuse_unknown
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.command_line import (
     AUDIT,
     REMEDIATE,
     refuse_cut_values,
     way_to_clear,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._names import refuse_unknown
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._settings import Settings, variable_names
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._variables import OMITTED
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._formats import saved, trend
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import saved, trend
 from testpool.schemas import validate
 from unit.reports import cleared, day, keeping, recorded, slice_of, totalled, unreachable
 

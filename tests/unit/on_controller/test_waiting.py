@@ -10,8 +10,8 @@ from functools import partial
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._linux_action import _windows_limit
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._vigil import GivenUp, Vigil
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._transport.module_action import _windows_limit
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._transport.watchdog import GivenUp, Watchdog
 from testpool import scripted
 from testpool.podman import CACHE
 from testpool.running import Running
@@ -100,13 +100,13 @@ def test_a_python_that_starts_but_never_runs_the_module_is_given_up(tmp_path):
 
 
 def test_signs_of_life_do_not_stretch_the_limit():
-    with pytest.raises(GivenUp, match="no answer within"), Vigil(1, LONG, lambda: True).kept():
+    with pytest.raises(GivenUp, match="no answer within"), Watchdog(1, LONG, lambda: True).kept():
         threading.Event().wait(LONG)
 
 
 def test_a_quick_host_is_asked_nothing_and_the_signals_are_as_before():
     asked, before = [], [signal.getsignal(one) for one in (signal.SIGUSR1, signal.SIGTERM)]
-    with Vigil(None, LONG, lambda: asked.append(1)).kept():
+    with Watchdog(None, LONG, lambda: asked.append(1)).kept():
         pass
     assert (asked, [signal.getsignal(one) for one in (signal.SIGUSR1, signal.SIGTERM)]) == ([], before)
 

@@ -6,14 +6,14 @@ import pytest
 import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _wishes
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _configure_settings
 
 ROOT = Path(__file__).parents[3]
 
 
 def read(**variables):
     given = {f"condor_configure_{name}": value for name, value in variables.items()}
-    return _wishes.read(given, given.__getitem__)
+    return _configure_settings.read(given, given.__getitem__)
 
 
 def test_strings_of_a_survey_mean_what_yaml_means():
@@ -21,7 +21,9 @@ def test_strings_of_a_survey_mean_what_yaml_means():
     assert typed == read(
         debug="Hooks, load", hook_wrapper="false", hook_timeout="5m", settings="A = 1", tracking="GID "
     )
-    assert read(**{name.removeprefix("condor_configure_"): "" for name in _wishes.VARIABLES}) == read(debug="none")
+    assert read(**{name.removeprefix("condor_configure_"): "" for name in _configure_settings.VARIABLES}) == read(
+        debug="none"
+    )
     assert read()["settings"] == {} and read(execute_login_is_dedicated="0")["execute_login_is_dedicated"] is False
 
 
@@ -65,7 +67,7 @@ def test_bad_value_is_named(variables, words):
 def test_argument_spec_and_manual_have_every_variable():
     spec = yaml.safe_load((ROOT / "roles/condor_configure/meta/argument_specs.yml").read_text())
     described = {name: one.get("default") for name, one in spec["argument_specs"]["main"]["options"].items()}
-    defaults = {name: option.spec.get("default") for name, (__, option) in _wishes.VARIABLES.items()}
+    defaults = {name: option.spec.get("default") for name, (__, option) in _configure_settings.VARIABLES.items()}
     assert described == {**defaults, "condor_configure_settings": None}
     manual = (ROOT / "docs/configure.md").read_text()
-    assert [name for name in _wishes.VARIABLES if f"`{name}`" not in manual] == []
+    assert [name for name in _configure_settings.VARIABLES if f"`{name}`" not in manual] == []

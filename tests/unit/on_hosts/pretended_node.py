@@ -11,18 +11,18 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure imp
     slot_accounts,
     starter_run,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options as shared_options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import accounts, commands, processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import daemons, hooks, master, tracking
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.daemons import Running
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.origins import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import daemons, hooks, master, tracking
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.daemons import Running
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.origins import (
     Knob,
     TracedConfig,
     TracedInstallation,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options as shared_options
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.journal import Journal
 
 NO_SUCH_PID = 5_000_000  # above any pid_max
 DEFAULTS = {

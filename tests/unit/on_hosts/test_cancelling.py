@@ -14,11 +14,11 @@ import psutil
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils import _deadlines
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.parts import Parts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._deadlines import pause, wait_for, within
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import CancelledError, NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import commands, controller, processes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.journal import Journal
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.parts import Parts
 from unit.on_hosts.pretended_node import Node
 from unit.on_hosts.test_steps import Playback, leak, sweep_of
 

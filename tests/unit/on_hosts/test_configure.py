@@ -28,10 +28,10 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import knob_values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import dedication, facts, tracking
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.origins import Knob, TracedConfig, parse_dump
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.secrecy import Censor
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.slots import possible_slots
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import dedication, facts, tracking
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.origins import Knob, TracedConfig, parse_dump
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.secrecy import Censor
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.slots import possible_slots
 
 RECORDED = Path(__file__).parents[1] / "recorded" / "config_val"
 TWO_STATIC_SLOTS = {"NUM_SLOTS": "2", "SLOT_TYPE_0_PARTITIONABLE": "False"}

@@ -12,9 +12,9 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure imp
     runs,
     tracking_plan,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.lock import host_lock
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import PoolkeeperError
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup import hook_files, tracking
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.lock import host_lock
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import hook_files, tracking
 from unit.on_hosts.pretended_node import Node
 
 HARMLESS = {"KILLING_TIMEOUT": 45}

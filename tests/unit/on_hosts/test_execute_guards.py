@@ -13,8 +13,8 @@ import pytest
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import file_use, mounts, processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.mounts import Mount
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.execute_dir import cleaner, observer
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.execute_dir import cleaner, observer
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site
 
 DISK = Mount("8:1", "/", "/", "ext4")
 

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.advice import exit_hook
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.advice.hook_scripts import early_redirection
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.hook_files import ANY_OWNER, User
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.hooks import ExitHook
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.hook_files import ANY_OWNER, User
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.hooks import ExitHook
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice import exit_hook
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice.hook_scripts import early_redirection
 
 SOUND = "#!/bin/sh\nad=$(cat)\n"
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.false_suspension import judge, policy
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.false_suspension.judge import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.false_suspension import judge, policy
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.false_suspension.judge import (
     ESCAPED,
     ORPHANS,
     OTHER,

@@ -7,11 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts, processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import (
     cleaner,
     full_queues,
     quarantine,
@@ -19,11 +20,10 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool i
     room,
     supervision,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.records import Queue
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.room import Amount, Room
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.roots import Root
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.supervision import Child
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import Queue
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.room import Amount, Room
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.roots import Root
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.supervision import Child
 from unit.on_hosts.daemon_data import path_of
 
 MIB = 1 << 20

@@ -5,20 +5,20 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot import (
     cleaner,
     elsewhere,
     pool_check,
     starters,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import claims_in
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.exit_hooks import runs_exit_hook
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import claims_in
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.exit_hooks import runs_exit_hook
 from unit.on_hosts.test_ghost_judge import Moment
 
 MOMENT = Moment("25.14")

@@ -11,15 +11,15 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Identity, parse_listing
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import judge
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot.records import Node, Starter
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared import queues
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot import judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot.records import Node, Starter
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import queues
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import (
     JOB_ATTRIBUTES,
     Queue,
     claims_in,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.exit_hooks import exit_hook_seconds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.exit_hooks import exit_hook_seconds
 from unit.on_hosts.daemon_data import VERSIONS, recorded, seeded
 
 NODE = Node(vacate_seconds=630)

@@ -7,13 +7,13 @@ import threading
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._deadlines import wait_for
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.startd import Startd as RealStartd
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.ghost_slot import ladder
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import claims_in
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot import ladder
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import claims_in
 from unit.on_hosts.daemon_data import recorded
 
 (SLOT,) = json.loads(recorded("25.14", "cases.json"))["lost_release"]

@@ -13,7 +13,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import c
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon, Installation
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.startd import Startd
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import JOB_ATTRIBUTES
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import JOB_ATTRIBUTES
 from unit.on_hosts.daemon_data import each_version, path_of, recorded, seeded
 
 COLUMNS = ["ClusterId", "ProcId", "JobUniverse", *JOB_ATTRIBUTES]

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import journal, system_log
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import journal, system_log
 
 
 @pytest.fixture

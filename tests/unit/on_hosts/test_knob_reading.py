@@ -5,9 +5,9 @@ import pytest
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import knob_values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Installation
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.expressions import names_in
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.origins import parse_dump
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._setup.slots import possible_slots
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.origins import parse_dump
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.slots import possible_slots
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.expressions import names_in
 from unit.on_hosts.daemon_data import each_version, recorded
 
 

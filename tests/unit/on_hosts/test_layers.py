@@ -5,7 +5,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 UTILS = Path(__file__).parents[3] / "plugins" / "module_utils"
-LAYERS = [{"_errors", "_deadlines"}, {"_host", "_sweep"}, {"_setup", "_logs"}, {"_leaks", "_configure"}, {"_entry"}]
+LAYERS = [{"_errors", "_deadlines"}, {"_host", "_core"}, {"_inspect"}, {"_kinds", "_configure"}, {"_entry"}]
 # Advice explains a fault by what other kinds find.
 BETWEEN_KINDS = {("false_suspension", "orphan_proc")}
 FOR_ALL_KINDS = {"shared", "advice"}
@@ -27,8 +27,8 @@ def test_no_layer_imports_a_higher_one():
 
 
 def test_kinds_share_only_through_the_shared_folder():
-    folders = {path.parent.name for path in UTILS.glob("_leaks/*/__init__.py")}
-    edges = {(own[1], other[1]) for own, other in imports() if own[0] == other[0] == "_leaks" and own[1] != other[1]}
+    folders = {path.parent.name for path in UTILS.glob("_kinds/*/__init__.py")}
+    edges = {(own[1], other[1]) for own, other in imports() if own[0] == other[0] == "_kinds" and own[1] != other[1]}
     assert {other for own, other in edges if own == "shared"} == set()
     kinds = folders - FOR_ALL_KINDS
     assert {(own, other) for own, other in edges if {own, other} <= kinds} <= BETWEEN_KINDS

@@ -13,12 +13,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._logs import diagnosis, files, info, reader, tally
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._logs.judge import judge_lines
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._logs.signatures import NEEDLES, SIGNATURES
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import (
+    diagnosis,
+    files,
+    info,
+    reader,
+    tally,
+)
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs.judge import judge_lines
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs.signatures import NEEDLES, SIGNATURES
 
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 NOW = datetime(2026, 12, 25, 12)

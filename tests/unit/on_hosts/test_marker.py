@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.marker import NOTE_LENGTH, switched_off
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.marker import NOTE_LENGTH, switched_off
 
 
 @pytest.fixture

@@ -9,19 +9,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError, NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.advice import broken_slot
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.black_hole import judge as black_hole
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.black_hole.advisor import BLACK_HOLE, _remedy
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.disk_space import judge as disk_space
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.disk_space.contents import Contents
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.disk_space.space import Place, Room
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.job_leftover import judge as job_leftover
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.job_leftover import volumes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.job_leftover.records import Starter, Thing
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice import broken_slot
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.black_hole import judge as black_hole
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.black_hole.advisor import BLACK_HOLE, _remedy
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space import judge as disk_space
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space.contents import Contents
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space.space import Place, Room
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import judge as job_leftover
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import volumes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover.records import Starter, Thing
 
 # As the startd's history has them, on 23.9 and 25.14.
 RAN = {"StarterExitStatus": 0, "JobState": "Exited", "JobDuration": 0.003, "NumShadowStarts": 1}

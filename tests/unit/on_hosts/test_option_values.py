@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import text, values
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding, Traits
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import text, values
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.exclusions import Exclusions
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding, Traits
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 READERS = [

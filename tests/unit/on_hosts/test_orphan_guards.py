@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._deadlines import wait_for
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts, process_details, processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc import cleaner, ending, observer
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site, site_of
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc import cleaner, ending, observer
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site, site_of
 
 NO_PID = 99999999
 WAIT = "echo; read line"

@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import parse_cgroups
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.families import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc.families import (
     families_in,
     finding_of,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.judge import judge
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.orphan_proc.records import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc.judge import judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc.records import (
     Detached,
     LiveStarter,
     Marks,
     Snapshot,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import (
     ExecuteRoot,
     Site,
     sandbox_at,

@@ -7,16 +7,16 @@ import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Schedd
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.dead_node import judge as dead
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.queued.schedds import has_job
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.dead_node import judge as dead
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.queued.schedds import has_job
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import (
     JOB_ATTRIBUTES,
     Queue,
     claims_in,
     schedd_of,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.queues import about_these, ask_schedds
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.slot_ads import Node
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.queues import about_these, ask_schedds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.slot_ads import Node
 from unit.on_hosts.daemon_data import recorded
 from unit.on_hosts.test_ghost_judge import Moment, ruling
 

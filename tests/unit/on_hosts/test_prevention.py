@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.advice import prevention
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice import prevention
 
 
 def condor(version, **knobs):

@@ -10,12 +10,12 @@ import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import quarantine
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.clearing import Clearing
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.expiry import judge_item
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.quarantine import Item, Quarantine
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.records import Queue
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.roots import Root
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import quarantine
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.clearing import Clearing
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.expiry import judge_item
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.quarantine import Item, Quarantine
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import Queue
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.roots import Root
 from unit.on_hosts.daemon_data import each_version, recorded
 
 ELSEWHERE = Config({"SPOOL": "/var/spool/condor"})

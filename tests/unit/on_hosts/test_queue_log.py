@@ -5,9 +5,9 @@ import re
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import queue_log
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.judge import judge
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.records import Entry
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import queue_log
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.judge import judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import Entry
 from unit.on_hosts.daemon_data import each_version, recorded
 
 # What condor_q said once the schedd was back: its jobs, and a factory that has none.

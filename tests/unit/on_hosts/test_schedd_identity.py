@@ -8,9 +8,9 @@ import pytest
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared import queues
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.claims import claims_in
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import roots
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import queues
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import claims_in
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import roots
 from unit.on_hosts.daemon_data import each_version, path_of, recorded
 
 SPOOL = "/var/spool/condor"

@@ -6,22 +6,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts, schedd
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import judge, roots
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.clearing import Clearing
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.counter import Counters
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.quarantine import Quarantine
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.records import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import judge, roots
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.clearing import Clearing
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.counter import Counters
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.quarantine import Quarantine
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import (
     Entry,
     Queue,
     hash_directory,
     recognise,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.scan import Scan
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.scan import Scan
 from unit.on_hosts.daemon_data import each_version, recorded, seeded
 
 BORN = 1000

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool import cleaner
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.records import Queue
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.spool.roots import Root
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import cleaner
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import Queue
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.roots import Root
 
 SETTINGS = {"roots_are_private": True, "min_age": 0, "quarantine": 0, "earlier_queue": False}
 FIRST, SECOND, LIVE = (

@@ -5,14 +5,14 @@ import threading
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import lock, results
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Cost, Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.parts import Parts
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.policy import Budget, Policy
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.steps import Chore, Sweep
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import lock, results
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.exclusions import Exclusions
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Cost, Finding, Look
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.journal import Journal
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.parts import Parts
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.policy import Budget, Policy
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.steps import Chore, Sweep
 
 
 def leak(name, **fields):

@@ -6,22 +6,22 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding, Look
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process, ProcessTable
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Identity
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.dead_node.cleaner import DeadNodes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.queued import removed, removed_judge, schedds
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.site import ExecuteRoot, Site
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stranded_starter import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.dead_node.cleaner import DeadNodes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.queued import removed, removed_judge, schedds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter import (
     cleaner,
     judge,
     observer,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stuck_node import cleaner as stuck
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep import options
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._sweep.findings import Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stuck_node import cleaner as stuck
 
 NODE = "ep1.pool.test"
 SCHEDD = Identity("ap1.pool.test", "ap1.pool.test", 1, 10**9)

@@ -6,17 +6,17 @@ from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.dead_node import judge as dead
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.execute_dir import judge as execute
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.execute_dir.records import (
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.dead_node import judge as dead
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.execute_dir import judge as execute
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.execute_dir.records import (
     Sandbox,
     Surroundings,
     User,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.queued import phantom, removed_judge
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.shared.slot_ads import Node, nodes_in
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stranded_starter import judge as stranded
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._leaks.stranded_starter.observer import client_in
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.queued import phantom, removed_judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.slot_ads import Node, nodes_in
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter import judge as stranded
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter.observer import client_in
 from unit.on_hosts.daemon_data import VERSIONS, seeded
 from unit.on_hosts.test_ghost_judge import Moment
 

@@ -1,0 +1,64 @@
+"""From log lines to findings. Nothing here touches a host, so the controller can judge lines that one has sent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from ..._core.findings import Finding, Look, stable_id
+from ..._core.listing import a_few
+from ..._core.text import counted, shortened
+from . import lines
+from .tally import Group, Tally
+from .times import Clock
+
+KIND = "log_fault"
+DEFAULT_WINDOW = "24h"
+EXAMPLE_LENGTH = 400
+
+
+def judge_lines(
+    host: str, by_path: Mapping[str, Iterable[str]], now: datetime, since: datetime | None = None, time_format: str = ""
+) -> Look:
+    """For each log, its lines that hold one of `signatures.NEEDLES`, in order. Times are the host's local ones."""
+    tally, clock = Tally(since), Clock(now, [time_format])
+    matched = [tally.add(path, (lines.parse(line, clock) for line in own)) for path, own in by_path.items()]
+    return Look(findings_of(tally, host), healthy=matched.count(0))
+
+
+def findings_of(tally: Tally, host: str) -> list[Finding]:
+    return [_finding(group, host) for group in tally.groups]
+
+
+def _finding(group: Group, host: str) -> Finding:
+    signature = group.signature
+    first, last = (moment.isoformat() if moment else None for moment in (group.first, group.example.time))
+    when = "" if not first else f" at {first}" if first == last else f" from {first} to {last}"
+    where = "".join(f", {_some(noun, group.seen[f'{noun}s'])}" for noun in ("slot", "job") if group.seen[f"{noun}s"])
+    example = shortened(group.example.text, EXAMPLE_LENGTH)
+    return Finding(
+        id=stable_id(KIND, host, signature["reason"], group.key),
+        kind=KIND,
+        subject=shortened(group.key, EXAMPLE_LENGTH) or group.seen["files"][0],
+        verdict=signature.get("verdict", "advice"),
+        reason=signature["reason"],
+        evidence=(
+            f"{signature['meaning']} Logged {counted(group.count, 'time')}{when}{where}: `{example}`. "
+            f"{signature['advice']}"
+        ),
+        details={
+            **{name: shortened(value, EXAMPLE_LENGTH) for name, value in group.fields.items()},
+            **{name: values for name, values in group.seen.items() if values or name in ("slots", "jobs")},
+            "count": group.count,
+            "first_seen": first,
+            "last_seen": last,
+            "example": example,
+            "meaning": signature["meaning"],
+            "advice": signature["advice"],
+        },
+        is_settled=True,
+    )
+
+
+def _some(noun: str, names: list[str]) -> str:
+    return f"{noun}{'s' if len(names) > 1 else ''} {a_few(names)}"

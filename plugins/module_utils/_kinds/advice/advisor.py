@@ -1,0 +1,37 @@
+"""Kinds that only advise: they say why a host leaks, and a person must act."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Callable
+
+from ..._core.findings import Finding, Look, stable_id
+from ..._core.options import Options
+from ..._host.installation import Installation
+from ..kind import Kind
+
+Examine = Callable[[Installation, Mapping[str, Any]], Look]
+
+
+@dataclass(frozen=True)
+class Advisor:
+    examine: Examine
+    condor: Installation
+    settings: Mapping[str, Any]
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        return self.examine(self.condor, self.settings)
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        return iter(leaks)
+
+
+def advice_kind(name: str, daemons: tuple[str, ...], examine: Examine, options: Options | None = None) -> Kind:
+    return Kind(name, daemons, options or {}, partial(Advisor, examine), clearing="never")
+
+
+def advice(kind: str, host: str, subject: str, reason: str, evidence: str, **details: Any) -> Finding:
+    identity = stable_id(kind, host, subject, reason)
+    return Finding(identity, kind, subject, "advice", reason, evidence, details=details, is_settled=True)

@@ -1,0 +1,76 @@
+"""Slots that HTCondor itself has marked broken, and what a partitionable slot has lost to broken dynamic ones."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..._core.findings import Cost, Finding, Look, unchecked
+from ..._core.text import counted, size
+from ..._errors import NoAnswerError
+from ..._host.classads import Ad, number, text
+from ..._host.installation import Installation
+from ..._host.releases import release_in
+from ..._host.startd import Startd
+from . import tools
+from .advisor import advice, advice_kind
+
+KIND = "broken_slot"
+FIRST_RELEASE = (24, 2)
+MIB = 1 << 20
+ATTRIBUTES = (
+    *("Name", "SlotBrokenCode", "SlotBrokenReason", "TotalSlotCpus", "TotalSlotMemory"),
+    *("BrokenSlotCpus", "BrokenSlotMemory"),
+)
+BAD_LAYOUT = ("not_provisioned", "Make the SLOT_TYPE settings fit the machine.")
+NOT_CLEANED = ("not_cleaned_up", "Look for orphan processes and job leftovers on this host, and end them.")
+BY_CODE = {  # SlotBrokenCode; the higher ones are all about what a job left
+    1: BAD_LAYOUT,
+    2: BAD_LAYOUT,
+    3: ("no_execute_directory", "Create or mount the slot's execute directory."),
+}
+
+
+def judge(host: str, slot: Ad, address: str, environment: str) -> Iterator[Finding]:
+    """Without the startd's address, the tools would take the first startd of whichever host they are typed on."""
+    name, why, code = text(slot, "Name"), text(slot, "SlotBrokenReason"), number(slot, "SlotBrokenCode")
+    startd = shlex.quote(address)
+    restart = (
+        f"Then run `{environment}condor_restart -peaceful -daemon startd -addr {startd}` as root on {host}: the startd "
+        "takes no new job, and restarts once the running ones have finished."
+    )
+    if why or code:
+        reason, remedy = BY_CODE.get(code or 0, NOT_CLEANED)
+        words = f"HTCondor has marked {name} broken, and starts no job in it: {' '.join(why.split())}."
+        found = advice(KIND, host, name, reason, f"{words} {remedy} {restart}", code=code, broken_reason=why)
+        yield found._replace(cost=_cost(slot, "TotalSlot"))
+    if any(lost := _cost(slot, "BrokenSlot")):
+        words = (
+            f"{name} has lost {counted(lost.cpus, 'core')} and {size(lost.memory_bytes)} of memory to dynamic slots "
+            f"that broke; `{environment}condor_status -startd -broken -direct {startd}` names their jobs."
+        )
+        yield advice(KIND, host, name, "resources_lost", f"{words} {NOT_CLEANED[1]} {restart}")._replace(cost=lost)
+
+
+def _cost(slot: Ad, prefix: str) -> Cost:
+    return Cost(cpus=number(slot, f"{prefix}Cpus") or 0, memory_bytes=(number(slot, f"{prefix}Memory") or 0) * MIB)
+
+
+def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
+    look = Look()
+    if () < release_in(condor.version) < FIRST_RELEASE:
+        return look
+    for daemon in condor.daemons("STARTD"):
+        try:
+            address = Startd.of(condor, daemon).address
+            slots = condor.status(ATTRIBUTES, "-direct", address)
+        except NoAnswerError as error:
+            look.findings.append(unchecked(KIND, condor.machine, f"slots of {daemon.name}", "no_answer", error))
+        else:
+            by_slot = [list(judge(condor.machine, slot, address, tools.environment(settings))) for slot in slots]
+            look.add(Look([finding for findings in by_slot for finding in findings], by_slot.count([])))
+    return look
+
+
+BROKEN_SLOT = advice_kind(KIND, ("STARTD",), _examine)

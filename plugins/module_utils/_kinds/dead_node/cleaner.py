@@ -1,0 +1,92 @@
+"""Ads of dead nodes, which go on counting against users' priority and group quota."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..._core import options
+from ..._core.findings import Finding, Look
+from ..._deadlines import wait_for
+from ..._errors import NoAnswerError
+from ..._host.classads import text
+from ..._host.collector import Collectors
+from ..._host.installation import Installation
+from ..._host.remote_startds import answering_slots
+from ..advice import prevention
+from ..kind import Kind, PoolCheck
+from ..shared.claims import claims_in
+from ..shared.last_look import last_look
+from ..shared.queues import about_these, ask_schedds
+from ..shared.slot_ads import Node, nodes_in, usual_silence
+from .judge import KIND, id_of, judge
+
+COLLECTOR_SECONDS = 15
+
+
+class DeadNodes:
+    def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
+        self._condor = condor
+        self._collectors = Collectors(condor)
+
+    def census(self) -> tuple[list[Node], Look]:
+        """The silent nodes, and a look at the others."""
+        ads = self._collectors.slots()
+        nodes = nodes_in(ads, self._collectors.latest_update(ads))
+        patience = usual_silence(self._condor.config)
+        silent = [node for node in nodes if node.silence > patience]
+        return silent, Look([], len(nodes) - len(silent), {"the pool": len(nodes) - len(silent)})
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        silent, look = self.census()
+        answers = answering_slots(self._condor, [node.address for node in silent])
+        claims = [claim for node in silent if node.address not in answers for claim in claims_in(node.ads)]
+        queues = ask_schedds(self._condor, self._collectors.schedds(), claims, about_these) if claims else {}
+        look.findings = [finding for node in silent for finding in judge(node, node.address in answers, queues)]
+        return look
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        due, spared = last_look(self, leaks)
+        yield from spared
+        sent = []
+        for leak in due:
+            try:
+                self._collectors.invalidate_slot(leak.subject, text(leak.thing, "MyAddress"))
+                sent.append(leak)
+            except NoAnswerError as error:
+                yield leak.ended("failed", "refused", f"{error}.")
+        yield from self._confirmed(sent)
+
+    def _confirmed(self, sent: Sequence[Finding]) -> Iterator[Finding]:
+        listed = {leak.id for leak in sent}
+
+        def are_gone() -> bool:
+            listed.intersection_update(map(id_of, self._collectors.slots()))
+            return not listed
+
+        with suppress(NoAnswerError):
+            wait_for(lambda: not sent or are_gone(), COLLECTOR_SECONDS, 1)
+        detail = "The collector still lists it. Removing an ad needs ADVERTISE_STARTD access from this host."
+        for leak in sent:
+            yield (
+                leak.ended("failed", "still_advertised", detail)
+                if leak.id in listed
+                else leak.ended("cleared", "ad_removed")
+            )
+
+
+def _settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | None]:
+    silent, look = DeadNodes(condor, {}).census()
+    return dict.fromkeys(hosts, None if silent else look)
+
+
+DEAD_NODE = Kind(
+    name=KIND,
+    daemons=(),
+    options=options.limits(min_age="20m", budget_count=10, budget_percent=10),
+    prevention=prevention.of_dead_node,
+    cleaner=DeadNodes,
+    clearing="when_named",
+    pool_check=PoolCheck(None, _settle),
+)

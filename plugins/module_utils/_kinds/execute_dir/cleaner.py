@@ -1,0 +1,148 @@
+"""Leftover execute directories: sandboxes whose starter is gone."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..._core import options
+from ..._core.findings import Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.parts import Parts
+from ..._core.policy import Budget
+from ..._errors import NoAnswerError
+from ..._host import accounts, mounts, processes, trees
+from ..._host.accounts import require_root
+from ..._host.installation import Installation
+from ..kind import Kind
+from ..shared.site import ExecuteRoot, Site, site_of
+from . import observer
+from .judge import Ruling, judge
+from .records import KIND, Sandbox, Surroundings
+
+LOOK_LIFETIME_SECONDS = 10
+VOUCH = "if only this host uses it, set roots_are_private (condor_cleanup_execute_dir_roots_are_private)"
+
+
+class RootCleaner:
+    """The sandboxes in one execute root."""
+
+    def __init__(self, host: str, root: ExecuteRoot, site: Site, is_private: bool) -> None:
+        self._host = host
+        self._root = root
+        self._site = site
+        self._is_private = is_private
+        self._sizes: dict[Sandbox, int] = {}
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        require_root()
+        sandboxes = [one for one in observer.sandboxes_in(self._root.resolved) if not self._holds_a_root(one)]
+        if not processes.HAS_PSUTIL and not all(self._starter(sandbox) for sandbox in sandboxes):
+            return Look([unchecked(KIND, self._host, self._root.resolved, "no_psutil", processes.NO_PSUTIL)])
+        rulings = self._rulings(sandboxes, doomed)
+        findings = [self._finding(sandbox, ruling) for sandbox, ruling in rulings.items()]
+        healthy = len(sandboxes) - len(rulings)
+        return Look(findings, healthy, {"": healthy})
+
+    def _holds_a_root(self, folder: Sandbox) -> bool:
+        """Such as SLOT1_EXECUTE = $(EXECUTE)/dir_1."""
+        paths = (path for root in self._site.roots for path in (root.path, root.resolved))
+        return any(mounts.is_within(path, folder.path) for path in paths)
+
+    def _starter(self, sandbox: Sandbox) -> processes.Process | None:
+        return observer.starter_of(sandbox, self._site.daemon_uids)
+
+    def _rulings(self, sandboxes: Sequence[Sandbox], doomed: Mapping[str, str]) -> dict[Sandbox, Ruling]:
+        starters = {sandbox: self._starter(sandbox) for sandbox in sandboxes}
+        # A starter removes its sandbox before it exits, so one that is missing by now has just ended well.
+        abandoned = [one for one in sandboxes if not starters[one] and os.path.lexists(one.path)]
+        mount = mounts.holding(mounts.read(), self._root.resolved)
+        if abandoned and mount.is_shared and not self._is_private:
+            raise NoAnswerError(f"other hosts' starters may use this {mount.type} file system; {VOUCH}")
+        around = observer.surroundings(self._root, abandoned)
+        for sandbox, starter in starters.items():
+            if starter and starter.identity in doomed:
+                around[sandbox] = Surroundings(starter, mount_points=observer.mount_points_in(sandbox))
+        return {sandbox: ruling for sandbox in around if (ruling := judge(sandbox, around[sandbox], doomed))}
+
+    def _finding(self, sandbox: Sandbox, ruling: Ruling) -> Finding:
+        return Finding(
+            id=stable_id(KIND, self._host, sandbox.path, sandbox.inode),
+            kind=KIND,
+            subject=sandbox.path,
+            verdict=ruling.verdict,
+            reason=ruling.reason,
+            evidence=ruling.words,
+            owner=_owner(sandbox),
+            # What holds it has passed a minimum age of its own, and may still be writing there.
+            age_seconds=None if ruling.held_by else max(0, int(time.time() - observer.last_change(sandbox))),
+            cost=Cost(disk_bytes=self._size(sandbox)),
+            details={"root": sandbox.root, "starter_pid": sandbox.starter_pid},
+            held_by=ruling.held_by,
+            traits=Traits(paths=(sandbox.path, os.path.join(self._root.path, sandbox.name))),
+            job=sandbox.path,
+            thing=sandbox,
+        )
+
+    def _size(self, sandbox: Sandbox) -> int:
+        if sandbox not in self._sizes:
+            self._sizes[sandbox] = 0
+            with suppress(OSError), trees.opened(sandbox.root) as root:
+                self._sizes[sandbox] = trees.measure(root, sandbox.name)
+        return self._sizes[sandbox]
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        rulings: dict[Sandbox, Ruling] = {}
+        looked_at = -float("inf")
+        for index, leak in enumerate(leaks):
+            try:
+                if time.monotonic() - looked_at > LOOK_LIFETIME_SECONDS:  # removing a large one takes long
+                    rulings, looked_at = self._rulings([one.thing for one in leaks[index:]], {}), time.monotonic()
+            except (NoAnswerError, OSError) as error:
+                yield from (waiting.unanswered(error) for waiting in leaks[index:])
+                return
+            yield self._remove(leak, rulings.get(leak.thing))
+
+    def _remove(self, leak: Finding, ruling: Ruling | None) -> Finding:
+        sandbox: Sandbox = leak.thing
+        try:
+            with trees.opened(sandbox.root) as root:
+                is_same = os.lstat(sandbox.name, dir_fd=root).st_ino == sandbox.inode
+                if not is_same or ruling is None or self._starter(sandbox):
+                    return leak.changed()
+                if ruling.verdict != "leak":
+                    return leak.judged(ruling.verdict, ruling.reason, f"At the last look: {ruling.words}")
+                trees.remove(root, sandbox.name)
+        except FileNotFoundError:
+            return leak.gone()
+        except OSError as error:
+            return leak.ended("failed", "not_removed", f"{error}.")
+        return leak.ended("cleared", "deleted")
+
+
+def _owner(sandbox: Sandbox) -> str | None:
+    """In the nested layout `dir_N` is HTCondor's and `scratch` the user's."""
+    with suppress(OSError), trees.opened(sandbox.root, sandbox.name) as folder:
+        uid = os.fstat(folder).st_uid
+        with suppress(OSError):
+            uid = os.lstat("scratch", dir_fd=folder).st_uid if uid == os.stat(sandbox.root).st_uid else uid
+        return accounts.name_of(uid)
+    return None
+
+
+def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
+    site, host = site_of(condor), condor.machine
+    roots = {one.resolved: RootCleaner(host, one, site, settings["roots_are_private"]) for one in site.roots}
+    return Parts(KIND, host, roots, settings["deadline"])
+
+
+EXECUTE_DIR = Kind(
+    name=KIND,
+    daemons=("STARTD", "SCHEDD"),
+    options={**options.limits(min_age="1h", budget_count=100, budget_percent=50), "roots_are_private": options.flag()},
+    pool_budget=Budget(1000, 25),
+    cleaner=cleaner,
+    held_by=("ghost_slot", "stranded_starter", "orphan_proc"),
+)

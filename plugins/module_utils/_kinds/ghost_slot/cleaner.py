@@ -1,0 +1,173 @@
+"""Ghost slots: claims that the owning schedd does not back, and slot ads that the startd denies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ..._core import options
+from ..._core.exclusions import Exclusions
+from ..._core.findings import Finding, Look, unchecked
+from ..._core.parts import Parts
+from ..._core.policy import Budget
+from ..._deadlines import wait_for
+from ..._errors import NoAnswerError
+from ..._host import processes
+from ..._host.classads import Ad, number, text
+from ..._host.collector import Collectors
+from ..._host.installation import Daemon, Installation
+from ..._host.startd import Startd
+from ..advice import prevention
+from ..kind import Kind, PoolCheck
+from ..shared.claims import Claim, Queue, claims_in
+from ..shared.exit_hooks import DAY, exit_hook_seconds
+from ..shared.queues import about_these, ask_schedds
+from . import elsewhere, judge, pool_check
+from .ladder import Ghost, Ladder
+from .records import KIND, Node
+from .starters import Starters
+
+VACATE_MARGIN_SECONDS = 10
+LONGEST_VACATE_SECONDS = 600
+COLLECTOR_SECONDS = 15
+COLLECTOR_ADS = "slot ads in the collector"
+
+
+class StartdCleaner:
+    """The ghosts of one startd."""
+
+    def __init__(self, condor: Installation, daemon: Daemon, exclusions: Exclusions) -> None:
+        self._condor = condor
+        self._daemon = daemon
+        self._collectors = Collectors(condor)
+        self._machine = daemon.config.text("FULL_HOSTNAME")
+        self._hook_seconds = exit_hook_seconds(daemon.config)
+        self._killing_seconds = daemon.config.integer("KILLING_TIMEOUT") or 30
+        vacate_seconds = (daemon.config.integer("MachineMaxVacateTime") or DAY) + self._killing_seconds
+        self._node = Node(vacate_seconds, self._hook_seconds is not None, exclusions.looks_at("command", "path"))
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        """The slots, then their schedds, then the slots again: a job may have ended while its schedd answered."""
+        startd = Startd.of(self._condor, self._daemon)
+        before = claims_in(startd.slots())
+        queues = self._queues(before)
+        look = Look()
+        try:
+            advertised = self._collectors.slots(self._machine)
+        except NoAnswerError as error:
+            advertised = []
+            look.findings.append(unchecked(KIND, self._machine, COLLECTOR_ADS, "no_answer", error))
+        starters = Starters(startd.pid(), self._hook_seconds) if before and processes.HAS_PSUTIL else None
+        slots = startd.slots()
+        look.findings += judge.stale_ads(advertised, slots)
+        asked = {claim.run for claim in before}
+        claims = claims_in(slots)
+        judged = [self._judge(claim, queues[claim.schedd], starters) for claim in claims if claim.run in asked]
+        found = [finding for finding in judged if finding]
+        look.findings += found
+        look.healthy = len(claims) - len(found)
+        look.jobs[""] = len(claims) - sum(finding.verdict == "leak" for finding in found)
+        return look
+
+    def _queues(self, claims: Sequence[Claim]) -> Mapping[str, Queue | NoAnswerError]:
+        try:
+            return ask_schedds(self._condor, self._collectors.schedds(), claims, about_these) if claims else {}
+        except NoAnswerError as error:
+            return {claim.schedd: error for claim in claims}
+
+    def _judge(self, claim: Claim, queue: Queue | NoAnswerError, starters: Starters | None) -> Finding | None:
+        process = starters.process_of(claim) if starters else None
+        starter = starters.describe(process) if starters and process else None
+        finding = judge.judge(claim, queue, starter, self._node)
+        return finding and finding._replace(thing=Ghost(finding, claim, process))
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        try:
+            now = {finding.id: finding for finding in self.look({}).findings}
+            startd = Startd.of(self._condor, self._daemon)
+        except NoAnswerError as error:
+            yield from (leak.unanswered(error) for leak in leaks)
+            return
+        unasked = [finding for finding in now.values() if finding.subject == COLLECTOR_ADS]
+        ghosts, ads = [], []
+        for leak in leaks:
+            again = now.get(leak.id)
+            if again is None and unasked and not isinstance(leak.thing, Ghost):
+                yield leak.judged("unknown", "no_answer", unasked[0].evidence)
+            elif again is None or (again.verdict, again.before_queue) != ("leak", leak.before_queue):
+                yield again if again and again.verdict != "leak" else leak.changed()
+            elif isinstance(again.thing, Ghost):
+                ghosts.append(replace(again.thing, finding=leak))
+            else:
+                ads.append(leak)
+        yield from self._invalidate(startd, ads)
+        patience = min(self._killing_seconds, LONGEST_VACATE_SECONDS) + VACATE_MARGIN_SECONDS
+        yield from self._confirm_in_collector(startd, list(Ladder(startd, patience).free(ghosts)))
+
+    def _invalidate(self, startd: Startd, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        sent = []
+        for leak in leaks:
+            try:
+                if self._invalidate_if_denied(startd, leak.thing):
+                    sent.append(leak.ended("cleared", "ad_removed"))
+                else:
+                    yield leak.changed()
+            except NoAnswerError as error:
+                yield leak.ended("failed", "refused", f"{error}.")
+        yield from self._confirm_in_collector(startd, sent)
+
+    def _invalidate_if_denied(self, startd: Startd, ad: Ad) -> bool:
+        is_denied = bool(judge.stale_ads([ad], startd.slots()))
+        if is_denied:
+            self._collectors.invalidate_slot(text(ad, "Name"), text(ad, "MyAddress"))
+        return is_denied
+
+    def _confirm_in_collector(self, startd: Startd, ended: Sequence[Finding]) -> list[Finding]:
+        """A slot that the collector still shows is still charged to its user."""
+        freed = [finding for finding in ended if finding.outcome == "cleared"]
+        shown: dict[str, Ad] = {}
+
+        def collector_agrees() -> bool:
+            ads = {_run_in(ad): ad for ad in self._collectors.slots(self._machine)}
+            keys = {one.id: _run_of(one) for one in freed}
+            shown.clear()
+            shown.update({name: ads[key] for name, key in keys.items() if key in ads})
+            return not shown
+
+        with suppress(NoAnswerError):  # a collector that is down charges nobody, and starts afresh
+            if freed and not wait_for(collector_agrees, COLLECTOR_SECONDS):
+                for ad in list(shown.values()):  # the startd's own notice was lost
+                    self._invalidate_if_denied(startd, ad)
+                wait_for(collector_agrees, COLLECTOR_SECONDS)
+        detail = "The startd no longer has it, but the collector still lists it."
+        return [one.ended("failed", "still_advertised", detail) if one.id in shown else one for one in ended]
+
+
+def _run_in(ad: Ad) -> tuple[str, str, int]:
+    """With the start time: a job that is idle again may be back on a slot of the same name within seconds."""
+    return text(ad, "Name"), text(ad, "GlobalJobId"), number(ad, "JobStart") or 0
+
+
+def _run_of(leak: Finding) -> tuple[str, str, int]:
+    if isinstance(leak.thing, Ghost):
+        return leak.thing.claim.run
+    return _run_in(leak.thing)
+
+
+def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
+    exclusions = settings["exclude"]
+    startds = {one.name.lower(): StartdCleaner(condor, one, exclusions) for one in condor.daemons("STARTD")}
+    return Parts(KIND, condor.machine, startds, settings["deadline"])
+
+
+GHOST_SLOT = Kind(
+    name=KIND,
+    daemons=("STARTD",),
+    options=options.limits(min_age="10m", budget_count=10, budget_percent=50),
+    pool_budget=Budget(50, 10),
+    prevention=prevention.of_ghost_slot,
+    cleaner=cleaner,
+    pool_check=PoolCheck(pool_check.describe, pool_check.settle, elsewhere.count),
+)

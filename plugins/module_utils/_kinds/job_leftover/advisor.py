@@ -1,0 +1,53 @@
+"""Job cgroups, containers and logical volumes whose starter has gone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from ..._core.findings import Look, unchecked
+from ..._core.steps import reason_for
+from ..._errors import NoAnswerError
+from ..._host.installation import Installation
+from ..._host.starters import STARTER, slot_served
+from ..._inspect import daemons
+from ..advice.advisor import advice_kind
+from .cgroups import job_cgroups
+from .containers import job_containers
+from .judge import judge
+from .records import KIND, Starter, Thing
+from .volumes import job_volumes, volume_of
+
+
+def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
+    sources = [("cgroups", partial(job_cgroups, condor))]
+    for startd in condor.daemons("STARTD"):
+        sources.append((f"containers of {startd.name}", partial(job_containers, condor, startd)))
+        sources.append((f"volumes of {startd.name}", partial(job_volumes, condor, startd)))
+    look = Look()
+    things: dict[str, Thing] = {}
+    for subject, source in sources:
+        try:
+            things.update({thing.name: thing for thing in source()})
+        except (NoAnswerError, OSError) as error:
+            look.findings.append(unchecked(KIND, condor.machine, subject, reason_for(error), error))
+    if things:  # the things first, their owners second
+        starters = _starters(with_volumes=any(thing.volume for thing in things.values()))
+        judged = [judge(condor.machine, thing, starters) for thing in things.values()]
+        look.add(Look([finding for finding in judged if finding], judged.count(None)))
+    return look
+
+
+def _starters(with_volumes: bool) -> list[Starter]:
+    """Those of the local universe have no slot, and make none of these things under a slot's name."""
+    table = {process.pid: process for process in daemons.all_processes()}
+    schedds = {pid for pid, process in table.items() if process.name == "condor_schedd"}
+    return [
+        Starter(pid, slot_served(daemons.arguments_of(process)), volume_of(pid) if with_volumes else None)
+        for pid, process in table.items()
+        if process.name == STARTER and process.parent not in schedds
+    ]
+
+
+JOB_LEFTOVER = advice_kind(KIND, ("STARTD",), _examine)

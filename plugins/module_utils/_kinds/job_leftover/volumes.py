@@ -1,0 +1,51 @@
+"""The logical volumes that this installation's starters have made, under STARTD_ENFORCE_DISK_LIMITS."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from ..._core.text import size
+from ..._errors import NoAnswerError
+from ..._host.installation import Daemon, Installation
+from .records import Thing
+
+TAG = "htcondor_lv"
+VARIABLE = b"CONDOR_LVM_LV_NAME="  # by which the startd tells a starter its volume
+LVS = ("--readonly", "--reportformat=json", "--units=b", "--nosuffix", "-o", "vg_name,lv_name,lv_uuid,lv_size,lv_tags")
+
+
+def job_volumes(condor: Installation, startd: Daemon) -> list[Thing]:
+    config = startd.config
+    if not config.text("STARTD_ENFORCE_DISK_LIMITS") or config.flag("STARTD_ENFORCE_DISK_LIMITS") is False:
+        return []
+    if os.geteuid() != 0:
+        raise PermissionError("only root can list logical volumes; use become")
+    own_name = "condor_STARTD" if startd.name == "STARTD" else f"condor_{startd.name}_STARTD"
+    knobs = ("LVM_VOLUME_GROUP_NAME", "THINPOOL_VOLUME_GROUP_NAME", "LVM_AUTO_VG_NAME")
+    return things_in(condor.run("lvs", *LVS), next(filter(None, map(config.text, knobs)), own_name))
+
+
+def things_in(report: str, group: str) -> list[Thing]:
+    try:
+        volumes = [volume for part in json.loads(report)["report"] for volume in part["lv"]]
+        own = (one for one in volumes if one["vg_name"] == group and TAG in one["lv_tags"].split(","))
+        return [_thing(group, one["lv_name"], one["lv_uuid"], int(one["lv_size"])) for one in own]
+    except (ValueError, LookupError, TypeError) as error:
+        raise NoAnswerError(f"the report of lvs is not whole: {error!r}") from error
+
+
+def _thing(group: str, name: str, uuid: str, disk_bytes: int) -> Thing:
+    remedy = f"If the startd's own retries keep failing, unmount it and run `lvremove {group}/{name}`."
+    return Thing(
+        "volume", f"{group}/{name}", uuid, f"takes {size(disk_bytes)}", remedy, volume=name, disk_bytes=disk_bytes
+    )
+
+
+def volume_of(starter_pid: int) -> str | None:
+    try:
+        with open(f"/proc/{starter_pid}/environ", "rb") as file:
+            variables = file.read().split(b"\0")
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    return next((os.fsdecode(one.removeprefix(VARIABLE)) for one in variables if one.startswith(VARIABLE)), None)

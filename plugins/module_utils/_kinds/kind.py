@@ -1,0 +1,48 @@
+"""What a kind of leak tells the modules and the roles about itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Callable, Literal, NamedTuple
+
+from .._core.findings import Look
+from .._core.options import Options
+from .._core.policy import Budget
+from .._core.steps import Cleaner
+from .._host.installation import Installation
+
+
+class PoolCheck(NamedTuple):
+    """For a kind that a host cannot settle alone without every host asking the same daemons.
+
+    It only narrows the work. A host that it cannot settle proves its own leaks.
+    """
+
+    # On each host: what to ask the pool about, as plain data. None for a kind of the pool itself.
+    describe: Callable[[Installation], Any] | None
+    # On one host for all: each host's result, or None where that host must look for itself.
+    settle: Callable[[Installation, Mapping[str, Any]], Mapping[str, Look | None]]
+    # On that host too, for the pool's budget: the jobs that leaked, and the live ones, on all nodes but these hosts.
+    count_elsewhere: Callable[[Installation, Mapping[str, Any]], tuple[int, int]] | None = None
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    daemons: tuple[str, ...]  # the subsystems on whose hosts it occurs; none for a kind of the pool itself
+    options: Options
+    cleaner: Callable[[Installation, Mapping[str, Any]], Cleaner]
+    clearing: Literal["by_default", "when_named", "never"] = "by_default"
+    # What would have prevented a leak, from the configuration and the leak's reason code. Empty if nothing would.
+    prevention: Callable[[Installation, str], str] | None = None
+    pool_budget: Budget | None = None  # the default brake for a whole pool
+    budget_counts_hosts: bool = False  # and not jobs
+    held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
+    pool_check: PoolCheck | None = None
+    is_of_windows: bool = False  # never sent to a Linux host
+
+    @property
+    def is_of_the_pool(self) -> bool:
+        """It lies on no host, so the one that asks the pool's daemons deals with it."""
+        return self.pool_check is not None and self.pool_check.describe is None

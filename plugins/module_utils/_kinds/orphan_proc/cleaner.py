@@ -1,0 +1,89 @@
+"""Orphan processes: those that outlived the job that started them."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from ..._core import options
+from ..._core.findings import Finding, Look, unchecked
+from ..._core.policy import Budget
+from ..._core.text import counted
+from ..._host import processes
+from ..._host.accounts import require_root
+from ..._host.installation import Installation
+from ..advice import prevention
+from ..kind import Kind
+from ..shared.site import Site, site_of
+from .ending import Ending
+from .families import families_in, finding_of
+from .judge import UNKILLABLE
+from .observer import Observer
+from .records import KIND
+
+
+class OrphanProcesses:
+    def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
+        self._condor = condor
+        self._host = condor.machine
+        self._grace: float = settings["grace"]
+        self._exclusions = settings["exclude"]
+
+    @cached_property
+    def _site(self) -> Site:
+        return site_of(self._condor)
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        if not processes.HAS_PSUTIL:
+            return Look([unchecked(KIND, self._host, "processes", "no_psutil", processes.NO_PSUTIL)])
+        require_root()
+        observer = Observer(self._site)
+        snapshot = observer.snapshot()
+        findings = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, doomed)]
+        for process in observer.unreadable.values():
+            why = f"{process.name} hangs, or may not be inspected"
+            findings.append(unchecked(KIND, self._host, f"pid {process.pid}", "no_answer", why))
+        listed = sum(finding.details.get("processes", 1) for finding in findings)
+        return Look(findings, max(0, len(observer.table.by_pid) - listed), {"": len(snapshot.starters)})
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        observer = Observer(self._site)
+        snapshot = observer.snapshot()
+        now = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, {})]
+        due = {}
+        for leak in leaks:
+            same_job = [finding for finding in now if finding.job == leak.job]
+            convicted = [finding for finding in same_job if finding.verdict == "leak"]
+            if any(map(self._exclusions.matching, convicted)) or (same_job and not convicted):
+                yield leak.changed()
+            else:  # even if none is in sight: a forking family can slip through one snapshot
+                due[str(leak.job)] = leak
+        ending = Ending(observer, due)
+        ending.run(self._grace)
+        for job, leak in due.items():
+            yield _outcome(leak, ending.survivors.get(job, []), ending.last_signal.get(job))
+
+
+def _outcome(leak: Finding, survivors: Sequence[processes.Process], last_signal: signal.Signals | None) -> Finding:
+    if not survivors:
+        if last_signal is None:
+            return leak.gone()
+        return leak.ended("cleared", "killed" if last_signal == signal.SIGKILL else "terminated")
+    if all(processes.is_running(one) and processes.age(one) > processes.SETTLED_SECONDS for one in survivors):
+        return leak.judged("advice", "unkillable", UNKILLABLE)
+    return leak.ended(
+        "failed", "still_there", f"It keeps forking: {counted(len(survivors), 'process', 'processes')} left."
+    )
+
+
+ORPHAN_PROC = Kind(
+    name=KIND,
+    daemons=("STARTD", "SCHEDD"),
+    options={**options.limits(min_age="10m", budget_count=25, budget_percent=50), "grace": options.duration("10s")},
+    pool_budget=Budget(200, 25),
+    prevention=prevention.of_orphan_proc,
+    cleaner=OrphanProcesses,
+    held_by=("ghost_slot", "stranded_starter"),
+)

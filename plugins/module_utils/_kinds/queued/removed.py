@@ -1,0 +1,113 @@
+"""Jobs that were removed, and stay in the queue."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from ..._core import options
+from ..._core.findings import Finding, Look, Traits, stable_id
+from ..._core.policy import Budget
+from ..._core.text import span
+from ..._deadlines import wait_for
+from ..._errors import NoAnswerError
+from ..._host.classads import Ad, number, one_of, text
+from ..._host.schedd import Identity
+from ..advice import prevention, tools
+from ..kind import Kind
+from ..shared.last_look import last_look
+from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
+from .schedds import SPOOL_OPTIONS, OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
+
+KIND = "removed_job"
+WAS_REMOVED = f"JobStatus == {REMOVED} || JobStatusOnRelease =?= {REMOVED}"
+JOB_ID = 'strcat(ClusterId,".",ProcId)'
+AT_ONCE = 2000  # ids in one argument
+LEAVE_SECONDS = 30
+
+
+class RemovedJobs(OwnSchedd):
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        jobs, schedd = self.jobs(ATTRIBUTES, WAS_REMOVED)
+        # Most are simply on their way out, and not worth a question to their node.
+        waiting = [job for job in jobs if _waited(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
+        peers = ask_peers(self.condor, waiting)
+        findings = [
+            _finding(job, schedd, ruling, self.spools)
+            for job in waiting
+            if (ruling := judge(job, schedd, peers, tools.environment(self.settings)))
+        ]
+        alive = max(0, schedd.job_count - len(findings))
+        return Look(findings, len(jobs) - len(findings), {schedd.name: alive})
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        due, spared = last_look(self, leaks)
+        yield from spared
+        for start in range(0, len(due), AT_ONCE):
+            yield from self._force_out(due[start : start + AT_ONCE])
+
+    def _force_out(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        left = {leak.details["job_id"] for leak in leaks}
+        these = one_of(JOB_ID, left)
+        detail = "It is still in the queue."
+
+        def have_left() -> bool:
+            left.intersection_update(map(job_id, self.schedd.jobs([], these)))
+            return not left
+
+        try:
+            # The schedd itself checks the status again, so no job that is wanted can be hit.
+            self.condor.run(
+                "condor_rm",
+                "-addr",
+                self.schedd.address,
+                "-forcex",
+                "-constraint",
+                f"JobStatus == {REMOVED} && {these}",
+            )
+        except NoAnswerError as error:
+            detail = f"{error}. This needs root to be a queue super user."
+        with suppress(NoAnswerError):
+            wait_for(have_left, LEAVE_SECONDS, 1)
+        for leak in leaks:
+            is_left = leak.details["job_id"] in left
+            yield leak.ended("failed", "still_there", detail) if is_left else leak.ended("cleared", "forced_out")
+
+
+def _waited(job: Ad, schedd: Identity) -> int:
+    return max(0, schedd.now - (number(job, "EnteredCurrentStatus") or schedd.now))
+
+
+def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -> Finding:
+    waited, slot = _waited(job, schedd), text(job, "RemoteHost")
+    since = "" if is_bouncing(job) else f" {span(waited)} ago"
+    return Finding(
+        id=stable_id(KIND, schedd.name, job_id(job), number(job, "QDate")),
+        kind=KIND,
+        subject=f"job {job_id(job)}",
+        verdict=ruling.verdict,
+        reason=ruling.reason,
+        evidence=f"Job {job_id(job)} of {schedd.name} was removed{since} and is still in the queue. {ruling.words}",
+        owner=text(job, "Owner") or None,
+        age_seconds=waited,
+        details={"job_id": job_id(job), "schedd": schedd.name, "slot": slot or None},
+        traits=Traits(
+            slots=(slot,) if slot else (),
+            commands=(f"{text(job, 'Cmd')} {text(job, 'Arguments') or text(job, 'Args')}".strip(),),
+            paths=tuple(os.path.join(spool, *place_in_spool(job)) for spool in spools),  # they go with the job
+        ),
+        job=job_id(job),
+        scope=schedd.name,
+    )
+
+
+REMOVED_JOB = Kind(
+    name=KIND,
+    daemons=("SCHEDD",),
+    options={**options.limits(min_age="1d", budget_count=1000, budget_percent=25), **SPOOL_OPTIONS},
+    pool_budget=Budget(5000, 25),
+    prevention=prevention.of_removed_job,
+    cleaner=for_each_schedd(KIND, RemovedJobs),
+    clearing="when_named",
+)

@@ -1,0 +1,114 @@
+"""One run over this host: the chosen kinds, put through the five steps."""
+
+from __future__ import annotations
+
+import os
+import socket
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import cache, partial
+from typing import Any
+
+from .._core import options
+from .._core.findings import Finding, Look, unchecked
+from .._core.journal import Journal
+from .._core.lock import LockedError, host_lock
+from .._core.marker import MARKER_FILE, switched_off
+from .._core.steps import Chore, Cleaner, Sweep
+from .._errors import NoAnswerError
+from .._host.installation import Installation
+from .._host.releases import too_old
+from .kind import Kind
+
+
+def installation(settings: Mapping[str, Any]) -> Installation:
+    return Installation(settings["timeout"], settings["config_file"], settings["bin_dir"])
+
+
+def occurs_on(condor: Installation, kind: Kind) -> bool:
+    with suppress(NoAnswerError):
+        return condor.exists and (kind.is_of_the_pool or any(map(condor.daemons, kind.daemons)))
+    return True  # the look will say that the configuration cannot be read
+
+
+class _Blind:
+    """Stands in for a cleaner that must not judge."""
+
+    def __init__(self, finding: Finding) -> None:
+        self._finding = finding
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        return Look([self._finding])
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        return iter(leaks)
+
+
+class Run:
+    def __init__(self, settings: Mapping[str, Any], kinds: Sequence[tuple[Kind, Mapping[str, Any]]]) -> None:
+        """`settings` are those of all kinds. Each kind comes with its own."""
+        self.condor = installation(settings)
+        self.host = socket.gethostname()
+        self._settings = settings
+        self._kinds = [(kind, {**settings, **own}) for kind, own in kinds if occurs_on(self.condor, kind)]
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return [kind for kind, __ in self._kinds]
+
+    def settings_of(self, name: str) -> Mapping[str, Any]:
+        return next(settings for kind, settings in self._kinds if kind.name == name)
+
+    def find(self, leave_out: Sequence[str] = ()) -> dict[str, Look]:
+        """Changes nothing on the host, and so takes no lock."""
+        return self._with_prevention(self._prove(self._sweep(leave_out)))
+
+    def clean(
+        self, kinds: Sequence[str], check_mode: bool, seen_before: frozenset[str] | None = None
+    ) -> dict[str, Look]:
+        sweep = self._sweep()
+        with ExitStack() as stack:
+            refusal = None if os.geteuid() == 0 else ("needs_root", "Only root may clear it; use become.")
+            if sweep.chores and not refusal and not check_mode:
+                try:
+                    stack.enter_context(host_lock(self._settings["timeout"]))
+                except (LockedError, OSError) as error:
+                    refusal = ("locked", str(error))
+            looks = self._prove(sweep, seen_before)
+            if refusal:
+                sweep.stand_down(looks, kinds, *refusal)
+            elif check_mode:
+                sweep.rehearse(looks, kinds)
+            else:
+                sweep.clear(looks, kinds, Journal())
+        return self._with_prevention(looks)
+
+    def _prove(self, sweep: Sweep, seen_before: frozenset[str] | None = None) -> dict[str, Look]:
+        looks = sweep.prove(self._settings["confirm_delay"], seen_before)
+        if note := switched_off():
+            sweep.stand_down(looks, list(looks), "switched_off", f"{MARKER_FILE} switches cleaning off here: {note}")
+        return looks
+
+    def _with_prevention(self, looks: dict[str, Look]) -> dict[str, Look]:
+        for kind in self.kinds:
+            if kind.prevention and kind.name in looks:
+                advise = cache(partial(kind.prevention, self.condor))
+                with suppress(NoAnswerError, OSError):  # a hint is not worth losing the findings for
+                    looks[kind.name].findings = [
+                        one._replace(prevention=advise(one.reason)) if one.verdict == "leak" else one
+                        for one in looks[kind.name].findings
+                    ]
+        return looks
+
+    def _cleaner(self, kind: Kind, settings: Mapping[str, Any]) -> Cleaner:
+        if why := too_old(self.condor.version):
+            return _Blind(unchecked(kind.name, self.host, self.host, "too_old", why))
+        return kind.cleaner(self.condor, settings)
+
+    def _sweep(self, leave_out: Sequence[str] = ()) -> Sweep:
+        chores = [
+            Chore(kind.name, partial(self._cleaner, kind, settings), options.policy_of(settings))
+            for kind, settings in self._kinds
+            if kind.name not in leave_out
+        ]
+        return Sweep(chores, self.host, self._settings["deadline"])

@@ -1,0 +1,198 @@
+"""Spool leftovers: files of jobs that have left the queue."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..._core import options, values
+from ..._core.findings import Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.parts import Parts
+from ..._core.policy import Budget
+from ..._core.steps import reason_for
+from ..._errors import NoAnswerError
+from ..._host import accounts, mounts, trees
+from ..._host.installation import Installation
+from ..advice import prevention
+from ..kind import Kind
+from .clearing import Clearing, is_worth_keeping
+from .expiry import ROOM_NEEDED, judge_item
+from .full_queues import FullQueues
+from .judge import Ruling, judge
+from .quarantine import Quarantine
+from .records import EMPTY_HASH_DIRECTORY, KIND, Entry, Queue
+from .relief import FULL_DISK, GOES_FOR_ROOM, Relief
+from .roots import Root, queues_of, require_private, roots_of
+from .scan import Scan
+
+CONSENT = (
+    "It may be from a lost queue that can still be restored. If that will not happen, "
+    "set earlier_queue (condor_cleanup_spool_earlier_queue)."
+)
+
+Suspects = dict[Entry, tuple[Ruling, Finding]]
+
+
+class RootCleaner:
+    """The leftovers below one root."""
+
+    def __init__(self, condor: Installation, root: Root, settings: Mapping[str, Any]) -> None:
+        self._root = root
+        self._prefixes = list(dict.fromkeys(os.path.join(name, "") for name in (root.path, *root.names)))
+        self._condor = condor
+        self._settings = settings
+        self._host = condor.machine
+        self._quarantine = Quarantine(root.path, condor.config)
+        self._relief = Relief(condor, root, bool(settings["quarantine"]))
+        self._full_queues: FullQueues | None = None  # stays once the disk was full: making room starts no schedd
+        self._queues: list[Queue] = []
+        self._settled: frozenset[str] = frozenset()
+        self._suspects: Suspects | None = None  # of the first look
+        self._unreadable: dict[str, OSError] = {}
+        self._healthy = 0
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        room = self._relief.room()
+        if not room.is_full:
+            look = self._look(is_full=False)
+        else:
+            vouched = self._settings["roots_are_private"]
+            self._full_queues = self._full_queues or FullQueues(self._condor, self._root, vouched)
+            try:
+                look = self._look(is_full=True)
+            except (NoAnswerError, OSError) as error:  # that the disk is full must still be said
+                look = Look([unchecked(KIND, self._host, self._root.path, reason_for(error), error)])
+            look.findings = self._relief.foresee(look, room, options.policy_of(self._settings))
+        look.findings = self._short_of_quarantine(look.findings, is_foreseen=True)
+        return look
+
+    def _ask(self) -> list[Queue]:
+        return self._full_queues.ask() if self._full_queues else queues_of(self._condor, self._root)
+
+    def _look(self, is_full: bool) -> Look:
+        """The files first and the queue second, so that a job submitted in between is in the answer.
+
+        A second look is only at what the first one listed, since a leak takes both.
+        """
+        require_private(self._root, self._settings["roots_are_private"])
+        scan = Scan(self._root.path, None if self._suspects is None else list(self._suspects))
+        items, now = self._quarantine.items(), time.time()
+        self._unreadable.update(scan.unreadable)
+        self._settled = frozenset(name for name, at in scan.changed_at.items() if now - at >= self._settings["min_age"])
+        problems = {os.path.join(self._root.path, path): error for path, error in self._unreadable.items()}
+        look = Look([unchecked(KIND, self._host, path, reason_for(error), error) for path, error in problems.items()])
+        for batch, why in self._quarantine.damaged.items():
+            look.findings.append(unchecked(KIND, self._host, batch, "damaged_quarantine", why))
+        look.healthy = self._healthy
+        if not scan.entries and not items:
+            return look  # nothing to ask about
+        births = [queue.birthdate for queue in self._queues]
+        self._queues = self._ask()
+        is_same_queue = births == [queue.birthdate for queue in self._queues]
+        self._suspects = self._judge(scan.entries, (is_same_queue and self._suspects) or {}, now)
+        look.healthy = self._healthy = self._healthy + len(scan.entries) - len(self._suspects)
+        points = [mount.point for mount in mounts.read() if mounts.is_within(mount.point, self._root.path)]
+        look.findings += (self._restrained(found, ruling, points) for ruling, found in self._suspects.values())
+        expired = (judge_item(item, self._root, self._queues, self._settings["quarantine"], is_full) for item in items)
+        look.findings += filter(None, expired)
+        look.jobs[self._root.path] = sum(len(queue.jobs) for queue in self._queues)
+        return look
+
+    def _judge(self, entries: Sequence[Entry], earlier: Suspects, now: float) -> Suspects:
+        """What is unchanged and has the same ruling keeps its finding, and so is measured once."""
+        suspects = {}
+        with trees.opened(self._root.path) as top:
+            for entry in entries:
+                if ruling := judge(entry, self._queues):
+                    known = earlier.get(entry)
+                    if known is None or known[0] != ruling:
+                        known = ruling, self._finding(top, entry, ruling, now)
+                    suspects[entry] = known
+        return suspects
+
+    def _finding(self, top: int, entry: Entry, ruling: Ruling, now: float) -> Finding:
+        relative_path = entry.relative_path
+        path, *aliases = (prefix + relative_path for prefix in self._prefixes)
+        job = None if entry.type == EMPTY_HASH_DIRECTORY else entry.job
+        return Finding(
+            id=stable_id(KIND, self._host, path, entry.inode, [queue.birthdate for queue in self._queues]),
+            kind=KIND,
+            subject=path,
+            verdict=ruling.verdict,
+            reason=ruling.reason,
+            evidence=ruling.words,
+            owner=accounts.name_of(entry.uid),
+            age_seconds=max(0, int(now - entry.changed_at)),
+            cost=Cost(disk_bytes=_size(top, entry)),
+            details={"job_id": job, "root": self._root.path},
+            traits=Traits(paths=(path, *aliases)),
+            job=job,
+            scope=self._root.path,
+            thing=entry,
+        )
+
+    def _restrained(self, leak: Finding, ruling: Ruling, points: Sequence[str]) -> Finding:
+        if leak.verdict != "leak":
+            return leak
+        for point in points:
+            if mounts.is_within(point, leak.subject):
+                return leak.judged("advice", "holds_mount", f"But something is mounted on {point}. Unmount it.")
+        if ruling.needs_consent and not self._settings["earlier_queue"]:
+            return leak.ended("held_back", "earlier_queue", CONSENT)
+        return leak
+
+    def _short_of_quarantine(self, findings: Sequence[Finding], is_foreseen: bool = False) -> list[Finding]:
+        """Holds back what would be moved to a place where it is not safe."""
+        kept = (one for one in findings if not (is_foreseen and GOES_FOR_ROOM in one.details))
+        moving = {one.id for one in kept if one.is_due and is_worth_keeping(one)}
+        obstacle = self._quarantine.obstacle() if moving and self._settings["quarantine"] else None
+        return [
+            one.ended("held_back", "no_quarantine", obstacle) if obstacle and one.id in moving else one
+            for one in findings
+        ]
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        """Only where the finding of a full disk is due too does anything go for good before its time."""
+        rest = [leak for leak in leaks if leak.reason != FULL_DISK]
+        for full in (leak for leak in leaks if leak.reason == FULL_DISK):
+            return self._relief.run(full, rest, self._delete, self._clear)
+        return self._clear(rest)
+
+    def _delete(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        return Clearing(self._quarantine, self._ask, self._settled, keeps=False).run(leaks, self._queues)
+
+    def _clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        checked = self._short_of_quarantine([one.changed() if one.reason == ROOM_NEEDED else one for one in leaks])
+        yield from (one for one in checked if not one.is_due)
+        clearing = Clearing(self._quarantine, self._ask, self._settled, bool(self._settings["quarantine"]))
+        yield from clearing.run([one for one in checked if one.is_due], self._queues)
+
+
+def _size(top: int, entry: Entry) -> int:
+    with suppress(OSError), trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
+        return trees.measure(parent, entry.name)
+    return 0
+
+
+def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
+    roots = {root.path: RootCleaner(condor, root, settings) for root in roots_of(condor, settings["alternate_roots"])}
+    return Parts(KIND, condor.machine, roots, settings["deadline"])
+
+
+SPOOL = Kind(
+    name=KIND,
+    daemons=("SCHEDD",),
+    options={
+        **options.limits(min_age="1d", budget_count=1000, budget_percent=50),
+        "quarantine": options.Option({"type": "str", "default": "7d"}, values.retention, "condor_cleanup_quarantine"),
+        "alternate_roots": options.paths(),
+        "roots_are_private": options.flag(),
+        "earlier_queue": options.flag(),
+    },
+    pool_budget=Budget(5000, 25),
+    prevention=prevention.of_spool,
+    cleaner=cleaner,
+)

@@ -1,0 +1,74 @@
+"""Does any queue still need this? Pure functions over a scan, and over answers that came after it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..._core.findings import Verdict
+from ..._host.schedd import BUCKETS
+from .records import EMPTY_HASH_DIRECTORY, Entry, Queue
+
+IDS_AHEAD = 10  # how many of a schedd's next cluster ids count as about to be issued
+
+
+class Ruling(NamedTuple):
+    verdict: Verdict
+    reason: str
+    words: str
+    needs_consent: bool = False  # it may be from a queue that is lost and can still be restored
+
+
+def is_queued(cluster: int, proc: int | None, queues: Sequence[Queue]) -> bool:
+    return any(cluster in queue.clusters if proc is None else (cluster, proc) in queue.jobs for queue in queues)
+
+
+def coming_ids(queue: Queue, next_cluster: int | None = None) -> range:
+    """The ids from the queue's answer until shortly after `next_cluster`, a later reading of its counter."""
+    latest = queue.next_cluster if next_cluster is None else next_cluster
+    if latest < queue.next_cluster:  # it has wrapped, or the queue is another
+        return range(2**63 - 1)
+    return range(queue.next_cluster, latest + IDS_AHEAD * queue.cluster_step)
+
+
+def hash_is_coming(bucket: int, coming: range) -> bool:
+    return (bucket - coming.start) % BUCKETS < len(coming)
+
+
+def judge(entry: Entry, queues: Sequence[Queue]) -> Ruling | None:
+    """None for what is plainly in use."""
+    if entry.type == EMPTY_HASH_DIRECTORY:
+        return _judge_hash_directory(entry, queues)
+    if is_queued(entry.cluster, entry.proc, queues):
+        return None
+    schedds = " and ".join(queue.schedd for queue in queues)
+    words = f"The whole queue of {schedds} has no {'cluster' if entry.proc is None else 'job'} {entry.job}."
+    if entry.type == "sandbox" and any((entry.cluster, entry.proc) in queue.borrowed for queue in queues):
+        return Ruling("kept", "used_by_another_job", f"{words} But a queued job runs from it.")
+    if any(entry.changed_at > queue.written_at or entry.cluster in queue.factories for queue in queues):
+        later = "But it may have come after the last entry of the queue's log, so only the schedd can tell."
+        return Ruling("kept", "beyond_queue_log", f"{words} {later}")
+    # The birthdate is cut to whole seconds.
+    is_older = any(entry.changed_at < queue.birthdate + 1 for queue in queues)
+    is_unissued = all(entry.cluster >= queue.next_cluster for queue in queues)
+    is_doubtful = is_older or is_unissued
+    if any(entry.cluster in coming_ids(queue) for queue in queues):
+        coming = "But a schedd is about to issue that id, and the new job would take these files over."
+        return Ruling("advice" if is_doubtful else "kept", "id_returning", f"{words} {coming}")
+    if is_doubtful and is_queued(entry.cluster, None, queues):
+        return Ruling(
+            "advice", "id_returning", f"{words} It is from an earlier queue, but its cluster id is in use again."
+        )
+    if is_older:
+        return Ruling("leak", entry.type, f"{words} It is older than that queue.", needs_consent=True)
+    if is_unissued:
+        return Ruling("leak", entry.type, f"{words} That queue has not issued the id yet.", needs_consent=True)
+    return Ruling("leak", entry.type, words)
+
+
+def _judge_hash_directory(entry: Entry, queues: Sequence[Queue]) -> Ruling | None:
+    if any((entry.cluster, entry.proc) in queue.hashes for queue in queues):
+        return None
+    if entry.proc is None and any(hash_is_coming(entry.cluster, coming_ids(queue)) for queue in queues):
+        return None  # a submit makes this directory only once, and fails if it vanishes
+    return Ruling("leak", entry.type, "It is an empty hash directory that no queued job maps to.")

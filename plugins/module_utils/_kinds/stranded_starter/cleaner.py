@@ -1,0 +1,157 @@
+"""Stranded starters: after the procd or the startd died, a starter and its job run on outside any slot."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..._core import options
+from ..._core.findings import Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.policy import Budget
+from ..._deadlines import wait_for
+from ..._errors import NoAnswerError
+from ..._host import accounts, processes
+from ..._host.accounts import require_root
+from ..._host.classads import text
+from ..._host.installation import Installation
+from ..._host.processes import Process, ProcessTable
+from ..._host.starters import STARTER
+from ..kind import Kind
+from ..shared.exit_hooks import exit_hook_seconds, runs_exit_hook
+from ..shared.last_look import last_look
+from ..shared.site import Site, site_of
+from . import observer
+from .judge import KIND, Answer, Stranded, judge
+
+KILL_SECONDS = 10
+
+
+class StrandedStarters:
+    def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
+        self._condor = condor
+        self._grace: float = settings["grace"]
+        self._has_slot_exclusions = options.policy_of(settings).exclusions.looks_at("slot")
+
+    def look(self, doomed: Mapping[str, str]) -> Look:
+        if not processes.HAS_PSUTIL:
+            return Look([unchecked(KIND, self._condor.machine, "starters", "no_psutil", processes.NO_PSUTIL)])
+        table = ProcessTable()
+        total = sum(process.name == STARTER for process in table.by_pid.values())
+        findings = []
+        if lost := observer.without_daemon(table):
+            require_root()
+            site = site_of(self._condor)
+            hook_seconds = exit_hook_seconds(self._condor.config_of("STARTER"))
+            starters = [
+                one._replace(runs_exit_hook=runs_exit_hook(process, table, hook_seconds))
+                for process in lost
+                if (one := observer.stranded(process, site))
+            ]
+            answers = {client: self._ask(client) for client in {starter.client for starter in starters}}
+            findings = [self._finding(one, answers[one.client], table, site) for one in starters]
+        return Look(findings, total - len(findings), {"": total - len(findings)})
+
+    def _finding(
+        self, starter: Stranded, answers: Sequence[Answer] | NoAnswerError, table: ProcessTable, site: Site
+    ) -> Finding:
+        slots = [f"{starter.slot}@{name}" for name in observer.startd_names(self._condor)] if starter.slot else []
+        finding = _finding(starter, answers, table, site, slots)
+        if finding.verdict == "leak" and self._has_slot_exclusions and not slots:
+            return finding.judged("unknown", "no_slot", "It names no slot, so exclusions by slot cannot be checked.")
+        return finding
+
+    def _ask(self, client: str | None) -> Sequence[Answer] | NoAnswerError:
+        try:
+            return observer.ask(self._condor, client) if client else []
+        except NoAnswerError as error:
+            return error
+
+    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+        due, spared = last_look(
+            self, leaks, lambda one: one.changed() if processes.is_running(one.thing) else one.gone()
+        )
+        yield from spared
+        yield from self._end(due)
+
+    def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:
+        table = ProcessTable()
+        families = {leak.id: table.families([leak.thing]) for leak in due}
+        # A starter that is allowed to tidy up kills what is in its slot's cgroup, and a new job may have that slot.
+        _signal([leak.thing for leak in due], signal.SIGKILL)
+
+        def follow(number: signal.Signals | None) -> bool:
+            table.refresh()
+            for name, members in families.items():
+                families[name] = table.families(filter(processes.is_running, members))
+            left = [member for members in families.values() for member in members]
+            if number:
+                _signal(left, number)
+            return not left
+
+        follow(signal.SIGTERM)
+        if not wait_for(lambda: follow(None), self._grace, 0.1):
+            wait_for(lambda: follow(signal.SIGKILL), KILL_SECONDS, 0.02)
+        for leak in due:
+            if left := [member.pid for member in families[leak.id] if processes.is_running(member)]:
+                yield leak.ended("failed", "still_there", f"Pid {left[0]} is left after SIGKILL.")
+            else:
+                yield leak.ended("cleared", "killed")
+
+
+def _signal(members: Sequence[Process], number: signal.Signals) -> None:
+    for member in members:
+        with suppress(PermissionError):  # it is then found among those left
+            processes.send(member, number)
+
+
+def _finding(
+    starter: Stranded, answers: Sequence[Answer] | NoAnswerError, table: ProcessTable, site: Site, slots: Sequence[str]
+) -> Finding:
+    ruling, process = judge(starter, answers), starter.process
+    members = sorted(table.families([process]), key=lambda member: member.start)
+    users = (uid for uid in map(processes.real_uid, members) if uid is not None and uid not in site.daemon_uids)
+    # The processes may run as nobody, or under a slot's account.
+    owner = text(ruling.job, "Owner") if ruling.job and ruling.verdict == "leak" else ""
+    root, name = os.path.split(starter.sandbox)
+    used = [processes.usage(member) for member in members]
+    return Finding(
+        id=stable_id(KIND, processes.boot_id(), process.identity),
+        kind=KIND,
+        subject=f"pid {process.pid}",
+        verdict=ruling.verdict,
+        reason=ruling.reason,
+        evidence=f"The starter of {starter.sandbox} has lost its daemon and runs outside any slot. {ruling.words}",
+        owner=owner or next(map(accounts.name_of, users), None),
+        age_seconds=int(starter.age),
+        cost=Cost(round(sum(cpus for cpus, __ in used), 2), sum(memory for __, memory in used)),
+        details={
+            "pids": [member.pid for member in members[: processes.MOST_PIDS]],
+            "sandbox": starter.sandbox,
+            "slot": starter.slot,
+            "access_point": starter.client,
+            "global_job_id": text(ruling.job, "GlobalJobId") if ruling.job else None,
+        },
+        traits=Traits(
+            slots=tuple(slots),
+            commands=tuple(map(processes.command, members)),
+            paths=(starter.sandbox, *(os.path.join(one.path, name) for one in site.roots if one.resolved == root)),
+        ),
+        job=process.identity,
+        before_queue=ruling.before_queue,
+        holds=tuple(member.identity for member in members),
+        thing=process,
+    )
+
+
+STRANDED_STARTER = Kind(
+    name=KIND,
+    daemons=("STARTD", "SCHEDD"),
+    # One dead procd strands every starter of its host, so the pool's budget is the one that tells.
+    options={**options.limits(min_age="10m", budget_count=256, budget_percent=50), "grace": options.duration("10s")},
+    pool_budget=Budget(500, 10),
+    cleaner=StrandedStarters,
+    clearing="when_named",
+)

@@ -1,0 +1,276 @@
+"""What a reader is told first. The page and the Markdown say the same because both take it from here."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Callable, NamedTuple
+
+from ...module_utils._core.findings import Cost
+from ...module_utils._core.text import counted
+from .._windows import notes as windows_notes
+from .model import NOT_CHECKED, Report, has_checked_something
+from .reservations import TooYoung, not_looked_for
+from .trend import FOLLOWED, pools_of
+from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, dead_nodes, moment, some
+
+Finding = Mapping[str, Any]
+STATE_WORDS = {"failed": "could not be cleared", "held_back": "held back", "advice": "advice", "unknown": "unknown"}
+
+
+class Group(NamedTuple):
+    """Findings with one cause: a schedd that is down says the same on every node."""
+
+    state: str
+    example: Finding
+    text: str
+    extent: str
+    selection: Mapping[str, str]  # the filter that shows them
+
+
+class Gap(NamedTuple):
+    what: str
+    hosts: list[str]
+    example: str = ""
+
+
+class Share(NamedTuple):
+    name: str
+    leaks: int
+    advice: int
+    lost: Mapping[str, float]
+    weight: float = 0  # its mean share of the findings and of each resource
+
+
+class Remark(NamedTuple):
+    about: str  # our own words
+    text: str  # anybody's
+
+
+def user_of(finding: Finding) -> str:
+    """Slots have an owner with a domain, files and processes one without."""
+    return str(finding.get("owner") or "").partition("@")[0]
+
+
+def _total(costs: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    listed = list(costs)
+    return {name: round(sum(cost[name] for cost in listed), 2) for name in Cost._fields}
+
+
+def _ranked(shares: Iterable[Share]) -> list[Share]:
+    """By share, so that a thousand small files do not outrank a node's worth of cores."""
+    listed = [share for share in shares if share.leaks or share.advice]
+    amounts = [(share.leaks + share.advice, *share.lost.values()) for share in listed]
+    totals = [sum(column) for column in zip(*amounts)]
+    weighed = [
+        share._replace(weight=sum(part / total for part, total in zip(own, totals) if total) / sum(map(bool, totals)))
+        for share, own in zip(listed, amounts)
+    ]
+    return sorted(weighed, key=lambda share: (-share.weight, share.name))
+
+
+def _by(findings: Iterable[Finding], key: Callable[[Finding], Any]) -> list[list[Finding]]:
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[key(finding)].append(finding)
+    return list(groups.values())
+
+
+class Digest:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.summary: Mapping[str, Any] = report["summary"]
+        self.trend: Mapping[str, Any] | None = report.get("trend")
+        self.pool = some(sorted(pools_of(report)), 3)
+        self.title = f"HTCondor pool {TITLES[report['mode']]}"
+        self._hosts: Mapping[str, Any] = report["hosts"]
+        self._followed = [finding for finding in report["findings"] if finding["verdict"] in FOLLOWED]
+
+    @property
+    def headline(self) -> str:
+        summary = self.summary
+        if not has_checked_something(self.report):
+            return "Nothing could be checked" if summary["hosts"]["checked"] else "No HTCondor host could be checked"
+        if not summary["leak"]:
+            return self._no_leak
+        leaking = sum(bool(share.leaks) for share in self.worst_hosts)
+        found = f"{counted(summary['leak'], 'leak')} on {counted(leaking, 'host')}"
+        if summary["cleared"] == summary["leak"]:
+            return f"{found}, {'all ' if summary['leak'] > 1 else ''}cleared"
+        words = {**OUTCOME_WORDS, "would_clear": "would be cleared"}
+        outcomes = ", ".join(f"{summary[name]:,} {word}" for name, word in words.items() if summary[name])
+        return f"{found}: {outcomes}" if outcomes else found
+
+    @property
+    def _no_leak(self) -> str:
+        if self.too_young.words:
+            return f"No leak proved yet: {self.too_young.words}"
+        if self.doubts:
+            return "No leak found in what could be checked"
+        return "No leak found in what was looked for" if not_looked_for(self.report) else "No leak found"
+
+    @cached_property
+    def too_young(self) -> TooYoung:
+        return TooYoung(self.report)
+
+    @property
+    def reservations(self) -> list[str]:
+        """What stands right below the headline. They are our own words."""
+        return [sentence for sentence in (self.too_young.sentence, *not_looked_for(self.report)) if sentence]
+
+    @property
+    def needs(self) -> dict[str, int]:
+        """What waits for a person, by its words."""
+        return {
+            STATE_WORDS[name]: self.summary[name] for name in ("failed", "held_back", "advice") if self.summary[name]
+        }
+
+    @cached_property
+    def doubts(self) -> dict[str, int]:
+        """What must not be taken for clean, by its words."""
+        whole = sum(self.summary["hosts"][status] for status in NOT_CHECKED)
+        partly = sum(bool(host.get("not_checked")) for host in self._hosts.values() if host["status"] == "checked")
+        counts = {
+            "unknown": self.summary["unknown"],
+            f"{'host' if whole == 1 else 'hosts'} not checked": whole,
+            f"{'host' if partly == 1 else 'hosts'} partly checked": partly,
+        }
+        return {words: count for words, count in counts.items() if count}
+
+    @property
+    def is_unsure(self) -> bool:
+        """Something that should have been checked was not."""
+        unchecked = self.summary["unknown"] or any(self.summary["hosts"][status] for status in NOT_CHECKED)
+        return bool(unchecked) or not has_checked_something(self.report)
+
+    @property
+    def is_quiet(self) -> bool:
+        """Nothing is left for anybody to do."""
+        return not (self.is_unsure or self.needs or self.summary["leak"] > self.summary["cleared"])
+
+    @property
+    def for_a_person(self) -> list[Group]:
+        return [*self._ended("failed"), *self._ended("held_back"), *self._judged("advice")]
+
+    @property
+    def unknowns(self) -> list[Group]:
+        return self._judged("unknown")
+
+    def _ended(self, outcome: str) -> list[Group]:
+        own = (finding for finding in self._followed if finding["outcome"] == outcome)
+        return self._groups(own, outcome, "outcome_detail", ("kind", "outcome", "outcome_reason"))
+
+    def _judged(self, verdict: str) -> list[Group]:
+        own = (finding for finding in self.report["findings"] if finding["verdict"] == verdict)
+        return self._groups(own, verdict, "evidence", ("kind", "verdict", "reason"))
+
+    def _groups(self, findings: Iterable[Finding], state: str, text: str, keys: Sequence[str]) -> list[Group]:
+        groups = _by(findings, lambda finding: tuple(finding[key] for key in keys))
+        shares = (Share(str(at), len(own), 0, _total(one["cost"] for one in own)) for at, own in enumerate(groups))
+        worst_first = (groups[int(share.name)] for share in _ranked(shares))
+        return [
+            Group(state, own[0], own[0][text], self._extent(own), {key: own[0][key] for key in keys})
+            for own in worst_first
+        ]
+
+    def _extent(self, group: Sequence[Finding]) -> str:
+        places = {(finding["host"], finding["kind"]) for finding in group}
+        totals = (self._hosts.get(host, {}).get("kinds", {}).get(kind, {}) for host, kind in places)
+        bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
+        hosts = len({host for host, __ in places})
+        return f"{bound}{counted(len(group), 'finding')}" + (f" on {hosts:,} hosts" if hosts > 1 else "")
+
+    @property
+    def gaps(self) -> list[Gap]:
+        gaps = []
+        for status in NOT_CHECKED:
+            if names := [name for name, host in self._hosts.items() if host["status"] == status]:
+                gaps.append(Gap(STATUS_WORDS[status], names, f"{names[0]}: {self._hosts[names[0]]['detail']}"))
+        partly = defaultdict(list)
+        for name, host in self._hosts.items():
+            if host["status"] == "checked" and host.get("not_checked"):
+                partly[", ".join(host["not_checked"])].append(name)
+        return gaps + [Gap("partly checked", names, f"Not looked for: {kinds}") for kinds, names in partly.items()]
+
+    @cached_property
+    def worst_hosts(self) -> list[Share]:
+        def share(name: str, kinds: Sequence[Mapping[str, Any]]) -> Share:
+            leaks, advice = (sum(totals[verdict] for totals in kinds) for verdict in FOLLOWED)
+            return Share(name, leaks, advice, _total(totals["lost"] for totals in kinds))
+
+        return _ranked(share(name, list(host["kinds"].values())) for name, host in self._hosts.items())
+
+    @cached_property
+    def worst_owners(self) -> list[Share]:
+        def share(own: Sequence[Finding]) -> Share:
+            leaks = sum(finding["verdict"] == "leak" for finding in own)
+            return Share(user_of(own[0]), leaks, len(own) - leaks, _total(finding["cost"] for finding in own))
+
+        return _ranked(map(share, _by(filter(user_of, self._followed), user_of)))
+
+    @property
+    def prevention(self) -> list[Group]:
+        own = (finding for finding in self._followed if finding.get("prevention"))
+        return self._groups(own, "prevention", "prevention", ("kind", "prevention"))
+
+    @property
+    def recurring(self) -> list[Group]:
+        """The most stubborn first."""
+        own = [finding for finding in self._followed if (finding.get("trend") or {}).get("returns")]
+        own.sort(key=lambda finding: -finding["trend"]["returns"])
+        groups = self._groups(own, "recurring", "evidence", ("kind", "reason"))
+        return sorted(groups, key=lambda group: -group.example["trend"]["returns"])
+
+    @property
+    def changes(self) -> dict[str, tuple[int, str]]:
+        """By state: how many, and in what words."""
+        if not self.trend:
+            return {}
+        words = {"new": "new", "recurring": "came back", "persisting": "as before"}
+        changes = {state: (self.trend[state], word) for state, word in words.items()}
+        changes["gone"] = (len(self.trend["gone"]), "gone")
+        if self.trend["unverified"]:
+            changes["unverified"] = (len(self.trend["unverified"]), "not looked for")
+        return changes
+
+    @property
+    def alarms(self) -> list[Remark]:
+        return [Remark("Pool brake", f"{one['kind']}: {one['detail']}") for one in self.report["brakes"]]
+
+    @property
+    def _kinds_left(self) -> list[str]:
+        if self.report["mode"] == "audit":
+            return []
+        kinds = self.summary["kinds"].items()
+        return [kind for kind, totals in kinds if totals["leak"] > sum(totals[outcome] for outcome in OUTCOME_WORDS)]
+
+    @property
+    def remarks(self) -> list[Remark]:
+        report, inventory = self.report, self.report.get("inventory") or {}
+        plan, omitted, parts = report.get("plan"), self.summary["findings_omitted"], report.get("merged_from")
+        hosts = self._hosts.items()
+        remarks = [
+            *(Remark("Note", note) for note in report.get("notes") or ()),
+            Remark("Dead nodes", dead_nodes(report["findings"])),
+            Remark("Left, since condor_cleanup_clear does not name them", some(self._kinds_left)),
+            *(Remark("Windows", sentence) for sentence in windows_notes.sentences(report)),
+            Remark("Plan", f"{counted(plan['listed'], 'leak')}, listed {moment(plan['created_at'])}" if plan else ""),
+            Remark("Merged from", counted(len(parts), "report") if parts else ""),
+            Remark("Counted, but not listed", counted(omitted, "finding") if omitted else ""),
+            Remark(
+                "Cleaning is switched off on",
+                some(f"{name} ({host['switched_off']})" for name, host in hosts if host.get("switched_off")),
+            ),
+            *map(_exemption, sorted(report["exemptions"], key=lambda one: one["state"] == "in_use")),
+            Remark("In the collector, not in the inventory", some(inventory.get("only_in_collector", ()), 50)),
+            Remark("In the inventory, not in the collector", some(inventory.get("only_in_inventory", ()), 50)),
+            Remark("Without HTCondor", some(name for name, host in hosts if host["status"] == "no_htcondor")),
+        ]
+        return [remark for remark in remarks if remark.text]
+
+
+def _exemption(rule: Mapping[str, Any]) -> Remark:
+    states = {"expired": "Exemption that has ended", "unmatched": "Exemption that matches nothing"}
+    about = states.get(rule["state"], f"Exemption that spares {rule['matched']:,}")
+    return Remark(about, f"{rule['rule']}, until {rule['until']}: {rule['reason']}")

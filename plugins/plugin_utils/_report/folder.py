@@ -1,0 +1,113 @@
+"""The report folder on the controller."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import uuid
+from contextlib import suppress
+
+from ...module_utils._core.values import refuse
+from ...module_utils._errors import PoolkeeperError
+from . import markdown, metrics, page, saved, scope, trend
+from .model import FILE_NAME, Report
+
+PAGE, MARKDOWN, METRICS, PREVIOUS = "report.html", "report.md", "metrics.prom", "report.previous.json"
+PARTIAL = "partial"
+
+
+def require_writable(folder: str) -> None:
+    """Found out before anything is cleared, so that no run ends without its report."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        accepted = f"a folder that the controller can write to ({error.strerror})"
+        raise refuse("condor_report_dir", folder, accepted) from error
+
+
+def place_for(report: Report, folder: str) -> str:
+    """The folder, or one inside it if the report and the plan that are there cover more."""
+    with suppress(saved.UnreadableReportError):
+        own = os.path.join(folder, FILE_NAME)
+        if scope.is_partial(report) and scope.covers_less(report, scope.Extent.of(saved.read(own))):
+            require_writable(aside := os.path.join(folder, PARTIAL))
+            return aside
+    return folder
+
+
+def write_bytes(folder: str, name: str, data: bytes, mode: int | None = None) -> str:
+    path = os.path.join(folder, name)
+    draft = f"{path}.{uuid.uuid4().hex[:8]}"  # a reader never sees half a file
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+        if mode is not None:
+            os.chmod(draft, mode)
+        os.replace(draft, path)
+    except OSError as error:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise PoolkeeperError(f"{path} cannot be written: {error.strerror}.") from error
+    return path
+
+
+def write_text(folder: str, name: str, text: str) -> str:
+    return write_bytes(folder, name, text.encode("utf-8", "backslashreplace"))
+
+
+def write_all(report: Report, folder: str, previous: str | None = None) -> Report:
+    """Writes every format, and returns the report with its trend. `previous` is the path of the last report."""
+    try:
+        report = trend.compared(report, _last_report(report, folder, previous))
+    except saved.UnreadableReportError as error:  # leaks may have been cleared by now, so the report must go out
+        report = trend.not_compared(report, str(error))
+    write_formats(report, folder)
+    return report
+
+
+def write_again(report: Report, folder: str) -> Report:
+    """A saved report, with the comparison that it has."""
+    with suppress(saved.UnreadableReportError):
+        _set_aside(report, folder)
+    if "last_success_at" not in report:
+        report = trend.compared(report, None)
+    write_formats(report, folder)
+    return report
+
+
+def write_formats(report: Report, folder: str) -> None:
+    """As it is. The record comes first, so that it is there whatever happens to the rest."""
+    write_text(folder, FILE_NAME, saved.as_text(report))
+    write_text(folder, METRICS, metrics.render(report))
+    write_text(folder, MARKDOWN, markdown.render(report))
+    write_text(folder, PAGE, page.render(report))
+
+
+def _last_report(report: Report, folder: str, named: str | None) -> Report | None:
+    if named and os.path.isdir(named):
+        named = os.path.join(named, FILE_NAME)
+    if not named or os.path.realpath(named) == os.path.realpath(os.path.join(folder, FILE_NAME)):
+        return _set_aside(report, folder)
+    if os.path.realpath(named) == os.path.realpath(os.path.join(folder, PREVIOUS)):
+        return saved.read(named)
+    with suppress(saved.UnreadableReportError):
+        _set_aside(report, folder)
+    return saved.read(named)
+
+
+def _set_aside(report: Report, folder: str) -> Report | None:
+    """The folder's report of an earlier run. It is kept under another name, even if it cannot be read."""
+    own = os.path.join(folder, FILE_NAME)
+    if not os.path.exists(own):
+        return None
+    data = saved.bytes_of(own)
+    try:
+        last = saved.parse(data, own)
+    except saved.UnreadableReportError:
+        write_bytes(folder, PREVIOUS, data)
+        raise
+    if trend.is_same_run(report, last):
+        return saved.read(os.path.join(folder, PREVIOUS)) if last.get("trend") else None
+    write_bytes(folder, PREVIOUS, data)
+    return last

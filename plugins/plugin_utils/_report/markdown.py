@@ -1,0 +1,147 @@
+"""report.md, for mail and tickets: short, and as readable unrendered as rendered.
+
+Whatever is not our own words is inside code, where no renderer makes a link, an image or a mention of it.
+"""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from ...module_utils._core.text import counted, printable, shortened, size
+from .digest import STATE_WORDS, Digest, Group, Share
+from .model import Report
+from .words import RESOURCES, amount, cost_words, host_counts, moment, some
+
+MOST_ROWS = 10
+MOST_REMARKS = 25
+LONGEST_TEXT = 700
+WIDTH = 100
+
+Blocks = list[str]
+
+
+def render(report: Report) -> str:
+    digest = Digest(report)
+    pool = f", {_code(digest.pool)}" if digest.pool else ""
+    blocks = [
+        f"# {digest.headline}",
+        f"{digest.title}{pool}, {moment(report['generated_at'])}: {host_counts(digest.summary['hosts'])}.",
+        *digest.reservations,
+        *(f"**{about}:** {_code(text)}" for about, text in digest.alarms[:MOST_ROWS]),
+        *_costs(digest),
+        *_changes(digest),
+        *_section(f"Needs a person ({sum(digest.needs.values()):,})", _groups(digest.for_a_person)),
+        *_section(f"Could not be checked ({sum(digest.doubts.values()):,})", _gaps(digest) + _groups(digest.unknowns)),
+        *_section("By kind", _kinds(digest)),
+        *_section("Worst hosts", _shares("Host", digest.worst_hosts)),
+        *_section("Worst owners", _shares("Owner", digest.worst_owners)),
+        *_section("Keeps coming back", _recurring(digest.recurring)),
+        *_section("What would prevent it", _prevention(digest.prevention)),
+        *_section("Notes", _remarks(digest)),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _code(text: str) -> str:
+    text = shortened(printable(text), LONGEST_TEXT).strip() or "-"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _cell(text: str) -> str:
+    return _code(shortened(text, 80).replace("|", "\\x7c"))  # a bar would end the cell, even inside code
+
+
+def _quoted(text: str) -> str:
+    lines = textwrap.wrap(shortened(printable(text), LONGEST_TEXT), WIDTH, break_on_hyphens=False)
+    return "\n".join(f"    {line}" for line in lines or ["-"])
+
+
+def _section(title: str, blocks: Blocks) -> Blocks:
+    return [f"## {title}", *blocks] if blocks else []
+
+
+def _more(count: int, noun: str, most: int = MOST_ROWS) -> Blocks:
+    return [f"And {counted(count - most, f'more {noun}')} in report.html."] if count > most else []
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]], text_columns: Sequence[int] = (0,)) -> Blocks:
+    widths = [max(3, *map(len, column)) for column in zip(head, *rows)]
+    rule = ["-" * width if place in text_columns else "-" * (width - 1) + ":" for place, width in enumerate(widths)]
+
+    def line(cells: Sequence[str]) -> str:
+        sized = enumerate(zip(cells, widths))
+        return f"| {' | '.join(cell.ljust(n) if at in text_columns else cell.rjust(n) for at, (cell, n) in sized)} |"
+
+    return ["\n".join(map(line, [head, rule, *rows]))] if rows else []
+
+
+def _costs(digest: Digest) -> Blocks:
+    summary = digest.summary
+    if not summary["leak"] and not cost_words(summary["lost"]):
+        return []
+    names = ("lost", "regained") if digest.report["mode"] == "remediate" else ("lost",)
+    rows = [[name.title(), *(amount(part, summary[name][part]) for part in RESOURCES)] for name in names]
+    kept = summary["quarantined_bytes"]
+    return _table(["", *RESOURCES.values()], rows) + ([f"In quarantine, not yet freed: {size(kept)}."] if kept else [])
+
+
+def _changes(digest: Digest) -> Blocks:
+    if not digest.trend:
+        return []
+    counts = ", ".join(f"{count:,} {words}" for count, words in digest.changes.values())
+    return [f"Since {moment(digest.trend['previous_at'])}: {counts}."]
+
+
+def _groups(groups: Sequence[Group]) -> Blocks:
+    blocks = []
+    for state, example, text, extent, __ in groups[:MOST_ROWS]:
+        where = f"{_code(example['subject'])} on {_code(example['host'])}"
+        heading = f"**{STATE_WORDS[state].capitalize()}:** {_code(example['kind'])}, {extent}, such as {where}"
+        blocks += [heading, _quoted(text)]
+    return blocks + _more(len(groups), "cause")
+
+
+def _gaps(digest: Digest) -> Blocks:
+    blocks = []
+    for what, hosts, example in digest.gaps[:MOST_ROWS]:
+        blocks += [f"**{counted(len(hosts), 'host')} {what}:** {_code(some(hosts))}", _quoted(example)]
+    return blocks
+
+
+def _kinds(digest: Digest) -> Blocks:
+    counts = {"leak": "Leaks", "cleared": "Cleared", "advice": "Advice", "unknown": "Unknown", "kept": "Spared"}
+    if digest.report["mode"] != "remediate":
+        del counts["cleared"]
+    rows = [
+        [_cell(kind), *(f"{totals[name]:,}" for name in counts), cost_words(totals["lost"])]
+        for kind, totals in digest.summary["kinds"].items()
+        if any(totals[name] for name in counts)
+    ]
+    return _table(["Kind", *counts.values(), "Lost"], rows, (0, len(counts) + 1))
+
+
+def _shares(noun: str, shares: Sequence[Share]) -> Blocks:
+    rows = [[_cell(one.name), f"{one.leaks:,}", f"{one.advice:,}", cost_words(one.lost)] for one in shares[:MOST_ROWS]]
+    return _table([noun, "Leaks", "Advice", "Lost"], rows, (0, 3)) + _more(len(shares), noun.lower())
+
+
+def _recurring(groups: Sequence[Group]) -> Blocks:
+    rows = [
+        [_cell(one.example["kind"]), _cell(one.example["reason"]), one.extent, f"{one.example['trend']['returns']:,}"]
+        for one in groups[:MOST_ROWS]
+    ]
+    return _table(["Kind", "Reason", "Now", "Most returns"], rows, (0, 1, 2))
+
+
+def _prevention(groups: Sequence[Group]) -> Blocks:
+    pairs = ((f"{_code(one.example['kind'])}, {one.extent}:", _quoted(one.text)) for one in groups[:MOST_ROWS])
+    return [block for pair in pairs for block in pair]
+
+
+def _remarks(digest: Digest) -> Blocks:
+    remarks = digest.remarks
+    lines = "\n".join(f"- {about}: {_code(text)}" for about, text in remarks[:MOST_REMARKS])
+    return [lines, *_more(len(remarks), "remark", MOST_REMARKS)] if lines else []

@@ -1,0 +1,60 @@
+"""Why a report without leaks may not mean a clean pool: what was not looked for, and what is too young to tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from ...module_utils._core.text import counted, span
+from ...module_utils._kinds.catalogue import KINDS
+from .model import Report
+from .saved import time_of
+from .words import moment, some
+
+DAEMON_WORDS = {"STARTD": "an execute point", "SCHEDD": "an access point"}
+
+
+def not_looked_for(report: Report) -> list[str]:
+    return list(_omissions(report)) if report["summary"]["hosts"]["checked"] else []
+
+
+def _omissions(report: Report) -> Iterator[str]:
+    chosen = report["summary"]["kinds"]
+    looked = {kind for host in report["hosts"].values() for kind in (*host["kinds"], *(host.get("not_checked") or ()))}
+    left = [kind for name, kind in KINDS.items() if name not in looked and not kind.is_of_windows]
+    for daemon, words in DAEMON_WORDS.items():
+        if names := [kind.name for kind in left if kind.name in chosen and kind.daemons == (daemon,)]:
+            yield f"No host that was checked is {words}, so these were not looked for: {some(names)}."
+    if (report.get("scope") or {}).get("kinds") and (names := [kind.name for kind in left if kind.name not in chosen]):
+        yield f"condor_cleanup_kinds leaves out {some(names)}."
+    if missing := (report.get("inventory") or {}).get("only_in_collector"):
+        yield f"Not in the inventory, and so not looked at: {counted(len(missing), 'machine')} of the pool."
+
+
+class TooYoung:
+    """The suspects that only their age keeps from being leaks."""
+
+    def __init__(self, report: Report) -> None:
+        own = [one for one in report["findings"] if (one["verdict"], one["reason"]) == ("kept", "too_young")]
+        waits = ((one.get("details") or {}).get("qualifies_in_seconds") for one in own)
+        self._waits = sorted(wait for wait in waits if isinstance(wait, int) and 0 <= wait < 2**32)
+        self._now = time_of(report["generated_at"])
+        totals = (report["hosts"].get(one["host"], {}).get("kinds", {}).get(one["kind"], {}) for one in own)
+        bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
+        self.words = (
+            f"{bound}{counted(len(own), 'suspect')} {'is' if len(own) == 1 else 'are'} too young" if own else ""
+        )
+
+    @property
+    def sentence(self) -> str:
+        if not self._waits:
+            return self.words and f"Of those spared, {self.words}."
+        first, last = (self._when(wait) for wait in (self._waits[0], self._waits[-1]))
+        when = (
+            f"the minimum age is reached {last}" if first == last else f"the first qualifies {first}, the last {last}"
+        )
+        return f"Of those spared, {self.words}: {when}."
+
+    def _when(self, wait: int) -> str:
+        at = self._now + timedelta(seconds=wait + 59)  # it is shown without its seconds
+        return f"in {span(wait)} ({moment(at.isoformat())})"

@@ -1,0 +1,131 @@
+"""Waiting for a host: as long as it shows signs of life, and only while the run itself lives."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Callable, NoReturn
+
+from ...module_utils._core.text import span
+from ...module_utils._host import processes
+
+TICK_SECONDS = 0.1
+QUESTIONS = 10  # for a sign of life, in the time that a host may be silent
+TRIES_TO_END = 20
+
+
+class GivenUp(BaseException):
+    """Not an Exception, which Ansible's discovery of the interpreter would swallow."""
+
+
+class Watchdog:
+    def __init__(
+        self, limit: float | None, patience: float | None = None, is_alive: Callable[[], bool] | None = None
+    ) -> None:
+        """The wait ends after `limit`, or when the host has been silent for `patience`, although `is_alive` asks it."""
+        self._limit = limit
+        self._patience = patience
+        self._is_alive = is_alive
+        self._started = self._heard = time.monotonic()
+        self._over = threading.Event()
+        self._verdict = ""
+        self._asker = threading.Thread(target=self._ask, daemon=True)
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Raises GivenUp in the main thread. The process's one alarm is left to the task's own `timeout`."""
+        _end_with_the_run()
+        before = {signal.SIGUSR1: signal.signal(signal.SIGUSR1, self._give_up)}
+        if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:  # before 2.19, a worker leaves its ssh running
+            before[signal.SIGTERM] = signal.signal(signal.SIGTERM, _end_worker)
+        watcher = threading.Thread(target=self._watch, daemon=True)
+        watcher.start()
+        self._asker.start()
+        try:
+            yield
+        except BaseException as error:
+            self._over.set()
+            if not isinstance(error, Exception):  # the connection was interrupted in mid-command
+                end_children()
+            raise
+        finally:
+            self._over.set()
+            watcher.join()
+            self._end_question()
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def hear(self) -> None:
+        """The host has given a sign of life."""
+        self._heard = time.monotonic()
+
+    def _watch(self) -> None:
+        while not self._over.wait(TICK_SECONDS):
+            _end_with_the_run()
+            if not self._verdict and (verdict := self._why_to_give_up()):
+                self._verdict = verdict
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+
+    def _why_to_give_up(self) -> str | None:
+        now = time.monotonic()
+        if self._limit is not None and now - self._started > self._limit:
+            return f"The host gave no answer within {span(self._limit)}."
+        if self._patience is not None and now - self._heard > self._patience:
+            return f"The host gave no sign of life for {span(self._patience)}."
+        return None
+
+    def _give_up(self, *__: object) -> None:
+        if self._verdict and not self._over.is_set():
+            raise GivenUp(self._verdict)
+
+    def _ask(self) -> None:
+        while self._is_alive and self._patience and not self._over.wait(self._patience / QUESTIONS):
+            with suppress(Exception):  # whatever went wrong, it was no sign of life
+                if self._is_alive():
+                    self.hear()
+
+    def _end_question(self) -> None:
+        """One may be under way, and hang."""
+        for __ in range(TRIES_TO_END):
+            self._asker.join(TICK_SECONDS * 2)
+            if not self._asker.is_alive():
+                return
+            end_children()
+
+
+def end_children() -> None:
+    """This worker's ssh and the like, which makes the host see a hang-up. What has a session of its own is not its."""
+    with suppress(FileNotFoundError):  # a controller without /proc
+        everyone = [one for name in os.listdir("/proc") if name.isdigit() and (one := _read(int(name)))]
+        parents = {os.getpid()}
+        while children := {one.pid for one in everyone if one.parent in parents}:
+            for pid in children:
+                with suppress(ProcessLookupError, PermissionError):
+                    if os.getsid(pid) == os.getsid(0):
+                        os.kill(pid, signal.SIGTERM)
+            parents = children
+
+
+def _read(pid: int) -> processes.Process | None:
+    with suppress(PermissionError):  # /proc may hide other users' processes
+        return processes.read(pid)
+    return None
+
+
+def _end_with_the_run() -> None:
+    """A worker outlives an ansible-playbook that is killed, which is how AWX cancels a job."""
+    run = multiprocessing.parent_process()
+    if run and run.pid != os.getppid():
+        _end_worker()
+
+
+def _end_worker(*__: object) -> NoReturn:
+    try:
+        end_children()
+    finally:
+        os._exit(1)
