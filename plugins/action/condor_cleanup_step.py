@@ -25,7 +25,7 @@ from ..plugin_utils._run import artifacts, gate, plans, pool_budgets, pools
 from ..plugin_utils._run.command_line import refuse_cut_values, way_to_clear
 from ..plugin_utils._run.host_record import HostRecord, trouble_in
 from ..plugin_utils._run.play import Play
-from ..plugin_utils._settings import Settings, brakes_in
+from ..plugin_utils._settings import Settings, pool_budgets_in
 from ..plugin_utils._transport.module_action import ModuleAction
 from ..plugin_utils._variables import Variables
 from ..plugin_utils._windows import steps as windows
@@ -82,7 +82,7 @@ class ActionModule(ModuleAction):
             "play": self._play.identity,
             "clear": settings.clear,
             "exemptions": settings.exemptions,
-            "brakes": settings.brakes and {kind: list(budget) for kind, budget in settings.brakes.items()},
+            "brakes": settings.pool_budgets and {kind: list(budget) for kind, budget in settings.pool_budgets.items()},
             "fail_on": settings.fail_on,
             "asking": {name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")},
             "host_deadline": settings.host_deadline,
@@ -152,7 +152,7 @@ class ActionModule(ModuleAction):
         manager = self._task.get_variable_manager()
         variables = manager.get_vars(self._task.get_play(), manager._inventory.get_host(name), self._task)
         templar = self._templar.copy_with_new_env(available_variables=variables)
-        return brakes_in(Variables(variables, lookup_in(variables, templar)))
+        return pool_budgets_in(Variables(variables, lookup_in(variables, templar)))
 
     def _approved_plan(self) -> plans.Plan | None:
         """The one that lifted the surveyed hosts' budgets. This step runs under any one host's variables."""

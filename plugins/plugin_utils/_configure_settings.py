@@ -62,16 +62,16 @@ def read(defined: Iterable[str], lookup: Lookup) -> dict[str, Any]:
     """
     variables = Variables(defined, lookup)
     by_variable = variables.read({variable: option for variable, (__, option) in VARIABLES.items()})
-    wishes = {name: by_variable[variable] for variable, (name, __) in VARIABLES.items()}
-    return {**{name: wishes[name] for name in SETUP}, "settings": _knobs(wishes)}
+    settings = {name: by_variable[variable] for variable, (name, __) in VARIABLES.items()}
+    return {**{name: settings[name] for name in SETUP}, "settings": _knobs(settings)}
 
 
-def _knobs(wishes: dict[str, Any]) -> Knobs:
-    wanted = _debug_knobs.debug_knobs(wishes["debug"], wishes["debug_flags"] or {}, wishes["debug_log_size"])
-    preen = {name.upper(): str(value) for name, value in wishes.items() if name.startswith("preen_") and value}
+def _knobs(settings: dict[str, Any]) -> Knobs:
+    wanted = _debug_knobs.debug_knobs(settings["debug"], settings["debug_flags"] or {}, settings["debug_log_size"])
+    preen = {name.upper(): str(value) for name, value in settings.items() if name.startswith("preen_") and value}
     wanted.update(preen)
-    for name in wishes["settings"]:
+    for name in settings["settings"]:
         if name.upper() in wanted:
             family = "preen" if name.upper() in preen else "debug"
             raise BadOptionError(f"{PREFIX}settings has {name}, which the {PREFIX}{family} variables set too; keep one")
-    return {**wanted, **wishes["settings"]}
+    return {**wanted, **settings["settings"]}

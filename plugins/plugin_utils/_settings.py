@@ -67,17 +67,17 @@ def kind_variables(kind: Kind) -> Table:
     return {option.variable or f"{PREFIX}{kind.name}_{name}": (name, option) for name, option in kind.options.items()}
 
 
-def brake_variables(kind: Kind) -> Table:
+def pool_budget_variables(kind: Kind) -> Table:
     if kind.is_of_the_pool:  # its only budget is the pool's
         return {variable: entry for variable, entry in kind_variables(kind).items() if entry[0].startswith("budget_")}
     own = options.budget(kind.pool_budget, "pool_") if kind.pool_budget else {}
     return {f"{PREFIX}{kind.name}_{name}": (name, option) for name, option in own.items()}
 
 
-USUAL_BRAKES = {
+DEFAULT_POOL_BUDGETS = {
     name: Budget(*(option.spec["default"] for __, option in table.values()))
     for name, kind in KINDS.items()
-    if (table := brake_variables(kind))
+    if (table := pool_budget_variables(kind))
 }
 
 
@@ -85,16 +85,18 @@ def variable_names() -> Iterator[str]:
     yield from (PREFIX + name for name in ("kinds", "clear", "fail_on", "min_age", "exemptions"))
     yield from (*SHARED, *EXCLUDE, *PLAN, *REPORT, HOST_DEADLINE, PATIENCE)
     for kind in KINDS.values():
-        yield from {**kind_variables(kind), **brake_variables(kind)}
+        yield from {**kind_variables(kind), **pool_budget_variables(kind)}
 
 
-def brakes_in(variables: Variables) -> dict[str, Budget] | None:
+def pool_budgets_in(variables: Variables) -> dict[str, Budget] | None:
     """The pool's budgets where they differ from the usual ones. None if they are lifted."""
     lifting = f"{PREFIX}ignore_budgets"
     if variables.read({lifting: options.flag()})[lifting]:
         return None
-    brakes = {name: Budget(*_read(variables, brake_variables(KINDS[name])).values()) for name in USUAL_BRAKES}
-    return {name: budget for name, budget in brakes.items() if budget != USUAL_BRAKES[name]}
+    budgets = {
+        name: Budget(*_read(variables, pool_budget_variables(KINDS[name])).values()) for name in DEFAULT_POOL_BUDGETS
+    }
+    return {name: budget for name, budget in budgets.items() if budget != DEFAULT_POOL_BUDGETS[name]}
 
 
 def _read(variables: Variables, table: Table) -> dict[str, Any]:
@@ -124,7 +126,7 @@ class Settings:
         self.shared = {**self._checked(SHARED), "exclude": [*self._exclusions(), *self.exemptions]}
         if self.plan or self.plan_from_artifacts:  # a person has seen what it lists, and nothing else will go
             self.shared["ignore_budgets"] = True
-        self.brakes = brakes_in(self._variables)
+        self.pool_budgets = pool_budgets_in(self._variables)
         min_age = self._checked({f"{PREFIX}min_age": ("min_age", options.age("0"))})
         self._by_kind = {name: {**min_age, **self._checked(kind_variables(kind))} for name, kind in KINDS.items()}
         limit = self._variables.get(HOST_DEADLINE)

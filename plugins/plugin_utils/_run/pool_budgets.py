@@ -9,7 +9,7 @@ from ...module_utils._core.policy import LIFT_BUDGETS, Budget
 from ...module_utils._core.text import counted
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.kind import Kind
-from .._settings import USUAL_BRAKES
+from .._settings import DEFAULT_POOL_BUDGETS
 from . import pools
 from .host_record import HostRecord
 
@@ -78,11 +78,11 @@ class _Pool:
         self._census = census if is_credible else None
 
     def excesses(self) -> Iterator[tuple[str, str]]:
-        kinds = [KINDS[name] for name in USUAL_BRAKES if _tally(self._members, name)[0]]
+        kinds = [KINDS[name] for name in DEFAULT_POOL_BUDGETS if _tally(self._members, name)[0]]
         limits = self._limits() if kinds else []
         for kind in kinds:
             # Of hosts that disagree, the stricter wins.
-            budgets = sorted({Budget(*own.get(kind.name, USUAL_BRAKES[kind.name])) for own in limits})  # type: ignore[arg-type]
+            budgets = sorted({Budget(*own.get(kind.name, DEFAULT_POOL_BUDGETS[kind.name])) for own in limits})  # type: ignore[arg-type]
             if detail := next(filter(None, (self._excess(kind, budget) for budget in budgets)), None):
                 yield kind.name, detail
 

@@ -76,7 +76,7 @@ def test_role_spec_has_every_variable_with_the_default_that_the_code_uses():
     assert set(listed) == set(_settings.variable_names())
     tables = [_settings.SHARED, _settings.PLAN, _settings.REPORT]
     tables += [
-        table(kind) for kind in KINDS.values() for table in (_settings.kind_variables, _settings.brake_variables)
+        table(kind) for kind in KINDS.values() for table in (_settings.kind_variables, _settings.pool_budget_variables)
     ]
     used = {variable: option.spec.get("default") for table in tables for variable, (__, option) in table.items()}
     assert {name: listed[name].get("default") or None for name in used} == {

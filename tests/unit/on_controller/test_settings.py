@@ -134,9 +134,9 @@ def test_limits_reach_their_own_kind():
         "spool": {"budget_count": 3, "min_age": "2d"},
         "ghost_slot": {},
     }
-    assert given.brakes == {"spool": Budget(7, 25)}
-    assert settings(dead_node_budget_count="1").brakes == {"dead_node": Budget(1, 10)}
-    assert settings(ignore_budgets="yes").brakes is None
+    assert given.pool_budgets == {"spool": Budget(7, 25)}
+    assert settings(dead_node_budget_count="1").pool_budgets == {"dead_node": Budget(1, 10)}
+    assert settings(ignore_budgets="yes").pool_budgets is None
 
 
 @pytest.mark.parametrize(("general", "own"), [("0", "30d"), ("30d", "0")])

@@ -28,8 +28,8 @@ def test_strings_of_a_survey_mean_what_yaml_means():
 
 
 def test_debug_flags_follow_the_sites_own_and_bound_the_log():
-    wishes = read(debug="tracking,hooks", debug_flags={"starter": "d_job:2, D_FULLDEBUG"}, debug_log_size="10m")
-    assert wishes["settings"] == {
+    settings = read(debug="tracking,hooks", debug_flags={"starter": "d_job:2, D_FULLDEBUG"}, debug_log_size="10m")
+    assert settings["settings"] == {
         "STARTD_DEBUG": "$(STARTD_DEBUG) D_PROCFAMILY",
         "MAX_STARTD_LOG": "10 Mb",
         "STARTER_DEBUG": "$(STARTER_DEBUG) D_PROCFAMILY D_FULLDEBUG D_JOB:2",
@@ -38,8 +38,8 @@ def test_debug_flags_follow_the_sites_own_and_bound_the_log():
 
 
 def test_preen():
-    wishes = read(preen_interval="6h", preen_args="-m", preen_admin="root")
-    assert wishes["settings"] == {"PREEN_INTERVAL": "21600", "PREEN_ARGS": "-m", "PREEN_ADMIN": "root"}
+    settings = read(preen_interval="6h", preen_args="-m", preen_admin="root")
+    assert settings["settings"] == {"PREEN_INTERVAL": "21600", "PREEN_ARGS": "-m", "PREEN_ADMIN": "root"}
 
 
 @pytest.mark.parametrize(
