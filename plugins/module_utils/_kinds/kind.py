@@ -30,6 +30,7 @@ class PoolCheck(NamedTuple):
 @dataclass(frozen=True)
 class Kind:
     name: str
+    title: str  # a plural noun phrase, for generated descriptions
     daemons: tuple[str, ...]  # the subsystems on whose hosts it occurs; none for a kind of the pool itself
     options: Options
     cleaner: Callable[[Installation, Mapping[str, Any]], Cleaner]
@@ -41,6 +42,10 @@ class Kind:
     held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
     pool_check: PoolCheck | None = None
     is_of_windows: bool = False  # never sent to a Linux host
+    # For the generated descriptions of its limits.
+    min_age_about: str = ""  # whole sentences that say what the age is counted from
+    budget_counts: str = "jobs that left one"  # as in "if there are more ... than this"
+    budget_share_of: str = "the host's jobs"  # as in "in percent of ..."; the pool's budget takes the pool's
 
     @property
     def is_of_the_pool(self) -> bool:

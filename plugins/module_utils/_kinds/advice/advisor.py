@@ -28,8 +28,10 @@ class Advisor:
         return iter(leaks)
 
 
-def advice_kind(name: str, daemons: tuple[str, ...], examine: Examine, options: Options | None = None) -> Kind:
-    return Kind(name, daemons, options or {}, partial(Advisor, examine), clearing="never")
+def advice_kind(
+    name: str, title: str, daemons: tuple[str, ...], examine: Examine, options: Options | None = None
+) -> Kind:
+    return Kind(name, title, daemons, options or {}, partial(Advisor, examine), clearing="never")
 
 
 def advice(kind: str, host: str, subject: str, reason: str, evidence: str, **details: Any) -> Finding:

@@ -73,4 +73,4 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
     return look
 
 
-BROKEN_SLOT = advice_kind(KIND, ("STARTD",), _examine)
+BROKEN_SLOT = advice_kind(KIND, "broken slots", ("STARTD",), _examine)

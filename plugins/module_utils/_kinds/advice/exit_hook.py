@@ -91,4 +91,4 @@ def look(condor: Installation) -> Look:
     return Look([finding for findings in by_hook for finding in findings], healthy=by_hook.count([]))
 
 
-EXIT_HOOK = advice_kind(KIND, ("STARTD",), lambda condor, settings: look(condor))
+EXIT_HOOK = advice_kind(KIND, "faulty exit hooks", ("STARTD",), lambda condor, settings: look(condor))

@@ -17,4 +17,14 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
     return diagnosis.of_host(condor, settings["since"]).look
 
 
-LOG_FAULT = advice_kind(judge.KIND, tuple(SUBSYSTEMS), _examine, {"since": options.age(judge.DEFAULT_WINDOW)})
+LOG_FAULT = advice_kind(
+    judge.KIND,
+    "faults in the logs",
+    tuple(SUBSYSTEMS),
+    _examine,
+    {
+        "since": options.age(judge.DEFAULT_WINDOW).described(
+            "How far back to read the daemons' logs. V(0) reads everything."
+        )
+    },
+)

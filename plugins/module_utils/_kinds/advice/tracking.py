@@ -62,4 +62,4 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
     return Look(findings, healthy=int(not findings))
 
 
-TRACKING = advice_kind(KIND, ("STARTD",), _examine)
+TRACKING = advice_kind(KIND, "gaps in process tracking", ("STARTD",), _examine)

@@ -76,5 +76,10 @@ def _failures(name: str, value: object) -> int:
     return count
 
 
-OPTIONS = {"since": options.age("24h"), "failures": Option({"type": "int", "default": 10}, _failures)}
-BLACK_HOLE = advice_kind(KIND, ("STARTD",), _examine, OPTIONS)
+OPTIONS = {
+    "since": options.age("24h").described("How far back the failed starts of a black hole may lie. V(0) is no limit."),
+    "failures": Option({"type": "int", "default": 10}, _failures).described(
+        "A node is a black hole if this many starts failed, of its last twice as many."
+    ),
+}
+BLACK_HOLE = advice_kind(KIND, "black holes", ("STARTD",), _examine, OPTIONS)

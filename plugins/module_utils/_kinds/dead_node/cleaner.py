@@ -83,10 +83,14 @@ def _settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | 
 
 DEAD_NODE = Kind(
     name=KIND,
+    title="ads of dead nodes",
     daemons=(),
     options=options.limits(min_age="20m", budget_count=10, budget_percent=10),
     prevention=prevention.of_dead_node,
     cleaner=DeadNodes,
     clearing="when_named",
     pool_check=PoolCheck(None, _settle),
+    min_age_about="How long the collector must not have heard from a node.",
+    budget_counts="dead nodes",
+    budget_share_of="the pool's nodes",
 )

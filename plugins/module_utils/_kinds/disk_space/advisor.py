@@ -56,5 +56,9 @@ def _findings(condor: Installation, places: Sequence[Place], low: Mapping[str, R
     ]
 
 
-OPTIONS = {"free_percent": Option({"type": "float", "default": 5}, values.percent)}
-DISK_SPACE = advice_kind(KIND, tuple(KNOBS), _examine, OPTIONS)
+OPTIONS = {
+    "free_percent": Option({"type": "float", "default": 5}, values.percent).described(
+        "A file system of HTCondor's is low with less than this share of its space or its inodes free."
+    )
+}
+DISK_SPACE = advice_kind(KIND, "file systems that are low on space", tuple(KNOBS), _examine, OPTIONS)

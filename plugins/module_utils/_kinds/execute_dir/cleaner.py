@@ -140,9 +140,19 @@ def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
 
 EXECUTE_DIR = Kind(
     name=KIND,
+    title="execute directories",
     daemons=("STARTD", "SCHEDD"),
-    options={**options.limits(min_age="1h", budget_count=100, budget_percent=50), "roots_are_private": options.flag()},
+    options={
+        **options.limits(min_age="1h", budget_count=100, budget_percent=50),
+        "roots_are_private": options.flag().described(
+            "Vouches that only this host's starters use its execute roots. "
+            "Without it, a root on a network file system is V(unknown)."
+        ),
+    },
     pool_budget=Budget(1000, 25),
     cleaner=cleaner,
     held_by=("ghost_slot", "stranded_starter", "orphan_proc"),
+    min_age_about="How long ago a leftover sandbox must have last changed.",
+    budget_counts="leftover sandboxes",
+    budget_share_of="the host's sandboxes",
 )

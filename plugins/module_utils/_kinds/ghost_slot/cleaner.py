@@ -164,10 +164,12 @@ def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
 
 GHOST_SLOT = Kind(
     name=KIND,
+    title="ghost slots",
     daemons=("STARTD",),
     options=options.limits(min_age="10m", budget_count=10, budget_percent=50),
     pool_budget=Budget(50, 10),
     prevention=prevention.of_ghost_slot,
     cleaner=cleaner,
     pool_check=PoolCheck(pool_check.describe, pool_check.settle, elsewhere.count),
+    min_age_about="How long the job must have been on its slot. For a stale ad, how long ago the startd wrote it.",
 )

@@ -80,10 +80,15 @@ def _outcome(leak: Finding, survivors: Sequence[processes.Process], last_signal:
 
 ORPHAN_PROC = Kind(
     name=KIND,
+    title="orphan processes",
     daemons=("STARTD", "SCHEDD"),
-    options={**options.limits(min_age="10m", budget_count=25, budget_percent=50), "grace": options.duration("10s")},
+    options={
+        **options.limits(min_age="10m", budget_count=25, budget_percent=50),
+        "grace": options.duration("10s").described("The time between SIGTERM and SIGKILL."),
+    },
     pool_budget=Budget(200, 25),
     prevention=prevention.of_orphan_proc,
     cleaner=OrphanProcesses,
     held_by=("ghost_slot", "stranded_starter"),
+    min_age_about="How long ago the job must have ended. If the kernel does not tell, the age of its oldest process.",
 )

@@ -77,4 +77,4 @@ def judge(job: Ad, schedd: Identity, peers: Peers, log: str = "SchedLog") -> Fin
     )
 
 
-PHANTOM_JOB = Kind(KIND, ("SCHEDD",), {}, for_each_schedd(KIND, PhantomJobs), clearing="never")
+PHANTOM_JOB = Kind(KIND, "phantom jobs", ("SCHEDD",), {}, for_each_schedd(KIND, PhantomJobs), clearing="never")

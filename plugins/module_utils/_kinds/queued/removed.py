@@ -17,8 +17,9 @@ from ..._host.schedd import Identity
 from ..advice import prevention, tools
 from ..kind import Kind
 from ..shared.last_look import last_look
+from ..shared.spool_options import ALTERNATE_ROOTS
 from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
-from .schedds import SPOOL_OPTIONS, OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
+from .schedds import OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
 
 KIND = "removed_job"
 WAS_REMOVED = f"JobStatus == {REMOVED} || JobStatusOnRelease =?= {REMOVED}"
@@ -104,10 +105,14 @@ def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -
 
 REMOVED_JOB = Kind(
     name=KIND,
+    title="removed jobs",
     daemons=("SCHEDD",),
-    options={**options.limits(min_age="1d", budget_count=1000, budget_percent=25), **SPOOL_OPTIONS},
+    options={**options.limits(min_age="1d", budget_count=1000, budget_percent=25), "alternate_roots": ALTERNATE_ROOTS},
     pool_budget=Budget(5000, 25),
     prevention=prevention.of_removed_job,
     cleaner=for_each_schedd(KIND, RemovedJobs),
     clearing="when_named",
+    min_age_about="How long ago a job that is still queued must have been removed.",
+    budget_counts="removed jobs stuck in the queue",
+    budget_share_of="the schedd's jobs",
 )

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Callable
 
-from ..._core import options
 from ..._core.findings import Finding
 from ..._core.parts import Parts
 from ..._core.steps import Cleaner
@@ -21,7 +20,6 @@ from ..shared.claims import schedd_of
 from ..shared.slot_ads import nodes_in, startd_of, usual_silence
 
 PARALLEL_UNIVERSE = 11
-SPOOL_OPTIONS = {"alternate_roots": options.paths()._replace(variable="condor_cleanup_spool_alternate_roots")}
 # By startd: its slots; an error if only the collector hears from it; None if nobody does; missing if not advertised.
 Peers = Mapping[str, "list[Ad] | NoAnswerError | None"]
 
@@ -40,7 +38,7 @@ class OwnSchedd:
 
     @cached_property
     def spools(self) -> set[str]:
-        """As configured and as resolved. For a kind with SPOOL_OPTIONS."""
+        """As configured and as resolved. For a kind with the option alternate_roots."""
         names = (self.daemon.config.text("SPOOL"), *self.settings["alternate_roots"])
         return {*names, *map(os.path.realpath, names)}
 

@@ -18,7 +18,8 @@ from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
 from ..advice import tools
 from ..kind import Kind
-from .schedds import SPOOL_OPTIONS, OwnSchedd, for_each_schedd, job_id, place_in_spool
+from ..shared.spool_options import ALTERNATE_ROOTS
+from .schedds import OwnSchedd, for_each_schedd, job_id, place_in_spool
 
 KIND = "unfetched_output"
 COMPLETED, HELD = 4, 5
@@ -94,8 +95,10 @@ def finding_of(
 
 UNFETCHED_OUTPUT = Kind(
     name=KIND,
+    title="jobs with unfetched output",
     daemons=("SCHEDD",),
-    options={"min_age": options.age("7d"), **SPOOL_OPTIONS},
+    options={"min_age": options.age("7d"), "alternate_roots": ALTERNATE_ROOTS},
     cleaner=for_each_schedd(KIND, UnfetchedOutput),
     clearing="never",
+    min_age_about="How long a completed or held job with spooled files must have waited to be reported.",
 )

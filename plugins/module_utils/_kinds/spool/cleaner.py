@@ -18,6 +18,7 @@ from ..._host import accounts, mounts, trees
 from ..._host.installation import Installation
 from ..advice import prevention
 from ..kind import Kind
+from ..shared.spool_options import ALTERNATE_ROOTS
 from .clearing import Clearing, is_worth_keeping
 from .expiry import ROOM_NEEDED, judge_item
 from .full_queues import FullQueues
@@ -184,15 +185,31 @@ def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
 
 SPOOL = Kind(
     name=KIND,
+    title="spool leftovers",
     daemons=("SCHEDD",),
     options={
         **options.limits(min_age="1d", budget_count=1000, budget_percent=50),
-        "quarantine": options.Option({"type": "str", "default": "7d"}, values.retention, "condor_cleanup_quarantine"),
-        "alternate_roots": options.paths(),
-        "roots_are_private": options.flag(),
-        "earlier_queue": options.flag(),
+        "quarantine": options.Option(
+            {"type": "str", "default": "7d"}, values.retention, "condor_cleanup_quarantine"
+        ).described(
+            "How long spool leftovers stay restorable. What has been in quarantine for longer is purged. "
+            "A full disk cuts this short for as many of the oldest as it takes. "
+            "V(0) deletes at once, and also purges all that earlier runs quarantined."
+        ),
+        "alternate_roots": ALTERNATE_ROOTS,
+        "roots_are_private": options.flag().described(
+            "Vouches that only this host's schedds write to its spool roots. Without it, a root on a network file "
+            "system that does not hold the queue is V(unknown), and so is an alternate root that no schedd is "
+            "configured to use."
+        ),
+        "earlier_queue": options.flag().described(
+            "Also clear files that are older than the schedd's queue, or whose ids it has not issued yet. "
+            "They belong to a lost queue. Set this only when that queue will not be restored."
+        ),
     },
     pool_budget=Budget(5000, 25),
     prevention=prevention.of_spool,
     cleaner=cleaner,
+    min_age_about="How long ago a spool leftover must have last changed, by its ctime.",
+    budget_share_of="the schedd's jobs",
 )

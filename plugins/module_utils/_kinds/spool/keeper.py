@@ -16,18 +16,26 @@ from ..._core.text import all_printable, counted, printable
 from ..._deadlines import checkpoint
 from ..._errors import BadOptionError, CancelledError, PoolkeeperError
 from ..runs import installation
+from ..shared.spool_options import ALTERNATE_ROOTS
 from .quarantine import Item, Quarantine
 from .roots import roots_of
 
 Stored = tuple[Quarantine, Item]
 OPTIONS = {
     **options.HTCONDOR,
-    "state": options.as_given(type="str", choices=["listed", "restored", "purged"], default="listed"),
-    "ids": options.selection(),
-    "paths": options.selection()._replace(read=values.absolute_paths),
-    "owners": options.selection(),
-    "alternate_roots": options.paths(),
-    "max_entries": options.SWEEP["max_findings"],
+    "state": options.as_given(type="str", choices=["listed", "restored", "purged"], default="listed").described(
+        "V(listed) changes nothing. V(restored) puts entries back with their owner, mode and times, and never "
+        "replaces anything. V(purged) deletes entries for good."
+    ),
+    "ids": options.selection().described("Ids of entries, which are those of the findings that were quarantined."),
+    "paths": options.selection()
+    ._replace(read=values.absolute_paths)
+    .described("Shell patterns for the original paths, or for a folder above them. V(/) selects everything."),
+    "owners": options.selection().described("Shell patterns for the owners' account names."),
+    "alternate_roots": ALTERNATE_ROOTS,
+    "max_entries": options.SWEEP["max_findings"].described(
+        "The most entries to return. Totals stay exact, and every selected entry is still acted on."
+    ),
 }
 
 

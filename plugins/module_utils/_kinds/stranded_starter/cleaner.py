@@ -148,10 +148,18 @@ def _finding(
 
 STRANDED_STARTER = Kind(
     name=KIND,
+    title="stranded starters",
     daemons=("STARTD", "SCHEDD"),
     # One dead procd strands every starter of its host, so the pool's budget is the one that tells.
-    options={**options.limits(min_age="10m", budget_count=256, budget_percent=50), "grace": options.duration("10s")},
+    options={
+        **options.limits(min_age="10m", budget_count=256, budget_percent=50),
+        "grace": options.duration("10s").described(
+            "The time between SIGTERM and SIGKILL for a stranded starter's job."
+        ),
+    },
     pool_budget=Budget(500, 10),
     cleaner=StrandedStarters,
     clearing="when_named",
+    min_age_about="How long a stranded starter must have been running.",
+    budget_counts="stranded starters",
 )

@@ -112,5 +112,14 @@ def _may_be_stuck_starter(process: Process, table: ProcessTable) -> bool:
 
 
 STUCK_NODE = Kind(
-    KIND, ("STARTD",), {}, StuckNode, clearing="when_named", pool_budget=Budget(5, 2), budget_counts_hosts=True
+    name=KIND,
+    title="stuck nodes",
+    daemons=("STARTD",),
+    options={},
+    cleaner=StuckNode,
+    clearing="when_named",
+    pool_budget=Budget(5, 2),
+    budget_counts_hosts=True,
+    budget_counts="nodes to drain, with those that earlier runs drained,",
+    budget_share_of="the pool's nodes",
 )
