@@ -98,7 +98,7 @@ from ansible.utils.display import Display
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._core import values
-from ..module_utils._core.text import printable, shortened
+from ..module_utils._core.text import decoded, printable, shortened
 from ..module_utils._errors import BadOptionError, NoAnswerError, PoolkeeperError
 from ..plugin_utils._inventory import collector_query, hosts
 
@@ -183,7 +183,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                     data = file.read()
             except OSError as error:
                 raise values.refuse("token_file", path, f"a file that can be read ({error.strerror})") from error
-            texts["token_file"] = data.decode(json.detect_encoding(data), "replace") or " "
+            texts["token_file"] = decoded(data) or " "
         tokens = []
         for option, text in texts.items():
             lines = (line.partition("#")[0] for line in (text or "").splitlines())

@@ -15,6 +15,7 @@ from .._deadlines import wait_for
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host import commands, processes
 from .._host.installation import Installation
+from .._host.process_details import Details
 from .._host.processes import Process
 from .._inspect import master
 from .._inspect.daemons import Running
@@ -191,7 +192,8 @@ def _reconfigure_again(host: Host, before: Installation, has_arrived: bool) -> N
 
 def _unit_of(process: Process) -> str | None:
     """The systemd service that runs the master."""
-    with suppress(OSError), open(f"/proc/{process.pid}/cgroup", errors="replace") as file:
-        if found := re.search(r"/system\.slice/([\w@.-]*condor[\w@.-]*\.service)", file.read()):
-            return found[1]
+    with suppress(OSError):
+        for cgroup in Details(process).cgroups():
+            if found := re.search(r"/system\.slice/([\w@.-]*condor[\w@.-]*\.service)", cgroup):
+                return found[1]
     return None

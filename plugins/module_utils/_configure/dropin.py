@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .._errors import PoolkeeperError
+from .._host import files
 from .knobs import Knobs
 
 FORMAT_VERSION = 1
@@ -66,20 +67,12 @@ def read(path: str) -> str:
 def write(path: str, text: str, mode: int = 0o644) -> None:
     """Replaces the file in one step, or for no text removes it. HTCondor skips names that begin with a dot."""
     folder, name = os.path.split(path)
-    temporary = os.path.join(folder, f".{name}.new")
-    _remove(temporary)
-    if not text:
+    draft = os.path.join(folder, f".{name}.new")
+    _remove(draft)  # of a run that was killed
+    if text:
+        files.replace(path, draft, text.encode(errors="surrogateescape"), mode)
+    else:
         _remove(path)
-        return
-    try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(text.encode(errors="surrogateescape"))
-            file.flush()
-            os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
-        os.rename(temporary, path)
-    finally:
-        _remove(temporary)
 
 
 def _remove(path: str) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from .._errors import PoolkeeperError
 from .._host.config import Config
+from .._host.process_details import Details
 from .._inspect import daemons, hooks
 from .._inspect.daemons import Running
 from .._inspect.origins import TracedInstallation
@@ -50,7 +51,7 @@ def _compare(
     before, after = change.host.before, change.after
     # A site's hooks may book, mount or bill, so they run for a made-up job only when they are what changes.
     runs_hooks = _preparation(before, slot_type) != _preparation(after, slot_type)
-    inherited = daemons.environment_of(change.host.running["MASTER"].process)
+    inherited = Details(change.host.running["MASTER"].process).environment()
 
     def failure(condor: TracedInstallation) -> str | None:
         starter = condor.config_of("STARTER", slot_type)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._errors import NoAnswerError
 from .._host import processes
 from .._host.config import Config
-from .._inspect import daemons, hooks
+from .._inspect import hooks
 from . import hook_plan, slot_accounts
 
 
@@ -33,7 +33,7 @@ def unused(starter: Config, with_accounts: bool) -> Leftovers:
 def may_be_in_use(config_folder: str, is_changing: bool) -> bool:
     """A starter keeps what it read when it began, so one that is older than the last change may need them."""
     since_change = 0 if is_changing else time.time() - os.stat(config_folder).st_mtime
-    starters = (process for process in daemons.all_processes() if process.name == "condor_starter")
+    starters = (process for process in processes.all_running() if process.name == "condor_starter")
     return any(processes.age(starter) >= since_change - 1 for starter in starters)
 
 

@@ -17,8 +17,9 @@ from .._core.text import shortened, span
 from .._deadlines import uninterrupted, wait_for
 from .._host import accounts, processes
 from .._host.config import Config
+from .._host.process_details import Details
 from .._host.processes import Process
-from .._inspect import daemons, hook_files, tracking
+from .._inspect import hook_files, tracking
 from .tracking_plan import uses_of
 
 # Not under /tmp, which a job sees replaced. The name is fixed, so that the next run sweeps up after a killed one.
@@ -122,7 +123,7 @@ def _apart(starter: Config, startd: Process) -> dict[str, str]:
 
 def _join(pid: int, startd: Process) -> None:
     """A starter makes a job's cgroup beside its own, so ours must be where the startd's starters begin."""
-    with suppress(OSError), open(f"{CGROUPS}{tracking.cgroup_of(startd.pid)}/cgroup.procs", "r+b", 0) as members:
+    with suppress(OSError), open(f"{CGROUPS}{Details(startd).cgroup_v2()}/cgroup.procs", "r+b", 0) as members:
         members.write(str(pid).encode())
 
 
@@ -149,7 +150,7 @@ def _folder(starter: Config, environment: Mapping[str, str], startd: Process, to
 
 def _cgroups(base: str, startd: Process) -> list[str]:
     """Those that are named after our EXECUTE, in either version of cgroups, and innermost first."""
-    parents = {CGROUPS, CGROUPS + os.path.dirname(tracking.cgroup_of(startd.pid)), *glob.glob(f"{CGROUPS}/*")}
+    parents = {CGROUPS, CGROUPS + os.path.dirname(Details(startd).cgroup_v2()), *glob.glob(f"{CGROUPS}/*")}
     name = f"{FOLDER}/execute_".replace("/", "_")
     tops = {top for parent in parents for top in glob.glob(f"{glob.escape(f'{parent}/{base}')}/*{name}*")}
     return [folder for top in tops for folder, *__ in os.walk(top, topdown=False)]
@@ -161,10 +162,14 @@ def _kill_rest(token: str, cgroups: list[str]) -> bool:
     ours = processes.read(os.getpid())
 
     def is_of_the_trial(one: Process) -> bool:
-        can_be = ours and one.start >= ours.start and one.state != "D"  # reading one that hangs would hang
-        return str(one.pid) in members or bool(can_be and token in _read(f"/proc/{one.pid}/environ"))
+        if str(one.pid) in members:
+            return True
+        with suppress(OSError):
+            if ours and one.start >= ours.start and one.state != "D":  # reading one that hangs would hang
+                return any(token in name + value for name, value in Details(one).environment().items())
+        return False
 
-    rest = list(filter(is_of_the_trial, daemons.all_processes()))
+    rest = list(filter(is_of_the_trial, processes.all_running()))
     for process in filter(processes.is_running, rest):
         with suppress(ProcessLookupError):
             os.kill(process.pid, signal.SIGKILL)

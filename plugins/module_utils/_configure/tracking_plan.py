@@ -11,10 +11,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from .._errors import PoolkeeperError
-from .._host import accounts
+from .._host import accounts, processes
 from .._host.config import Config
+from .._host.process_details import Details
 from .._host.processes import Process
-from .._inspect import daemons, dedication, hook_files, hooks, tracking
+from .._inspect import dedication, hook_files, hooks, tracking
 from .._inspect.slots import USUAL_PREFIX, possible_slots
 from . import slot_accounts
 from .knobs import Knobs
@@ -145,8 +146,7 @@ def uses_of(gids: list[int]) -> Iterator[str]:
         for user, first, count in re.findall(r"^([^:\n]+):(\d+):(\d+)", file.read(), re.MULTILINE):
             if any(int(first) <= gid < int(first) + int(count) for gid in gids):
                 yield f"/etc/subgid gives some to {user}"
-    for process in daemons.all_processes():
+    for process in processes.all_running():
         with suppress(OSError):
-            status = daemons.status_of(process.pid)
-            if shared := wanted & set(map(int, status["Gid"] + status["Groups"])):
+            if shared := wanted & Details(process).all_gids():
                 yield f"pid {process.pid} ({process.name}) has {min(shared)}"

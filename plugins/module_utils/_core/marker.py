@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 from contextlib import suppress
 
-from .text import printable, shortened
+from .text import decoded, printable, shortened
 
 MARKER_FILE = "/etc/poolkeeper/no-cleaning"
 NOTE_LENGTH = 200
@@ -23,5 +22,4 @@ def switched_off(path: str = MARKER_FILE) -> str | None:
     note = b""
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY), "rb", buffering=0) as file:
         note = file.read(8 * NOTE_LENGTH) or b""
-    text = note.decode(json.detect_encoding(note), "replace")  # it knows the encodings that editors save in
-    return printable(shortened(" ".join(text.split()), NOTE_LENGTH)) or "no reason given"
+    return printable(shortened(" ".join(decoded(note).split()), NOTE_LENGTH)) or "no reason given"

@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 _SIZES = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 _SPANS = (("d", 86400), ("h", 3600), ("min", 60))
+
+
+def encoding_of(start: bytes) -> str:
+    """Of a file that a person may have saved: UTF-8, 16 or 32, with or without a byte order mark."""
+    return json.detect_encoding(start)
+
+
+def decoded(data: bytes) -> str:
+    """The text of such a file, without the end mark or the padding that some Windows programs add."""
+    return data.decode(encoding_of(data), "replace").rstrip("\x1a\0")
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping
-from typing import Callable
+from typing import Callable, TypeVar
+
+from .knob_values import is_constant
 
 # A knob that only takes in one of several lines, as `A = $(B)`, is printed with no mark around its lines, and those
 # can look like assignments. Only the notes that -verbose puts under each knob show where it ends.
@@ -13,10 +15,8 @@ _NOTED = re.compile(r"^([^\s#=]+) (=|@=end$)(.*(?:\n(?! # (?:at|description): ).
 _BARE = re.compile(r"^([^\s#=]+) (=|@=end$)((?:\n .*)*\n@end$|.*)()", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?\d{1,19}", re.ASCII)
 _SUM = re.compile(r"(0|[1-9]\d{0,8})(\s*[-+*]\s*(0|[1-9]\d{0,8}))*", re.ASCII)
-_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|(?s:/\*.*?\*/)|//.*|\d[\w.]*|([A-Za-z_]\w*)(\s*\()?')
-_LITERALS = ("true", "false", "undefined", "error", "is", "isnt")
-_VARYING = ("time", "random", "eval", "unresolved")
 
+T = TypeVar("T")
 Evaluator = Callable[[str], "str | None"]  # as `knob_values.evaluate` answers
 
 
@@ -34,17 +34,21 @@ def trimmed(value: str) -> str:
     return "\n".join(filter(None, map(str.strip, value.split("\n")))) if "\n" in value else value.strip()
 
 
+def add_unprefixed(knobs: dict[str, T], *scopes: str) -> None:
+    """A dump has no line for a knob that is set only as STARTD.KNOB, although the startd sees it."""
+    for scope in scopes:
+        for name, knob in list(knobs.items()):
+            if name.startswith(f"{scope.upper()}."):
+                knobs.setdefault(name.partition(".")[2], knob)
+
+
 class Config:
     """Knob values as one daemon sees them. Names ignore case, and an empty value is no value."""
 
     def __init__(self, values: Mapping[str, str], evaluator: Evaluator | None = None) -> None:
         self._evaluator = evaluator
         self._values = {name.upper(): value.strip() for name, value in values.items()}
-        # A dump has no line for a knob that is set only as STARTD.KNOB, although the startd sees it.
-        for scope in (self.text("LOCALNAME"), self.text("SUBSYSTEM")):
-            for name, value in list(self._values.items()):
-                if name.startswith(f"{scope.upper()}."):
-                    self._values.setdefault(name.partition(".")[2], value)
+        add_unprefixed(self._values, self.text("LOCALNAME"), self.text("SUBSYSTEM"))
 
     @classmethod
     def from_dump(cls, dump: str, evaluator: Evaluator | None = None) -> Config:
@@ -71,7 +75,7 @@ class Config:
 
     def _number(self, name: str) -> float | None:
         value = self.text(name)
-        if (plain := _plain_number(value)) is not None or not (value and self._evaluator and _is_constant(value)):
+        if (plain := _plain_number(value)) is not None or not (value and self._evaluator and is_constant(value)):
             return plain
         result = self._evaluator(value) or ""
         return float(result) if re.fullmatch(r"-?\d+\.\d+(E[-+]\d+)?", result) else _plain_number(result)
@@ -95,9 +99,3 @@ def _plain_number(text: str) -> int | None:
         terms = re.findall(r"([-+]?)([^-+]+)", text)
         return sum((-1 if sign == "-" else 1) * math.prod(map(int, term.split("*"))) for sign, term in terms)
     return {"true": 1, "false": 0}.get(text.lower())
-
-
-def _is_constant(expression: str) -> bool:
-    """A daemon may evaluate a knob against an ad, and then come to another result than we do without one."""
-    named = ((name.lower(), is_call) for name, is_call in _TOKEN.findall(expression) if name)
-    return all(name not in _VARYING if is_call else name in _LITERALS for name, is_call in named)

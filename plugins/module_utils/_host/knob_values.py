@@ -11,6 +11,25 @@ from .._errors import NoAnswerError
 if TYPE_CHECKING:
     from .installation import Installation
 
+_KEYWORDS = ("true", "false", "undefined", "error", "is", "isnt")
+_TOKEN = re.compile(
+    r""""(?:\\.|[^"\\])*"|/\*.*?\*/|//[^\n]*|\d[\w.]*|(?P<name>[A-Za-z_][\w.]*)(?P<call>\s*\()?|'(?P<quoted>\w+)'""",
+    re.ASCII | re.DOTALL,
+)
+_VARYING_FUNCTIONS = ("time", "random", "eval", "unresolved")
+
+
+def attributes_in(expression: str) -> list[str]:
+    """Those that it refers to, with any scope such as `MY.`."""
+    names = (token["name"] or token["quoted"] for token in _TOKEN.finditer(expression) if not token["call"])
+    return [name for name in names if name and name.lower() not in _KEYWORDS]
+
+
+def is_constant(expression: str) -> bool:
+    """A daemon may evaluate a knob against an ad, and then come to another result than we do without one."""
+    called = (token["name"].lower() for token in _TOKEN.finditer(expression) if token["call"])
+    return not attributes_in(expression) and not any(name in _VARYING_FUNCTIONS for name in called)
+
 
 def arguments(value: str) -> list[str] | None:
     """None for a quote that is not closed, or for text after the last one."""

@@ -7,7 +7,7 @@ import signal
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Callable, NamedTuple, TypeVar
 
 from .._deadlines import WORK, checkpoint, within
@@ -74,6 +74,15 @@ def read(pid: int) -> Process | None:
     return parse_stat(line) if line else None
 
 
+def all_running(skip_hidden: bool = False) -> list[Process]:
+    """For the code that must work without psutil. The mount option hidepid hides other users' processes."""
+    found = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(PermissionError) if skip_hidden else nullcontext():
+            found.append(read(int(pid)))
+    return [process for process in found if process and not process.is_dead]
+
+
 def current(process: Process) -> Process | None:
     """The same process now, or None if it is gone, whoever has its pid."""
     now = read(process.pid)
@@ -89,9 +98,13 @@ def age(process: Process) -> float:
     return max(0.0, time.clock_gettime(time.CLOCK_BOOTTIME) - process.start / TICKS_PER_SECOND)
 
 
-def boot_id() -> str:
-    with open("/proc/sys/kernel/random/boot_id") as file:
+def sysctl(name: str) -> str:
+    with open(f"/proc/sys/{name.replace('.', '/')}") as file:
         return file.read().strip()
+
+
+def boot_id() -> str:
+    return sysctl("kernel.random.boot_id")
 
 
 class ProcessTable:

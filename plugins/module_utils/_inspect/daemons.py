@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from .._errors import NoAnswerError
 from .._host import processes
 from .._host.config import Config
 from .._host.installation import Installation
+from .._host.process_details import Details
 from .._host.processes import Process
 
 
@@ -38,27 +38,5 @@ def running(condor: Installation, config: Config, subsystem: str, name: str | No
     return Running(name or subsystem, address, process)
 
 
-def all_processes() -> list[Process]:
-    found = (processes.read(int(name)) for name in os.listdir("/proc") if name.isdigit())
-    return [process for process in found if process and not process.is_dead]
-
-
-def arguments_of(process: Process) -> list[str]:
-    with suppress(OSError), open(f"/proc/{process.pid}/cmdline", "rb") as file:
-        return os.fsdecode(file.read()).split("\0")
-    return []
-
-
-def status_of(pid: int) -> dict[str, list[str]]:
-    with open(f"/proc/{pid}/status", errors="replace") as file:
-        return {name: value.split() for name, __, value in (line.partition(":") for line in file)}
-
-
 def is_root(pid: int) -> bool:
-    return status_of(pid)["Uid"][0] == "0"
-
-
-def environment_of(process: Process) -> dict[str, str]:
-    with open(f"/proc/{process.pid}/environ", "rb") as file:
-        pairs = (entry.partition("=") for entry in os.fsdecode(file.read()).split("\0"))
-    return {name: value for name, __, value in pairs if name}
+    return Details(pid).status().uid == 0

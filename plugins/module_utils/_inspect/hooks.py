@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from .._host.config import Config
+from .._host.releases import release_in
 
 # From here on output transfer no longer blocks, so a starter whose hook returns exits in the middle of it.
 FIRST_RERUN_RELEASE = "25.4.0"
@@ -39,13 +39,8 @@ class ExitHook(NamedTuple):
 
 def makes_jobs_rerun(version: str) -> bool:
     """Whether a hook that returns makes a finished job run again. A version that cannot be read counts."""
-    found = release(version)
-    return not found or found >= release(FIRST_RERUN_RELEASE)
-
-
-def release(version: str) -> tuple[int, ...]:
-    match = re.search(r"(\d+)\.(\d+)\.(\d+)", version)
-    return tuple(map(int, match.groups())) if match else ()
+    found = release_in(version)
+    return not found or found >= release_in(FIRST_RERUN_RELEASE)
 
 
 def exit_hooks(starter: Config, startd: Config | None = None) -> list[ExitHook]:
@@ -75,7 +70,7 @@ def usual_keyword(starter: Config) -> str:
 
 def hooks_that_end_cgroups(starter: Config) -> dict[str, str]:
     """The knobs of the prepare hooks whose jobs get no cgroup, and how each is chosen."""
-    if release(starter.text("CONDOR_VERSION")) >= release(FIRST_RELEASE_WITH_HOOKS_AND_CGROUPS):
+    if release_in(starter.text("CONDOR_VERSION")) >= release_in(FIRST_RELEASE_WITH_HOOKS_AND_CGROUPS):
         return {}
     found = starter.matching(r"(\w+)_HOOK_PREPARE_JOB(?:_BEFORE_TRANSFER)?")
     return {match[0]: how for match, __ in found if (how := _chosen_by(starter, match[1])) != "never"}

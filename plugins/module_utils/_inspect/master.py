@@ -4,42 +4,34 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 
 from .._errors import NoAnswerError
 from .._host import processes
 from .._host.config import Config
 from .._host.installation import Installation
+from .._host.process_details import Details
 from .._host.processes import Process
-from . import daemons
 from .daemons import Running
 
 
 def master_of(config: Config) -> Process | None:
     """Known by its lock: an address file outlives a crash, and another HTCondor's master has the same name."""
     lock = os.path.realpath(config.text("MASTER_INSTANCE_LOCK") or os.path.join(config.text("LOCK"), "InstanceLock"))
-    masters = [process for process in daemons.all_processes() if process.name == "condor_master"]
+    masters = [process for process in processes.all_running() if process.name == "condor_master"]
     return next((one for one in sorted(masters, key=lambda one: one.start) if _holds(one, lock)), None)
 
 
 def _holds(process: Process, lock: str) -> bool:
-    folder = f"/proc/{process.pid}"
+    details = Details(process)
     try:
         # A job can take the name and open the file, but it cannot have the uid. A container has its own file.
-        if int(daemons.status_of(process.pid)["Uid"][0]) not in (0, os.stat(os.path.dirname(lock)).st_uid):
+        if details.status().uid not in (0, os.stat(os.path.dirname(lock)).st_uid) or not details.shares_our("pid"):
             return False
-        if os.readlink(f"{folder}/ns/pid") != os.readlink("/proc/self/ns/pid"):
-            return False
-        descriptors = os.listdir(f"{folder}/fd")
+        return any(path.removesuffix(" (deleted)") == lock for path in details.open_paths(most=None))
     except (FileNotFoundError, ProcessLookupError):
         return False
     except PermissionError:
         raise NoAnswerError("only root can see whether the daemons run") from None
-    for descriptor in descriptors:
-        with suppress(OSError):
-            if os.readlink(f"{folder}/fd/{descriptor}").removesuffix(" (deleted)") == lock:
-                return True
-    return False
 
 
 def running_daemons(condor: Installation) -> dict[str, Running]:
@@ -57,5 +49,5 @@ def running_daemons(condor: Installation) -> dict[str, Running]:
 
 def children_named(parent: Process, *names: str) -> list[Process]:
     """Without names, all but a procd of its own."""
-    children = [process for process in daemons.all_processes() if process.parent == parent.pid]
+    children = [process for process in processes.all_running() if process.parent == parent.pid]
     return [child for child in children if (child.name in names if names else child.name != "condor_procd")]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, cast
 
-from .._host.config import Config, Evaluator, entries, trimmed
+from .._host.config import Config, Evaluator, add_unprefixed, entries, trimmed
 from .._host.installation import Installation
 
 ENVIRONMENT = "<Environment>"
@@ -40,11 +40,7 @@ class Knob(NamedTuple):
 class TracedConfig(Config):
     def __init__(self, knobs: Iterable[Knob], evaluator: Evaluator | None = None) -> None:
         self.knobs = {knob.name.upper(): knob for knob in knobs}
-        # A dump has no line for a knob that is set only as STARTD.KNOB, although the startd sees it.
-        for scope in (self.knob("LOCALNAME").value, self.knob("SUBSYSTEM").value):
-            for name, knob in list(self.knobs.items()):
-                if name.startswith(f"{scope.upper()}."):
-                    self.knobs.setdefault(name.partition(".")[2], knob)
+        add_unprefixed(self.knobs, self.knob("LOCALNAME").value, self.knob("SUBSYSTEM").value)
         super().__init__({name: knob.value for name, knob in self.knobs.items()}, evaluator)
 
     def knob(self, name: str) -> Knob:

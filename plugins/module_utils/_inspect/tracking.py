@@ -7,10 +7,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .._errors import NoAnswerError
-from .._host import accounts
+from .._host import accounts, processes
 from .._host.config import Config
 from .._host.installation import Installation
+from .._host.process_details import Details
 from .._host.processes import Process
+from .._host.releases import release_in
 from . import daemons, hooks
 from .dedication import accounts_by_slot, declaring_knob, is_declared, slots_without_account, unsafe_dedication
 
@@ -89,32 +91,26 @@ def _some_job_gets_a_cgroup(starter: Config, pid: int) -> bool:
 def pid_namespace_obstacle(starter: Config, pid: int) -> str | None:
     """On some releases a job tries to enter its cgroup by a pid that its own namespace does not have."""
     version = starter.text("CONDOR_VERSION")
-    release = hooks.release(version)
+    release = release_in(version)
     if ((0,) < release < (23, 0, 16) or (23, 1) < release < (23, 10)) and _some_job_gets_a_cgroup(starter, pid):
         return f"on HTCondor {version} a job with both a cgroup (BASE_CGROUP) and a pid namespace does not start"
     return namespace_obstacle(pid)
-
-
-def cgroup_of(pid: int) -> str:
-    """In version 2."""
-    with open(f"/proc/{pid}/cgroup", errors="replace") as file:
-        return next((line[3:].strip() for line in file if line.startswith("0::")), "/")
 
 
 def cgroup_obstacle(pid: int, base: str) -> str | None:
     """The starter's own test, made in the mounts that this process and its children see."""
     if not daemons.is_root(pid):
         return NOT_ROOT
-    view = f"/proc/{pid}/root"
-    if os.path.exists(f"{view}/sys/fs/cgroup/cgroup.procs"):
-        folders = [f"/sys/fs/cgroup{os.path.dirname(cgroup_of(pid)).rstrip('/')}"]
+    details = Details(pid)
+    if os.path.exists(details.as_it_sees("/sys/fs/cgroup/cgroup.procs")):
+        folders = [f"/sys/fs/cgroup{os.path.dirname(details.cgroup_v2()).rstrip('/')}"]
     else:
         folders = [f"/sys/fs/cgroup/{controller}" for controller in ("memory", "cpu,cpuacct", "freezer")]
     for folder in folders:
-        tried = f"{folder}/{base}" if os.path.isdir(f"{view}{folder}/{base}") else folder
-        if not os.path.exists(f"{view}{tried}/cgroup.procs"):
+        tried = f"{folder}/{base}" if os.path.isdir(details.as_it_sees(f"{folder}/{base}")) else folder
+        if not os.path.exists(details.as_it_sees(f"{tried}/cgroup.procs")):
             return f"the startd sees no cgroup at {tried}"
-        if not os.access(view + tried, os.R_OK | os.W_OK):
+        if not os.access(details.as_it_sees(tried), os.R_OK | os.W_OK):
             return f"the startd cannot write to {tried}"
     return None
 
@@ -122,20 +118,20 @@ def cgroup_obstacle(pid: int, base: str) -> str | None:
 def namespace_obstacle(pid: int) -> str | None:
     if not daemons.is_root(pid):
         return NOT_ROOT
-    if not int(daemons.status_of(pid)["CapPrm"][0], 16) >> CAP_SYS_ADMIN & 1:
+    if not Details(pid).has_capability(CAP_SYS_ADMIN):
         return "the startd lacks CAP_SYS_ADMIN, which a new pid namespace needs"
-    with suppress(OSError), open("/proc/sys/user/max_pid_namespaces") as file:
-        if file.read().strip() == "0":
+    with suppress(OSError):
+        if processes.sysctl("user.max_pid_namespaces") == "0":
             return "user.max_pid_namespaces is 0"
     return None
 
 
 def procd_gids(startd: Process) -> range:
     """The gids that the procd was started with. It is the startd's own child, or else the master's."""
-    procds = [process for process in daemons.all_processes() if process.name == "condor_procd"]
+    procds = [process for process in processes.all_running() if process.name == "condor_procd"]
     for parent in (startd.pid, startd.parent):
         for procd in (process for process in procds if process.parent == parent):
-            arguments = daemons.arguments_of(procd)
+            arguments = Details(procd).arguments()
             bounds = arguments[arguments.index("-G") + 1 :][:2] if "-G" in arguments else []
             return range(int(bounds[0]), int(bounds[1]) + 1) if len(bounds) == 2 else range(0)
     return range(0)

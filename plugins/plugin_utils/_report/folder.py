@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from ...module_utils._core.values import refuse
 from ...module_utils._errors import PoolkeeperError
+from ...module_utils._host import files
 from . import markdown, metrics, page, saved, scope, trend
 from .model import FILE_NAME, Report
 
@@ -38,16 +39,9 @@ def place_for(report: Report, folder: str) -> str:
 
 def write_bytes(folder: str, name: str, data: bytes, mode: int | None = None) -> str:
     path = os.path.join(folder, name)
-    draft = f"{path}.{uuid.uuid4().hex[:8]}"  # a reader never sees half a file
     try:
-        with open(draft, "xb") as file:
-            file.write(data)
-        if mode is not None:
-            os.chmod(draft, mode)
-        os.replace(draft, path)
+        files.replace(path, f"{path}.{uuid.uuid4().hex[:8]}", data, mode)  # two runs may share the folder
     except OSError as error:
-        with suppress(OSError):
-            os.unlink(draft)
         raise PoolkeeperError(f"{path} cannot be written: {error.strerror}.") from error
     return path
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...module_utils._core.findings import VERDICTS, Cost
 from ...module_utils._core.results import OUTCOMES
-from ...module_utils._core.text import printable, shortened
+from ...module_utils._core.text import decoded, printable, shortened
 from ...module_utils._errors import PoolkeeperError
 from .model import FORMAT_VERSION, STATUSES, Report
 
@@ -111,8 +111,7 @@ def parse(data: bytes, source: str) -> Report:
     if len(data) > LARGEST_BYTES:
         raise UnreadableReportError(source, f"it is larger than {LARGEST_BYTES // 2**20} MiB")
     try:
-        text = data.decode(json.detect_encoding(data), "replace").rstrip("\x1a\0")
-        document = json.loads(text, parse_constant=_refuse_constant)
+        document = json.loads(decoded(data), parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         raise UnreadableReportError(source, f"it is not JSON ({error})") from error
     if not isinstance(document, dict) or not {"format_version", "findings"} <= document.keys():

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
-from ...module_utils._core.text import printable, shortened
+from ...module_utils._core.text import decoded, printable, shortened
 from ...module_utils._errors import PoolkeeperError
 from .host_record import HostRecord
 
@@ -100,7 +100,7 @@ def read(path: str) -> Plan:
 
 def parse(data: bytes, source: str) -> Plan:
     # Stray bytes can only spoil a description: in an id, a host or a time they match nothing or are refused.
-    text = data.decode(json.detect_encoding(data), "replace").rstrip("\x1a\0")
+    text = decoded(data)
     try:
         document = json.loads(_LAST_COMMA.sub(lambda match: match[1] or "", text), object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:

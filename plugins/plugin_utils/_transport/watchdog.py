@@ -101,7 +101,7 @@ class Watchdog:
 def end_children() -> None:
     """This worker's ssh and the like, which makes the host see a hang-up. What has a session of its own is not its."""
     with suppress(FileNotFoundError):  # a controller without /proc
-        everyone = [one for name in os.listdir("/proc") if name.isdigit() and (one := _read(int(name)))]
+        everyone = processes.all_running(skip_hidden=True)
         parents = {os.getpid()}
         while children := {one.pid for one in everyone if one.parent in parents}:
             for pid in children:
@@ -109,12 +109,6 @@ def end_children() -> None:
                     if os.getsid(pid) == os.getsid(0):
                         os.kill(pid, signal.SIGTERM)
             parents = children
-
-
-def _read(pid: int) -> processes.Process | None:
-    with suppress(PermissionError):  # /proc may hide other users' processes
-        return processes.read(pid)
-    return None
 
 
 def _end_with_the_run() -> None:

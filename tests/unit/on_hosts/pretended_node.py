@@ -15,6 +15,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import o
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import accounts, commands, processes
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import daemons, hooks, master, tracking
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.daemons import Running
@@ -120,9 +121,9 @@ class Node:
             (commands, "run", self._run),
             (master, "running_daemons", lambda condor: self._running()),
             (master, "master_of", lambda config: self.processes.get("MASTER")),
-            (daemons, "all_processes", lambda: [*self.processes.values(), *self.jobs]),
+            (processes, "all_running", lambda: [*self.processes.values(), *self.jobs]),
             (daemons, "is_root", lambda pid: True),
-            (daemons, "environment_of", lambda process: {}),
+            (Details, "environment", lambda details: {}),
             (starter_run, "failure", self._trial_job),
             (processes, "is_running", lambda process: process in self.processes.values()),
             (processes, "age", lambda process: 1000),

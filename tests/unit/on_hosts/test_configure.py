@@ -347,12 +347,8 @@ def test_tracking_that_works_is_kept(monkeypatch, method, site, earlier, obstacl
     assert choose(method, site, earlier).knobs == wanted
 
 
-def let_read(monkeypatch, module, text):
-    monkeypatch.setattr(module, "open", lambda path, errors: io.StringIO(text), raising=False)
-
-
 def test_gids_of_a_users_containers_are_not_free(monkeypatch):
-    let_read(monkeypatch, tracking_plan, "alice:100000:65536\n")
+    monkeypatch.setattr(tracking_plan, "open", lambda path, errors: io.StringIO("alice:100000:65536\n"), raising=False)
     with pytest.raises(PoolkeeperError, match="gives some to alice"):
         choose("gid", {}, tracking_gids="165535-165540")
     assert choose("gid", {}, tracking_gids="165536-165540").knobs
@@ -363,8 +359,8 @@ def test_gids_of_a_users_containers_are_not_free(monkeypatch):
     [("0::/system.slice/condor.service/daemons", "condor.service"), ("0::/system.slice/ssh.service", None)],
 )
 def test_only_htcondors_own_service_is_ever_started(monkeypatch, cgroup, unit):
-    let_read(monkeypatch, activation, cgroup)
-    assert activation._unit_of(SimpleNamespace(pid=1)) == unit
+    monkeypatch.setattr(activation.Details, "_text", lambda details, name: cgroup)
+    assert activation._unit_of(SimpleNamespace(pid=1, state="S")) == unit
 
 
 def test_write_that_fails_leaves_nothing_behind(tmp_path):

@@ -301,7 +301,7 @@ def test_wish_that_does_not_suit_the_host_is_refused(node, monkeypatch, site, wi
 
 
 def test_gid_that_a_process_has_is_not_free(node, monkeypatch):
-    monkeypatch.setattr(tracking_plan.daemons, "status_of", lambda pid: {"Gid": ["0"], "Groups": ["90002"]})
+    monkeypatch.setattr(tracking_plan.Details, "all_gids", lambda details: {0, 90002})
     assert_refused(node, node.role(tracking="gid", restart="drain"), "(condor_master) has 90002")
 
 

@@ -199,7 +199,7 @@ def test_a_shared_file_system_can_be_vouched_for(stopped):
 def test_a_log_that_a_schedd_without_a_master_has_open_proves_nothing(stopped, monkeypatch):
     stopped.child = Child()
     schedd = processes.read(os.getpid())._replace(name="condor_schedd")
-    monkeypatch.setattr(full_queues.daemons, "all_processes", lambda: [schedd])
+    monkeypatch.setattr(processes, "all_running", lambda: [schedd])
     assert stopped.ask()[0].jobs
     with open(stopped.log), pytest.raises(NoAnswerError, match="open, but does not answer"):
         stopped.ask()

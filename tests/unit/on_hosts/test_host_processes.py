@@ -4,7 +4,9 @@ import os
 import re
 import signal
 import subprocess
+import sys
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -128,3 +130,31 @@ def test_an_account_that_is_gone_keeps_its_number():
     assert (accounts.name_of(0), accounts.uid_of("root")) == ("root", 0)
     assert (accounts.name_of(2**31 - 5), accounts.groups_of(2**31 - 5)) == (str(2**31 - 5), frozenset())
     assert accounts.uid_of("no such account") is None
+
+
+def test_what_is_read_without_psutil_agrees_with_psutil(tmp_path):
+    program = [sys.executable, "-c", "print(flush=True); open(0).read()", "two words"]
+    with (
+        open(tmp_path / "log", "w") as log,
+        subprocess.Popen(program, env={"A": "b=c"}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as child,
+    ):
+        child.stdout.readline()
+        (process,) = [one for one in processes.all_running() if one.pid == child.pid]
+        details, known = process_details.Details(process), psutil.Process(child.pid)
+        assert details.arguments()[:-1] == known.cmdline() == program
+        assert details.environment() == known.environ() == {"A": "b=c"}
+        assert details.all_gids() == {*known.gids(), *os.getgroups()}
+        assert {log.name, known.exe()} <= set(details.open_paths()) & set(details.all_paths_in_use())
+    assert details.arguments() == []
+
+
+def test_a_hidden_process_is_an_error_unless_the_caller_can_do_without(monkeypatch):
+    def read(pid, read=processes.read):
+        if pid != os.getpid():
+            raise PermissionError
+        return read(pid)
+
+    monkeypatch.setattr(processes, "read", read)
+    assert [process.pid for process in processes.all_running(skip_hidden=True)] == [os.getpid()]
+    with pytest.raises(PermissionError):
+        processes.all_running()

@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import re
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -32,3 +33,8 @@ def test_kinds_share_only_through_the_shared_folder():
     assert {other for own, other in edges if own == "shared"} == set()
     kinds = folders - FOR_ALL_KINDS
     assert {(own, other) for own, other in edges if {own, other} <= kinds} <= BETWEEN_KINDS
+
+
+def test_only_the_host_layer_reads_proc():
+    readers = [path for path in UTILS.parent.rglob("*.py") if re.search(r"""["']/proc\b""", path.read_text())]
+    assert {path.parent.name for path in readers} == {"_host"}

@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import BinaryIO
 
+from ..._core.text import encoding_of
 from . import lines
 from .lines import Line
 from .times import Clock
@@ -49,10 +50,11 @@ class LogReader:
         packer = next((name for magic, name in PACKERS.items() if _head(file, len(magic)) == magic), "")
         if packer:
             file = importlib.import_module(packer).open(file)  # Python can be built without any of them
-        encoding = _wide_encoding(_head(file, 4))
-        if self._since and not packer and not encoding:
+        # Windows PowerShell writes UTF-16 when it copies a log. Any other log is searched as the bytes that it is.
+        encoding = encoding_of(_head(file, 4))
+        decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding.startswith("utf-16") else None
+        if self._since and not packer and not decoder:
             file.seek(self._window_start(file, clock, self._since - CLOCK_STEP))
-        decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
         for chunk in iter(partial(file.read, BLOCK_BYTES), b""):
             self.bytes_read += len(chunk)
             yield decoder.decode(chunk).encode() if decoder else chunk
@@ -83,15 +85,6 @@ def _head(file: BinaryIO, length: int) -> bytes:
     head = file.read(length)
     file.seek(0)
     return head
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    """Windows PowerShell writes UTF-16 when it copies a log."""
-    if head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) and head[2:].count(0) == 1:
-        return "utf-16"
-    if head.count(0) == 2:
-        return "utf-16-le" if head[1::2] == b"\0\0" else "utf-16-be" if head[::2] == b"\0\0" else None
-    return None
 
 
 def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -9,9 +9,10 @@ from typing import Any
 from ..._core.findings import Look, unchecked
 from ..._core.steps import reason_for
 from ..._errors import NoAnswerError
+from ..._host import processes
 from ..._host.installation import Installation
+from ..._host.process_details import Details
 from ..._host.starters import STARTER, slot_served
-from ..._inspect import daemons
 from ..advice.advisor import advice_kind
 from .cgroups import job_cgroups
 from .containers import job_containers
@@ -41,10 +42,10 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
 
 def _starters(with_volumes: bool) -> list[Starter]:
     """Those of the local universe have no slot, and make none of these things under a slot's name."""
-    table = {process.pid: process for process in daemons.all_processes()}
+    table = {process.pid: process for process in processes.all_running()}
     schedds = {pid for pid, process in table.items() if process.name == "condor_schedd"}
     return [
-        Starter(pid, slot_served(daemons.arguments_of(process)), volume_of(pid) if with_volumes else None)
+        Starter(pid, slot_served(Details(process).arguments()), volume_of(pid) if with_volumes else None)
         for pid, process in table.items()
         if process.name == STARTER and process.parent not in schedds
     ]

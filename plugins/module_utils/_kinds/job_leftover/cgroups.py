@@ -9,11 +9,10 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ..._core.text import counted
-from ..._host import mounts
+from ..._host import mounts, processes
 from ..._host.installation import Installation
 from ..._host.process_details import Details
 from ..._host.starters import short_slot_name
-from ..._inspect import daemons
 from ..shared.site import site_of, slot_of_cgroup
 from .records import Thing
 
@@ -37,7 +36,7 @@ def job_cgroups(condor: Installation) -> list[Thing]:
 def _base_folders(base: str) -> set[str]:
     """Releases differ in which of the startd's own ancestors they put it under."""
     own = {USUAL_UNIT}
-    for startd in (process for process in daemons.all_processes() if process.name == "condor_startd"):
+    for startd in (process for process in processes.all_running() if process.name == "condor_startd"):
         with suppress(OSError):
             own.update(Details(startd).cgroups())
     above = {str(parent) for path in map(PurePosixPath, own) for parent in (path, *path.parents)}

@@ -8,10 +8,11 @@ import os
 from ..._core.text import size
 from ..._errors import NoAnswerError
 from ..._host.installation import Daemon, Installation
+from ..._host.process_details import Details
 from .records import Thing
 
 TAG = "htcondor_lv"
-VARIABLE = b"CONDOR_LVM_LV_NAME="  # by which the startd tells a starter its volume
+VARIABLE = "CONDOR_LVM_LV_NAME"  # by which the startd tells a starter its volume
 LVS = ("--readonly", "--reportformat=json", "--units=b", "--nosuffix", "-o", "vg_name,lv_name,lv_uuid,lv_size,lv_tags")
 
 
@@ -44,8 +45,6 @@ def _thing(group: str, name: str, uuid: str, disk_bytes: int) -> Thing:
 
 def volume_of(starter_pid: int) -> str | None:
     try:
-        with open(f"/proc/{starter_pid}/environ", "rb") as file:
-            variables = file.read().split(b"\0")
+        return Details(starter_pid).environment().get(VARIABLE)
     except (FileNotFoundError, ProcessLookupError):
         return None
-    return next((os.fsdecode(one.removeprefix(VARIABLE)) for one in variables if one.startswith(VARIABLE)), None)

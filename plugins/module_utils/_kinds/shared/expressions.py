@@ -8,12 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Callable
 
 from ..._host.classads import Ad
+from ..._host.knob_values import attributes_in
 
-_KEYWORDS = ("true", "false", "undefined", "error", "is", "isnt")
-_TOKEN = re.compile(
-    r""""(?:\\.|[^"\\])*"|/\*.*?\*/|//[^\n]*|\d[\w.]*|(?P<name>[A-Za-z_][\w.]*)(?P<call>\s*\()?|'(?P<quoted>\w+)'""",
-    re.ASCII | re.DOTALL,
-)
 _EXPRESSION = re.compile(r"/Expr\((.*)\)/", re.DOTALL)  # as -json prints one
 
 Definitions = Callable[[str], Sequence[str]]  # the expressions that a name can stand for
@@ -21,9 +17,8 @@ Definitions = Callable[[str], Sequence[str]]  # the expressions that a name can 
 
 def names_in(expression: str) -> list[str]:
     """The attributes of the slot that it refers to."""
-    found = (token["name"] or token["quoted"] for token in _TOKEN.finditer(expression) if not token["call"])
-    own = (re.sub(r"(?i)^my\.", "", name) for name in found if name)
-    return [name for name in own if "." not in name and name.lower() not in _KEYWORDS]
+    own = (re.sub(r"(?i)^my\.", "", name) for name in attributes_in(expression))
+    return [name for name in own if "." not in name]
 
 
 def definitions(knob: Callable[[str], str], slots: Sequence[Ad], latched: Sequence[str]) -> Definitions:

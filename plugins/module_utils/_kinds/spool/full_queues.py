@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from ..._deadlines import pause
 from ..._errors import NoAnswerError
-from ..._host import mounts
+from ..._host import mounts, processes
 from ..._host.installation import Daemon, Installation
-from ..._inspect import daemons
+from ..._host.process_details import Details
 from . import queue_log
 from .records import Queue
 from .roots import Root, cluster_step_of, distinct, queue_log_of, queue_of
@@ -82,10 +82,9 @@ def _version_of(path: str) -> tuple[int, ...]:
 def _require_no_writer(path: str) -> None:
     """A schedd keeps its log open. It may have outlived its master, or be another installation's."""
     log = os.stat(path)
-    for process in (one for one in daemons.all_processes() if one.name.startswith("condor_schedd")):
-        folder = f"/proc/{process.pid}/fd"
+    for process in (one for one in processes.all_running() if one.name.startswith("condor_schedd")):
         with suppress(FileNotFoundError, ProcessLookupError):
-            for descriptor in os.listdir(folder):
+            for descriptor in Details(process).descriptors():
                 with suppress(FileNotFoundError):
-                    if os.path.samestat(log, os.stat(f"{folder}/{descriptor}")):
+                    if os.path.samestat(log, os.stat(descriptor)):
                         raise NoAnswerError(f"the schedd with pid {process.pid} has {path} open, but does not answer")

@@ -17,7 +17,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from ..._host import mounts, trees
+from ..._host import files, mounts, trees
 from ..._host.config import Config
 from ..._inspect import quarantine_place
 from .records import recognise
@@ -167,12 +167,7 @@ def _opened_batch(path: str) -> Iterator[int]:
 
 
 def _write_manifest(batch: int, manifest: object) -> None:
-    descriptor = os.open(f"{MANIFEST}.new", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=batch)
-    with open(descriptor, "w") as file:
-        file.write(json.dumps(manifest))
-        file.flush()
-        os.fsync(descriptor)
-    os.rename(f"{MANIFEST}.new", MANIFEST, src_dir_fd=batch, dst_dir_fd=batch)
+    files.replace(MANIFEST, f"{MANIFEST}.new", json.dumps(manifest).encode(), 0o600, batch)
     os.fsync(batch)
 
 
