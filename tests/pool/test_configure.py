@@ -131,8 +131,8 @@ def test_exit_hooks(pool, suite, witness):
         assert end_of_a_fast_eviction(pool) == "finished"
         return
 
-    wishes = {"ep2": {"hook_wrapper": "true", "hook_timeout": "5m"}}
-    configure(pool, by_host=wishes)
+    params = {"ep2": {"hook_wrapper": "true", "hook_timeout": "5m"}}
+    configure(pool, by_host=params)
     assert live(host, "KILLING_TIMEOUT SITE_HOOK_JOB_EXIT_TIMEOUT").split() == ["300", "300"]
     job, ad = ad_given_to_the_hook(pool)
     assert f"\nClusterId = {job.cluster}\n" in ad and "\nExitCode = 0\n" in ad and ad.endswith("\nargument exit")
@@ -142,9 +142,9 @@ def test_exit_hooks(pool, suite, witness):
     # A job that began under the wrapper still needs it after the wrapper is taken out.
     host.run(f"rm {NOTES}/ad")
     run = start(pool, on=host, more='+HookKeyword = "SITE"')
-    configure(pool, by_host=wishes, state="absent")
+    configure(pool, by_host=params, state="absent")
     run.remove()
     assert f"ClusterId = {run.job.cluster}\n" in until(lambda: host.attempt(f"cat {NOTES}/ad").stdout, "the ad")
     wait_for(host, "! pgrep condor_starter")
-    assert configure(pool, by_host=wishes, state="absent").changed_hosts == {"ep2"}
+    assert configure(pool, by_host=params, state="absent").changed_hosts == {"ep2"}
     assert not host.exists(WRAPPERS) and live(host, "SITE_HOOK_JOB_EXIT") == "/opt/site hooks/exit"

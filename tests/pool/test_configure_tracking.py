@@ -50,9 +50,9 @@ def test_escapes_leak_at_first(pool, witnesses):
     assert on_both(pool, leaks_every_escape) == [True, True]
 
 
-def test_unsafe_wishes_are_refused_with_the_reason(pool, witnesses):
-    wishes = {"ep1": {"tracking": "dedicated_accounts"}, "ep2": {"execute_login_is_dedicated": "true"}}
-    output = configure(pool, by_host=wishes, status=2).output
+def test_unsafe_settings_are_refused_with_the_reason(pool, witnesses):
+    params = {"ep1": {"tracking": "dedicated_accounts"}, "ep2": {"execute_login_is_dedicated": "true"}}
+    output = configure(pool, by_host=params, status=2).output
     assert "condor_configure_allow_account_change=true" in output and "while jobs can run as their owner" in output
     pool.ep1.run("groupadd --gid 90007 taken")
     output = configure(pool, by_host={"ep1": {}, "ep2": {}}, tracking="gid", status=2).output
@@ -84,12 +84,12 @@ def test_none_keeps_the_method_and_auto_keeps_the_sites_working_cgroups(pool, wi
 
 def test_dedicated_accounts_and_gid_after_a_drain(pool, witnesses):
     first, second = witnesses
-    wishes = {
+    params = {
         "ep1": {"tracking": "dedicated_accounts", "allow_account_change": "yes", "execute_login_is_dedicated": "true"},
         "ep2": {"tracking": "gid", "restart": "drain", "drain_timeout": "10m"},
     }
     with ThreadPoolExecutor(1) as threads:
-        playing = threads.submit(configure, pool, by_host=wishes)
+        playing = threads.submit(configure, pool, by_host=params)
         try:
             is_draining = "grep -q 'peaceful shutdown' /var/log/condor/StartLog"
             until(lambda: playing.done() or pool.ep2.succeeds(is_draining), "the drain", timeout=600)
@@ -103,7 +103,7 @@ def test_dedicated_accounts_and_gid_after_a_drain(pool, witnesses):
     assert leaked == 0 and run.user == f"condor-{run.facts['slot']}"
     assert "-G 90000 90999" in pool.ep2.run("pgrep -a condor_procd")
     assert escapes_that_leak(pool, pool.ep2)[0] == 0
-    assert configure(pool, by_host=wishes).changed_hosts == set()
+    assert configure(pool, by_host=params).changed_hosts == set()
 
 
 def test_trial_job_spares_the_jobs_that_have_a_tracking_gid_or_a_dedicated_account(pool, witnesses):

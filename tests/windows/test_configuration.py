@@ -1,4 +1,4 @@
-"""win_condor_config, the role's wishes and win_condor_facts, against a real master and startd."""
+"""win_condor_config, the role and win_condor_facts, against a real master and startd."""
 
 import re
 
@@ -64,13 +64,13 @@ def site(node, text, name="50-site"):
 
 def test_debug_levels_and_dedication_are_put_into_force_once_and_taken_back(node):
     site(node, OWN_USERS + "STARTD_DEBUG = D_COMMAND\n")
-    wishes = {"debug": "profiles,load", "execute_login_is_dedicated": "true"}
-    assert (role(node, check=True, **wishes)["action"], len(list(node.folder.iterdir()))) == ("reconfig", 1)
+    params = {"debug": "profiles,load", "execute_login_is_dedicated": "true"}
+    assert (role(node, check=True, **params)["action"], len(list(node.folder.iterdir()))) == ("reconfig", 1)
     startd = node.condor.held("PID")
-    assert role(node, **wishes)["path"] == r"C:\condor\config\99-poolkeeper.conf"
+    assert role(node, **params)["path"] == r"C:\condor\config\99-poolkeeper.conf"
     held = [node.condor.held(knob) for knob in ("STARTD_DEBUG", "STARTER_DEBUG", "EXECUTE_LOGIN_IS_DEDICATED", "PID")]
     assert [" ".join(one.split()) for one in held] == ["D_COMMAND D_LOAD:2", "D_PID D_FULLDEBUG", "True", startd]
-    assert (role(node, **wishes)["changed"], node.condor.reconfigs) == (False, 1)
+    assert (role(node, **params)["changed"], node.condor.reconfigs) == (False, 1)
     assert [entry["event"] for entry in node.journal()][-2:] == ["configuring", "configured"]
     assert node.journal()[-2]["settings"]["EXECUTE_LOGIN_IS_DEDICATED"] == "True"
     assert role(node, state="absent")["changed"]
@@ -90,7 +90,7 @@ def test_the_pattern_covers_just_the_slots_accounts(node):
 
 
 @pytest.mark.parametrize(
-    ("text", "wishes", "cause"),
+    ("text", "params", "cause"),
     [
         (SHARED_USER, {"execute_login_is_dedicated": "true"}, "to itself"),
         (SHARED_USER, {"tracking": "dedicated_accounts"}, "to itself"),
@@ -104,9 +104,9 @@ def test_the_pattern_covers_just_the_slots_accounts(node):
         ("this is no assignment", {"debug": "load"}, "50-site"),
     ],
 )
-def test_what_could_harm_jobs_is_refused(node, text, wishes, cause):
+def test_what_could_harm_jobs_is_refused(node, text, params, cause):
     site(node, text + "\n")
-    result = role(node, **wishes)
+    result = role(node, **params)
     assert (result["failed"], result["changed"], node.condor.reconfigs) == (True, False, 0)
     assert cause in result["msg"]
     assert [path.name for path in node.folder.iterdir()] == ["50-site"]

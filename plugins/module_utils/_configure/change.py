@@ -12,10 +12,10 @@ from .._errors import NoAnswerError, PoolkeeperError
 from .._host.processes import Process
 from .._inspect import master, tracking
 from .._inspect.daemons import Running
-from .._inspect.origins import ENVIRONMENT, Knob, TracedConfig, TracedInstallation
+from .._inspect.origins import Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
 from .dropin import Section
-from .faults import Fault, Views, faults_in, views_of
+from .faults import Fault, Views, faults_in, overrides, views_of
 from .trial import Trials
 from .value_checks import bad_values
 
@@ -95,13 +95,11 @@ class Change:
         )
 
     def not_taken_up(self, live: Views) -> list[str]:
-        # Raw values, since `$(PID)` or `$RANDOM_INTEGER()` comes out differently each time.
         return [
             f"{daemon} does not hold the new value of {name}"
             for daemon, held in live.items()
             for name in self.names
-            if held.knob(name).raw != self.views[daemon].knob(name).raw
-            and held.knob(name).value != self.views[daemon].knob(name).value
+            if held.knob(name).differs_from(self.views[daemon].knob(name))
         ]
 
     @cached_property
@@ -177,22 +175,17 @@ class Change:
         return [str(fault) for fault in faults if fault not in self.tolerated]
 
     def _overrides(self, views: Views) -> Iterator[str]:
-        for daemon, view in views.items():
-            for name, value in self.knobs.items():
-                knob, held = view.knob(name), self._live.get(daemon, view).knob(name)
-                if held.at == ENVIRONMENT and held.value != value:
-                    yield f"{name} is overridden by _CONDOR_{name} in the environment of the daemons"
-                elif knob.is_built_in and knob.raw != value:
-                    yield f"{name} cannot be set from {self.host.path}: HTCondor skips the file, or fixes the knob"
-                elif knob.file != self.host.path and knob.raw != value and MARK not in self._marked(name, daemon):
-                    yield f"{name} is overridden at {knob.at}"
+        def has_our_value(daemon: str, name: str) -> bool:
+            return views[daemon].knob(name).file == self.host.path or self._is_added_to(daemon, name)
 
-    def _marked(self, name: str, daemon: str) -> str:
-        """The knob's value if ours were a mark. A later file that only adds to our value carries the mark on."""
+        return overrides(self.knobs, self.host.path, views, self._live, has_our_value)
+
+    def _is_added_to(self, daemon: str, name: str) -> bool:
+        """Whether later files only add to our value. Then a mark in its place shows in the final one."""
         try:
-            return self.host.trials.with_text(f"{self.text}\n{name} = {MARK}\n").view(daemon).text(name)
+            return MARK in self.host.trials.with_text(f"{self.text}\n{name} = {MARK}\n").view(daemon).text(name)
         except NoAnswerError:
-            return ""
+            return False
 
     def _dangerous_edits(self) -> Iterator[str]:
         """Other people's pending edits that a reconfig would put into force, to the harm of jobs."""

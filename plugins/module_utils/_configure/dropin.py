@@ -56,12 +56,16 @@ def read(path: str) -> str:
     if os.path.isfile(path) and not os.path.islink(path):
         with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
             text = file.read()
+    require_ours(path, text)
+    return text
+
+
+def require_ours(path: str, text: str) -> None:
     ours = _OURS.search(text)
     if not ours:
         raise PoolkeeperError(f"{path} was not written by this collection. Move it away, or choose another file name.")
     if int(ours[1]) != FORMAT_VERSION:
         raise PoolkeeperError(f"{path} has format {ours[1]}, and this release reads {FORMAT_VERSION}.")
-    return text
 
 
 def write(path: str, text: str, mode: int = 0o644) -> None:

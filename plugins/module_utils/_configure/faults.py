@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from .._core.text import shortened
 from .._host import accounts
+from .._host.installation import Installation
 from .._host.processes import Process
 from .._inspect import dedication, hook_files, tracking
-from .._inspect.origins import Knob, TracedConfig, TracedInstallation
+from .._inspect.origins import ENVIRONMENT, Knob, TracedConfig, TracedInstallation
 from .._inspect.secrecy import HIDDEN, is_secret
+from .knobs import Knobs
 from .value_checks import bad_values
 
 Views = Mapping[str, TracedConfig]  # by the daemon's name
@@ -38,9 +40,7 @@ def faults_in(condor: TracedInstallation, views: Views, startd: Process | None, 
     """`coming` has the accounts and the programs that this run makes before the file lands."""
     found = []
     for name, view in views.items():
-        found += [Fault(*bad) for bad in bad_values(condor, view)]
-        found += [Fault(knob, "is a placeholder") for knob in view.knobs.values() if PLACEHOLDER in knob.raw]
-        found += _log_faults(view.knob(f"{name}_LOG"))
+        found += [*value_faults(condor, view), *_log_faults(view.knob(f"{name}_LOG"))]
     if condor.daemons("STARTD"):
         found += _job_start_faults(views["STARTER"], startd.pid if startd else os.getpid(), coming)
     # A line that sets STARTD.KNOB turns up under both names.
@@ -51,6 +51,26 @@ def faults_in(condor: TracedInstallation, views: Views, startd: Process | None, 
             other.knob.at == fault.knob.at and other.knob.name.endswith(f".{fault.knob.name}") for other in found
         )
     ]
+
+
+def value_faults(condor: Installation, view: TracedConfig) -> Iterator[Fault]:
+    yield from (Fault(*bad) for bad in bad_values(condor, view))
+    yield from (Fault(knob, "is a placeholder") for knob in view.knobs.values() if PLACEHOLDER in knob.raw)
+
+
+def overrides(
+    ours: Knobs, path: str, views: Views, live: Views, has_our_value: Callable[[str, str], bool]
+) -> Iterator[str]:
+    """Why knobs of our file would not count. `has_our_value` takes a daemon and a knob that reads differently there."""
+    for daemon, view in views.items():
+        for name, value in ours.items():
+            knob, held = view.knob(name), live.get(daemon, view).knob(name)
+            if held.at == ENVIRONMENT and held.value != value:
+                yield f"{name} is overridden by _CONDOR_{name} in the environment of the daemons"
+            elif knob.raw != value and knob.is_built_in:
+                yield f"{name} cannot be set from {path}: HTCondor skips the file, or fixes the knob"
+            elif knob.raw != value and not has_our_value(daemon, name):
+                yield f"{name} is overridden at {knob.at}"
 
 
 def _log_faults(log: Knob) -> Iterator[Fault]:

@@ -25,21 +25,19 @@ class Plan(NamedTuple):
     tidies: bool = False  # whether wrappers that nothing names any more are this module's to remove
 
 
-def of_settings(host: Host, wishes: Mapping[str, Any]) -> Plan:
-    return Plan([Section("settings", wishes["settings"])] if wishes["state"] == "present" else [])
+def of_settings(host: Host, params: Mapping[str, Any]) -> Plan:
+    return Plan([Section("settings", params["settings"])] if params["state"] == "present" else [])
 
 
-def of_role(host: Host, wishes: Mapping[str, Any]) -> Plan:
-    if wishes["state"] == "absent":
+def of_role(host: Host, params: Mapping[str, Any]) -> Plan:
+    if params["state"] == "absent":
         return Plan(tidies=bool(host.site.daemons("STARTD")))
-    settings = Section("settings", wishes["settings"])
+    settings = Section("settings", params["settings"])
     # The further settings count as the site's own: they may shape the slots or name a hook.
     site = host.trials.with_text(dropin.render([settings])) if settings.knobs else host.site
-    plan = _of_execute_point(host, site, wishes) if site.daemons("STARTD") else Plan()
-    preen = Section("quarantine", _quarantine_knobs(site) if wishes["protect_quarantine"] else {})
-    uses = Counter(name.upper() for section in (settings, *plan.sections) for name in section.knobs)
-    if twice := [name for name, count in uses.items() if count > 1]:
-        raise BadOptionError(f"condor_configure_settings has {twice[0]}, which another variable sets too; keep one")
+    plan = _of_execute_point(host, site, params) if site.daemons("STARTD") else Plan()
+    preen = Section("quarantine", _quarantine_knobs(site) if params["protect_quarantine"] else {})
+    require_set_once([settings, *plan.sections])
     if preen.knobs:  # one line for each knob
         own = {name.upper(): name for name in settings.knobs}.get("VALID_SPOOL_FILES")
         start = settings.knobs[own] if own else "$(VALID_SPOOL_FILES)"
@@ -48,16 +46,22 @@ def of_role(host: Host, wishes: Mapping[str, Any]) -> Plan:
     return plan._replace(sections=[*plan.sections, preen, settings])
 
 
-def _of_execute_point(host: Host, site: Installation, wishes: Mapping[str, Any]) -> Plan:
+def require_set_once(sections: Sequence[Section]) -> None:
+    uses = Counter(name.upper() for section in sections for name in section.knobs)
+    if twice := [name for name, count in uses.items() if count > 1]:
+        raise BadOptionError(f"condor_configure_settings has {twice[0]}, which another variable sets too; keep one")
+
+
+def _of_execute_point(host: Host, site: Installation, params: Mapping[str, Any]) -> Plan:
     startds, starter = site.daemons("STARTD"), site.config_of("STARTER")
-    login = wishes["execute_login_is_dedicated"]
-    if len(startds) > 1 and (login or wishes["tracking"] == "dedicated_accounts"):
+    login = params["execute_login_is_dedicated"]
+    if len(startds) > 1 and (login or params["tracking"] == "dedicated_accounts"):
         raise PoolkeeperError("This host has several startds, whose slots of the same name would share an account.")
     earlier = knobs.read(host.path, dropin.sections_of(host.text).get("tracking", {}))
-    choice = Planner(wishes, starter, earlier, host.startd).choose()
-    is_set = bool(starter.text(dedication.OLD_KNOB)) and starter.flag(dedication.OLD_KNOB) is not False
+    choice = Planner(params, starter, earlier, host.startd).choose()
+    is_set = starter.may_be_true(dedication.OLD_KNOB)
     dedicated = {dedication.OLD_KNOB: str(login)} if login or (login is False and is_set) else {}
-    hooks = hook_plan.plan(starter, startds[0].config, wishes["hook_timeout"], wishes["hook_wrapper"])
+    hooks = hook_plan.plan(starter, startds[0].config, params["hook_timeout"], params["hook_wrapper"])
     sections = [Section("tracking", choice.knobs), Section("dedication", dedicated), *hooks.sections]
     return Plan(sections, choice.new_accounts, hooks.wrappers, hooks.warnings, tidies=True)
 

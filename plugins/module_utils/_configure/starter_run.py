@@ -113,7 +113,7 @@ def _apart(starter: Config, startd: Process) -> dict[str, str]:
         "DEDICATED_EXECUTE_ACCOUNT_REGEXP": "(?!)",
     }
     taken = (tracking.tracking_gids(starter), tracking.procd_gids(startd))
-    if starter.text("USE_GID_PROCESS_TRACKING") and starter.flag("USE_GID_PROCESS_TRACKING") is not False:
+    if starter.may_be_true("USE_GID_PROCESS_TRACKING"):
         spare = (gid for gid in SPARE_GIDS if not any(gid in gids for gids in taken) and not any(uses_of([gid])))
         knobs.update(dict.fromkeys(("MIN_TRACKING_GID", "MAX_TRACKING_GID"), str(next(spare, 0))))
     if tracking.cgroup_obstacle(startd.pid, starter.text("BASE_CGROUP")):  # we may be allowed more than the startd is

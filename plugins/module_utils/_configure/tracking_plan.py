@@ -29,8 +29,8 @@ class Choice(NamedTuple):
 class Planner:
     """`site` is the starter's configuration without our tracking knobs, and `earlier` has those of the last run."""
 
-    def __init__(self, wishes: Mapping[str, Any], site: Config, earlier: Knobs, startd: Process | None) -> None:
-        self._wishes = wishes
+    def __init__(self, params: Mapping[str, Any], site: Config, earlier: Knobs, startd: Process | None) -> None:
+        self._params = params
         self._site = site
         self._earlier = earlier
         self._startd = startd
@@ -38,7 +38,7 @@ class Planner:
         self._in_force = tracking.tracking_under(site, startd).in_force
 
     def choose(self) -> Choice:
-        method = self._wishes["tracking"]
+        method = self._params["tracking"]
         if method == "none":
             return Choice(self._earlier)
         if method in self._in_force:  # by the site's own files
@@ -83,7 +83,7 @@ class Planner:
             raise PoolkeeperError(
                 f"Tracking by gid is refused: {tracking.GID_WITH_CGROUPS}. Choose condor_configure_tracking=auto."
             )
-        low, high = map(int, self._wishes["tracking_gids"].split("-"))
+        low, high = map(int, self._params["tracking_gids"].split("-"))
         gids, slots = range(low, high + 1), len(possible_slots(self._site))
         if len(gids) < slots:
             raise PoolkeeperError(f"The tracking gids {low}-{high} are fewer than the {slots} jobs that can run here.")
@@ -98,7 +98,7 @@ class Planner:
 
     @property
     def _runs_as_slot_users(self) -> bool:
-        return self._site.flag("STARTER_ALLOW_RUNAS_OWNER") is False
+        return self._site.flag(dedication.AS_OWNER) is False
 
     def _own_accounts(self) -> dict[str, str]:
         """The site's slot users that no other slot shares."""
@@ -109,8 +109,8 @@ class Planner:
         return {slot: users[slot] for slot, uid in uids.items() if uid is not None and uses[uid] == 1}
 
     def _dedicated_accounts(self) -> Choice:
-        is_done = "STARTER_ALLOW_RUNAS_OWNER" in self._earlier
-        if not (self._runs_as_slot_users or is_done or self._wishes["allow_account_change"]):
+        is_done = dedication.AS_OWNER in self._earlier
+        if not (self._runs_as_slot_users or is_done or self._params["allow_account_change"]):
             raise PoolkeeperError(
                 "Jobs can now run as their owners. Under slot accounts they cannot read or write their owners' files "
                 "on shared file systems. To consent, set condor_configure_allow_account_change=true."
@@ -120,14 +120,14 @@ class Planner:
                 f"The slot {odd[0]} has a name prefix of the site's own, and such slots can end up sharing the account "
                 "of slot1. Choose another method of tracking."
             )
-        kept, prefix = self._own_accounts(), self._wishes["account_prefix"]
+        kept, prefix = self._own_accounts(), self._params["account_prefix"]
         ours = {slot: prefix + slot for slot in possible_slots(self._site) if slot not in kept}
         for hook in hooks.exit_hooks(self._site) if ours else ():
             if not hook_files.refusal(hook.path) and (why := hook_files.obstacle(hook.path, [_NEW_ACCOUNT])):
                 raise PoolkeeperError(f"Jobs would hang in the exit hook {hook.knob}: {why}.")
         patterns = [*([f"{prefix}slot[0-9_]+"] if ours else []), *map(re.escape, kept.values())]
         knobs = {
-            "STARTER_ALLOW_RUNAS_OWNER": "False",
+            dedication.AS_OWNER: "False",
             dedication.REGEXP: f"({'|'.join(patterns)})",
             **{f"{slot.upper()}_USER": user for slot, user in ours.items()},
         }

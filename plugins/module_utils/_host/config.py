@@ -68,6 +68,10 @@ class Config:
         number = self._number(name)
         return None if number is None else bool(number)
 
+    def may_be_true(self, name: str) -> bool:
+        """Also for an expression that depends on a job or a slot."""
+        return bool(self.text(name)) and self.flag(name) is not False
+
     def integer(self, name: str) -> int | None:
         """None as for a flag."""
         number = self._number(name)

@@ -31,10 +31,10 @@ def _by_slot_type(config: Config) -> dict[str, Config]:
 
 
 def _declaring(config: Config) -> str | None:
-    """The pattern wins, and an expression may come out true."""
+    """The pattern wins."""
     if config.text(REGEXP):
         return REGEXP
-    return OLD_KNOB if config.text(OLD_KNOB) and config.flag(OLD_KNOB) is not False else None
+    return OLD_KNOB if config.may_be_true(OLD_KNOB) else None
 
 
 def slot_users(config: Config) -> dict[str, str]:

@@ -36,6 +36,10 @@ class Knob(NamedTuple):
     def is_built_in(self) -> bool:
         return self.at.startswith(_BUILT_IN)
 
+    def differs_from(self, other: Knob) -> bool:
+        """In its raw text too, since `$(PID)` or `$RANDOM_INTEGER()` comes out differently each time."""
+        return self.raw != other.raw and self.value != other.value
+
 
 class TracedConfig(Config):
     def __init__(self, knobs: Iterable[Knob], evaluator: Evaluator | None = None) -> None:

@@ -44,8 +44,7 @@ def _is_partitionable_by_default(config: Config) -> bool:
 
 
 def _most_dynamic(config: Config, number: int, cores: int) -> int:
-    knob = f"SLOT_TYPE_{number}_PARTITIONABLE"
-    if not config.text(knob) or config.flag(knob) is False:
+    if not config.may_be_true(f"SLOT_TYPE_{number}_PARTITIONABLE"):
         return 0
     share = re.search(r"\bcpus?\s*=\s*(\d+)\s*(%?) *(?:[,\n]|$)", config.text(f"SLOT_TYPE_{number}"), re.IGNORECASE)
     if not share:

@@ -43,13 +43,9 @@ namespace Poolkeeper
         public Map Load(Options asked)
         {
             var config = condor.ConfigOf("STARTD");
-            var knobs = asked.Words("knobs");
-            var policy = new Map();
-            foreach (string knob in config.Matching(@"(SLOT_TYPE_[0-9]+_)?(" + string.Join("|", knobs) + ")")) policy[knob.ToUpperInvariant()] = config[knob];
-            foreach (string knob in knobs.Where(one => !policy.ContainsKey(one))) // each has a default, so it spans several lines
-                Attempt(new Map(), () => policy[knob] = Text.OneLine(condor.Run("condor_config_val", "-subsystem", "STARTD", knob)));
-            var load = new Map { { "policy", policy } };
-            if (policy.Values.All(value => Regex.IsMatch((string)value, @"^(true|false)\z", RegexOptions.IgnoreCase))) return load;
+            bool isConstant = config.Matching(asked.Word("knobs")).All(knob => Regex.IsMatch(config[knob], @"(?i)^(true|false)\z"));
+            var load = new Map { { "is_constant", isConstant } };
+            if (isConstant) return load;
             Attempt(load, () =>
             {
                 string slots = condor.Run("condor_status", "-direct", condor.AddressOf("STARTD"), "-json");

@@ -9,9 +9,10 @@ from ...module_utils._configure import dropin
 from ...module_utils._configure.change import refuse
 from ...module_utils._configure.dropin import Section
 from ...module_utils._configure.options import CONFIG
+from ...module_utils._configure.plans import require_set_once
 from ...module_utils._core import options
 from ...module_utils._core.options import Options
-from ...module_utils._errors import BadOptionError, PoolkeeperError
+from ...module_utils._errors import PoolkeeperError
 from ...module_utils._inspect.dedication import OLD_KNOB, REGEXP
 from ...module_utils._inspect.secrecy import Censor
 from . import dedication
@@ -25,51 +26,51 @@ OPTIONS: Options = {
 Planner = Callable[[Remote, Mapping[str, Any], list[str]], list[Section]]  # it may add to the warnings
 
 
-def configure(run: RunModule, wishes: Mapping[str, Any], check_mode: bool, shows_diff: bool) -> Result:
+def configure(run: RunModule, params: Mapping[str, Any], check_mode: bool, shows_diff: bool) -> Result:
     """The action win_condor_config."""
-    result = _run(run, wishes, check_mode, shows_diff, _settings_alone)
+    result = _run(run, params, check_mode, shows_diff, _settings_alone)
     if not result.pop("htcondor", True):
         message = "HTCondor is not installed: condor_config_val.exe was not found. If it is, set bin_dir."
         return {"changed": False, "failed": True, "msg": message}
     return result
 
 
-def set_up(run: RunModule, wishes: Mapping[str, Any], check_mode: bool, shows_diff: bool) -> Result:
+def set_up(run: RunModule, params: Mapping[str, Any], check_mode: bool, shows_diff: bool) -> Result:
     """The role, which passes over a host without HTCondor."""
-    return _run(run, wishes, check_mode, shows_diff, _of_role)
+    return _run(run, params, check_mode, shows_diff, _of_role)
 
 
-def _settings_alone(remote: Remote, wishes: Mapping[str, Any], warnings: list[str]) -> list[Section]:
-    return [Section("settings", wishes["settings"])]
+def _settings_alone(remote: Remote, params: Mapping[str, Any], warnings: list[str]) -> list[Section]:
+    return [Section("settings", params["settings"])]
 
 
-def _of_role(remote: Remote, wishes: Mapping[str, Any], warnings: list[str]) -> list[Section]:
-    settings = Section("settings", wishes["settings"])
-    method, login = wishes["tracking"], wishes["execute_login_is_dedicated"]
+def _of_role(remote: Remote, params: Mapping[str, Any], warnings: list[str]) -> list[Section]:
+    settings = Section("settings", params["settings"])
+    method, login = params["tracking"], params["execute_login_is_dedicated"]
     if method in ("cgroup", "pid_namespace", "gid"):  # no failure, since a mixed inventory shares its variables
         warnings.append(f"Windows has no tracking by {method}. There HTCondor tracks jobs by their slot's account.")
-    if wishes["hook_timeout"] or wishes["hook_wrapper"]:
+    if params["hook_timeout"] or params["hook_wrapper"]:
         warnings.append("Exit hooks are not configured on Windows.")
     knobs = {OLD_KNOB: str(login)} if login else {}
     if method in ("auto", "dedicated_accounts") or login is False:
         starter = Trial(remote, dropin.render([settings])).views.get("STARTER")  # the site's own, without these knobs
-        if starter and login is False and starter.text(OLD_KNOB) and starter.flag(OLD_KNOB) is not False:
+        if starter and login is False and starter.may_be_true(OLD_KNOB):
             knobs[OLD_KNOB] = "False"
         pattern = starter and method in ("auto", "dedicated_accounts") and dedication.pattern_for_slot_users(starter)
         if starter and pattern and method == "auto" and (why := dedication.hazard(starter, pattern)):
             warnings.append(f"The slots' accounts are not declared dedicated: {why}.")
         elif pattern:
             knobs[REGEXP] = pattern
-    if twice := [name for name in settings.knobs if name.upper() in knobs]:
-        raise BadOptionError(f"condor_configure_settings has {twice[0]}, which another variable sets too; keep one")
-    return [Section("dedication", knobs), settings]
+    sections = [Section("dedication", knobs), settings]
+    require_set_once(sections)
+    return sections
 
 
-def _run(run: RunModule, wishes: Mapping[str, Any], check_mode: bool, shows_diff: bool, planner: Planner) -> Result:
-    remote, censor = Remote(run, wishes), Censor()
+def _run(run: RunModule, params: Mapping[str, Any], check_mode: bool, shows_diff: bool, planner: Planner) -> Result:
+    remote, censor = Remote(run, params), Censor()
     result: Result = {"changed": False, "action": "none", "warnings": []}
     try:
-        sections = planner(remote, wishes, result["warnings"]) if wishes["state"] == "present" else []
+        sections = planner(remote, params, result["warnings"]) if params["state"] == "present" else []
         trial = Trial(remote, dropin.render(sections))
         if not trial.told["installed"]:
             return {"changed": False, "htcondor": False, "msg": "HTCondor is not installed."}
@@ -90,11 +91,8 @@ def _run(run: RunModule, wishes: Mapping[str, Any], check_mode: bool, shows_diff
 
 
 def _examine(trial: Trial, warnings: list[str]) -> None:
-    told = trial.told
-    if told["exists"] and f"# Managed by poolkeeper.htcondor, format {dropin.FORMAT_VERSION}." not in told["text"]:
-        raise PoolkeeperError(
-            f"{told['path']} was not written by this release of the collection. Move it away, or choose another name."
-        )
+    if trial.told["exists"]:
+        dropin.require_ours(trial.told["path"], trial.told["text"])
     reasons = list(trial.overrides())
     if unsafe := trial.unsafe_dedication():
         if trial.touches_dedication:

@@ -6,9 +6,7 @@ import re
 from collections import Counter
 
 from ...module_utils._host.config import Config
-from ...module_utils._inspect.dedication import REGEXP, declaring_knob, slot_users
-
-AS_OWNER = "STARTER_ALLOW_RUNAS_OWNER"
+from ...module_utils._inspect.dedication import AS_OWNER, REGEXP, declaring_knob, slot_users
 
 
 def _forms(login: str) -> list[str]:
@@ -29,7 +27,7 @@ def why_unsafe(starter: Config) -> str | None:
 
 def hazard(starter: Config, pattern: str) -> str | None:
     """The same, if this pattern declared the accounts."""
-    if starter.text(AS_OWNER) and starter.flag(AS_OWNER) is not False:  # unlike on Linux, it is off by default
+    if starter.may_be_true(AS_OWNER):  # unlike on Linux, it is off by default
         return f"jobs can run as their owner ({AS_OWNER}), so the end of a job can kill its owner's other processes"
     try:
         declared = re.compile(f"^{pattern}$")  # as HTCondor wraps it

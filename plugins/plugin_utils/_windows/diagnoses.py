@@ -44,7 +44,7 @@ def _log_faults(host: str, config: Config, facts: Facts, settings: Mapping[str, 
 
 
 def _false_suspension(host: str, config: Config, facts: Facts, settings: Mapping[str, Any]) -> Look:
-    expressions = policy.with_references(facts["policy"])
+    expressions = policy.varying(config)
     trouble = facts.get("trouble")
     try:
         slots = classads.parse_json(facts.get("slots", ""))
@@ -66,7 +66,7 @@ _NEEDLES = {"needles": [needle for needle in NEEDLES if needle not in _MARKS], "
 DIAGNOSES = {
     one.kind: one
     for one in (
-        Diagnosis(suspension.KIND, {"knobs": list(policy.KNOBS)}, _false_suspension, "policy"),
+        Diagnosis(suspension.KIND, {"knobs": policy.KNOB_PATTERN}, _false_suspension, "is_constant"),
         Diagnosis(logs.KIND, _NEEDLES, _log_faults, "logs"),
     )
 }

@@ -6,28 +6,27 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...module_utils._configure import dropin, restarts
-from ...module_utils._configure.faults import PLACEHOLDER, Fault
-from ...module_utils._configure.value_checks import bad_values
+from ...module_utils._configure import dropin, faults, restarts
+from ...module_utils._configure.faults import Fault
 from ...module_utils._core.text import printable, shortened
 from ...module_utils._errors import NoAnswerError
 from ...module_utils._host.installation import Installation
-from ...module_utils._inspect.dedication import OLD_KNOB, REGEXP, declaring_knob
+from ...module_utils._inspect.dedication import AS_OWNER, OLD_KNOB, REGEXP, declaring_knob
 from ...module_utils._inspect.origins import ENVIRONMENT, parse_dump
 from . import dedication
 from .modules import Result, RunModule
 
-WATCHED = (*restarts.FRAGILE, "DAEMON_LIST", OLD_KNOB, REGEXP, dedication.AS_OWNER)
+WATCHED = (*restarts.FRAGILE, "DAEMON_LIST", OLD_KNOB, REGEXP, AS_OWNER)
 
 
 class Remote(Installation):
     """Each question costs a task, so none is asked twice."""
 
-    def __init__(self, run_module: RunModule, wishes: Mapping[str, Any]) -> None:
-        super().__init__(wishes["timeout"])
+    def __init__(self, run_module: RunModule, params: Mapping[str, Any]) -> None:
+        super().__init__(params["timeout"])
         self._run_module = run_module
-        self._shared = {name: wishes[name] for name in ("config_file", "bin_dir", "name") if wishes[name]}
-        self._shared["timeout"] = f"{wishes['timeout']:f}"
+        self._shared = {name: params[name] for name in ("config_file", "bin_dir", "name") if params[name]}
+        self._shared["timeout"] = f"{params['timeout']:f}"
         self._answers: dict[str, str] = {}
 
     def step(self, name: str, **arguments: Any) -> Result:
@@ -65,27 +64,22 @@ class Trial:
         return self.text != self.told["text"] or any(self._pending(name) for name in self.names)
 
     def _pending(self, name: str) -> list[str]:
-        """The daemons that hold another value. `$(PID)` or `$RANDOM_INTEGER()` comes out differently each time."""
-        pairs = {
-            one: (held.knob(name), self.views[one].knob(name)) for one, held in self.live.items() if one in self.views
-        }
-        return [daemon for daemon, (held, new) in pairs.items() if held.raw != new.raw and held.value != new.value]
+        """The daemons that hold another value."""
+        both = (daemon for daemon in self.live if daemon in self.views)
+        return [daemon for daemon in both if self.live[daemon].knob(name).differs_from(self.views[daemon].knob(name))]
 
     def overrides(self) -> Iterator[str]:
-        for daemon, view in self.views.items():
-            for name, value in self.knobs.items():
-                knob, held = view.knob(name), self.live.get(daemon, view).knob(name)
-                if held.at == ENVIRONMENT and held.value != value:
-                    yield f"{name} is overridden by _CONDOR_{name} in the environment of the daemons"
-                elif knob.is_built_in and knob.raw != value:
-                    yield f"{name} cannot be set from {self.told['path']}: HTCondor skips the file, or fixes the knob"
-                elif (knob.file or "").lower() != self.told["path"].lower() and not _carries_on(name, value, knob.raw):
-                    yield f"{name} is overridden at {knob.at}"
+        return faults.overrides(self.knobs, self.told["path"], self.views, self.live, self._has_our_value)
 
-    def bad_values(self) -> Iterator[Fault]:
-        for view in self.views.values():
-            yield from (Fault(*bad) for bad in bad_values(self._remote, view))
-            yield from (Fault(knob, "is a placeholder") for knob in view.knobs.values() if PLACEHOLDER in knob.raw)
+    def _has_our_value(self, daemon: str, name: str) -> bool:
+        """Whether our file sets it last, or we add to a list and a later file adds more."""
+        knob = self.views[daemon].knob(name)
+        own_part, references = re.subn(rf"\$\({re.escape(name)}\)", " ", self.knobs[name], flags=re.IGNORECASE)
+        is_added_to = bool(references) and set(own_part.split()) <= set(knob.raw.split())
+        return is_added_to or (knob.file or "").lower() == self.told["path"].lower()
+
+    def bad_values(self) -> list[Fault]:
+        return [fault for view in self.views.values() for fault in faults.value_faults(self._remote, view)]
 
     def unsafe_dedication(self) -> Fault | None:
         starter = self.views.get("STARTER")
@@ -95,7 +89,7 @@ class Trial:
     @property
     def touches_dedication(self) -> bool:
         """Whether this run could be what puts an unsafe dedication into force."""
-        own = (OLD_KNOB, REGEXP, dedication.AS_OWNER)
+        own = (OLD_KNOB, REGEXP, AS_OWNER)
         ours = any(name.endswith((*own, "_USER")) for name in self.knobs)
         return ours or any(self._pending(name) for name in own)
 
@@ -113,9 +107,3 @@ class Trial:
     @property
     def _master_list(self) -> str:
         return self.views["MASTER"].knob("DAEMON_LIST").at
-
-
-def _carries_on(name: str, ours: str, final: str) -> bool:
-    """Whether a later file has the same value, or adds to a list as we do."""
-    own_part, references = re.subn(rf"\$\({re.escape(name)}\)", " ", ours, flags=re.IGNORECASE)
-    return ours == final or (bool(references) and set(own_part.split()) <= set(final.split()))

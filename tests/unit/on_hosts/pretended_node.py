@@ -214,9 +214,9 @@ class Node:
         self.told.clear()
         return runs.configure(shared_options.read(options.CONFIG, {"settings": settings, **more}), check_mode)
 
-    def role(self, check_mode=False, **wishes):
+    def role(self, check_mode=False, **params):
         self.told.clear()
-        return runs.set_up(shared_options.read(options.SETUP, wishes), check_mode)
+        return runs.set_up(shared_options.read(options.SETUP, params), check_mode)
 
     @property
     def commands(self):

@@ -214,9 +214,9 @@ def test_time_limits_go_together(tmp_path, version, killing, wanted):
     assert hook_plan.plan(site, site, 60, False).sections[0].knobs == wanted
 
 
-def choose(method, site, earlier=None, **wishes):
-    wishes = {"tracking": method, "account_prefix": "pk-test-", "allow_account_change": True, **wishes}
-    return tracking_plan.Planner(wishes, Config({**TWO_STATIC_SLOTS, **site}), earlier or {}, None).choose()
+def choose(method, site, earlier=None, **params):
+    params = {"tracking": method, "account_prefix": "pk-test-", "allow_account_change": True, **params}
+    return tracking_plan.Planner(params, Config({**TWO_STATIC_SLOTS, **site}), earlier or {}, None).choose()
 
 
 def test_auto_without_namespaces_takes_existing_accounts_or_says_what_is_left(monkeypatch):

@@ -283,7 +283,7 @@ def test_gid_tracking_counts_only_once_the_procd_has_the_gids(node, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("site", "wishes", "words"),
+    ("site", "params", "words"),
     [
         ("", {"tracking": "dedicated_accounts"}, "allow_account_change"),
         ("STARTD_RESOURCE_PREFIX = node", ACCOUNTS, "node1_1 has a name prefix"),
@@ -293,11 +293,11 @@ def test_gid_tracking_counts_only_once_the_procd_has_the_gids(node, monkeypatch)
         ("", {"tracking": "gid", "restart": "drain"}, "90001 is the group taken"),
     ],
 )
-def test_wish_that_does_not_suit_the_host_is_refused(node, monkeypatch, site, wishes, words):
+def test_setting_that_does_not_suit_the_host_is_refused(node, monkeypatch, site, params, words):
     monkeypatch.setattr(tracking, "cgroup_obstacle", lambda pid, base: "the startd cannot write")
     groups = {90001: type("Group", (), {"gr_name": "taken"})}
     monkeypatch.setattr(tracking_plan.grp, "getgrgid", groups.__getitem__)
-    assert_refused(node, node.start(site).role(**wishes), words)
+    assert_refused(node, node.start(site).role(**params), words)
 
 
 def test_gid_that_a_process_has_is_not_free(node, monkeypatch):

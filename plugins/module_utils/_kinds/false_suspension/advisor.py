@@ -16,8 +16,6 @@ from ..advice.advisor import advice_kind
 from . import judge, load, policy
 from .judge import KIND
 
-POLICY_KNOB = rf"(?:SLOT_TYPE_\d+_)?(?:{'|'.join(policy.KNOBS)})"
-
 
 def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
     by_startd = [_findings(condor, startd) for startd in condor.daemons("STARTD")]
@@ -26,7 +24,7 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
 
 def _findings(condor: Installation, startd: Daemon) -> list[Finding]:
     config, host = startd.config, condor.machine
-    expressions = policy.with_references({match[0]: value for match, value in config.matching(POLICY_KNOB)})
+    expressions = policy.varying(config)
     if not expressions:  # as by default, so most hosts' startds are not asked at all
         return []
     findings = []

@@ -8,13 +8,13 @@ from ..._host.classads import Ad
 from ..._host.config import Config
 from ..shared.expressions import chain_to, definitions, names_in
 
-KNOBS = ("SUSPEND", "WANT_SUSPEND", "CONTINUE", "PREEMPT", "KILL", "START")
+KNOB_PATTERN = "(?:SLOT_TYPE_[0-9]+_)?(?:SUSPEND|WANT_SUSPEND|CONTINUE|PREEMPT|KILL|START)"  # Windows hosts use it too
 LOADS = ("loadavg", "totalloadavg", "condorloadavg", "totalcondorloadavg")
 
 
-def with_references(expressions: Mapping[str, str]) -> dict[str, str]:
-    """A constant depends on nothing."""
-    return {knob: text for knob, text in expressions.items() if names_in(text)}
+def varying(config: Config) -> dict[str, str]:
+    """The policy's knobs that refer to anything, with their expressions."""
+    return {match[0]: text for match, text in config.matching(KNOB_PATTERN) if names_in(text)}
 
 
 def chains(expressions: Mapping[str, str], config: Config, slots: Sequence[Ad]) -> dict[str, list[str]]:
