@@ -1,17 +1,18 @@
-"""The pages of docs/reference, made from what ansible-doc says. A unit test compares them with the files."""
+"""Writes docs/reference and the roles' READMEs, after what definitions.py writes. A unit test fails if any is stale."""
 
 import json
 import shutil
 import subprocess
 from pathlib import Path
 
+import definitions
 from antsibull_docs_parser import dom
 from antsibull_docs_parser.parser import Context, parse
 
 CHECKOUT = Path(__file__).parents[1]
 FOLDER = CHECKOUT / "docs" / "reference"
 COLLECTION = "poolkeeper.htcondor"
-NOTICE = "<!-- Written by scripts/reference. Edit the plugin's or the role's own documentation. -->"
+NOTICE = "<!-- Written by scripts/reference. Edit the plugin's documentation, or the option's definition. -->"
 
 
 def documented(plugin_type, pattern):
@@ -38,7 +39,7 @@ def rows(entries, prefix=""):
     for name, entry in entries.items():
         said = [text(entry.get("description"))]
         said += ["Required."] if entry.get("required") else []
-        said += [f"One of {', '.join(f'`{one}`' for one in entry['choices'])}."] if entry.get("choices") else []
+        said += [text(definitions.choices_of(entry))] if entry.get("choices") else []
         said += [f"Returned: {text(entry['returned'])}."] if entry.get("returned", "always") != "always" else []
         default = entry.get("default")
         shown = "" if default in (None, [], {}) else f"`{default if isinstance(default, str) else json.dumps(default)}`"
@@ -76,23 +77,30 @@ def plugin_page(page):
     ]
 
 
-def role_page(page):
-    entries = page["entry_points"]
-    summaries = [
-        f"C({name}): {entry['short_description']}. {' '.join(entry.get('description', ()))}"
-        for name, entry in entries.items()
+def role_page(role):
+    entry_points = [
+        f"C({name}): {summary}. {' '.join(description)}"
+        for name, (summary, description, __) in role.entry_points.items()
     ]
-    return entries["main"]["short_description"], [
-        *bullets("Entry points", summaries),
-        *table(
-            "Variables", {name: one for entry in entries.values() for name, one in entry.get("options", {}).items()}
-        ),
+    return role.entry_points["main"][0], [
+        *bullets("Entry points", entry_points),
+        "Every variable may be given as a string, as `-e` and surveys send it. A list then has commas between its "
+        "items. `omit` stands for the default.",
+        *(block for title, variables in role.sections.items() for block in table(title, variables)),
+        *table("Results", role.results),
     ]
+
+
+def playbooks_page():
+    return "Variables that the playbooks read beside those of their roles", table(
+        "Variables", definitions.PLAYBOOK_VARIABLES
+    )
 
 
 def pages():
     groups = {
-        "Roles": {name: role_page(page) for name, page in documented("role", "roles/*").items()},
+        "Roles": {name: role_page(role) for name, role in definitions.ROLES.items()},
+        "Playbooks": {"playbooks": playbooks_page()},
         "Modules": {name: plugin_page(page) for name, page in documented("module", "plugins/modules/*.*").items()},
         "Inventory": {
             name: plugin_page(page) for name, page in documented("inventory", "plugins/inventory/*.py").items()
@@ -103,13 +111,26 @@ def pages():
         public = {name: page for name, page in group.items() if "(internal)" not in page[0]}
         index += [f"## {title}", "\n".join(f"- [`{name}`]({name}.md): {page[0]}" for name, page in public.items())]
         for name, (summary, blocks) in public.items():
-            written[f"{name}.md"] = [NOTICE, f"# {COLLECTION}.{name}", f"{summary}.", *blocks]
+            heading = title if title == "Playbooks" else f"{COLLECTION}.{name}"
+            written[f"{name}.md"] = [NOTICE, f"# {heading}", f"{summary}.", *blocks]
     return {name: "\n\n".join(blocks) + "\n" for name, blocks in {**written, "README.md": index}.items()}
 
 
-if __name__ == "__main__":
+def files():
+    """By path in the checkout. Galaxy shows a role's README, so that is its page again."""
     fresh = pages()
+    readmes = {f"roles/{name}/README.md": fresh[f"{name}.md"] for name in definitions.ROLES}
+    return {**{f"docs/reference/{name}": content for name, content in fresh.items()}, **readmes}
+
+
+def write(contents):
+    for path, content in contents.items():
+        (CHECKOUT / path).write_text(content)
+
+
+if __name__ == "__main__":
+    write(definitions.files())  # first, since ansible-doc reads them
+    fresh = files()
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
-    for name, content in fresh.items():
-        (FOLDER / name).write_text(content)
+    write(fresh)

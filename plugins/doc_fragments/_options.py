@@ -5,21 +5,19 @@ from __future__ import annotations
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
-options:
+options:  # written by scripts/reference, from the options' definitions
   config_file:
-    description:
-      - HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for a tarball install, and for
-        a second installation such as HTCondor-CE.
-      - By default HTCondor's programs find it themselves.
+    description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for
+      a tarball install, and for a second installation such as HTCondor-CE. By default HTCondor's
+      programs find it themselves.
     type: path
   bin_dir:
-    description:
-      - The folder of HTCondor's programs. It and the C(sbin) beside it are searched before E(PATH).
+    description: The folder of HTCondor's programs, which is searched first. Next comes the C(sbin)
+      beside it on Linux, or the C(bin) of the registry's C(RELEASE_DIR) on Windows, and then E(PATH).
     type: path
   timeout:
-    description:
-      - How long one of HTCondor's programs may take, and how long to wait for another cleaner on the host.
-      - A duration such as V(90s) or V(5m). A bare number is seconds.
+    description: How long one of HTCondor's programs may take, and how long to wait for another
+      run on the host. A duration such as V(90s) or V(5m), up to a day; a bare number is seconds.
     type: str
     default: 60s
 requirements:
@@ -28,59 +26,59 @@ requirements:
 """
 
     SWEEP = r"""
-options:
+options:  # written by scripts/reference, from the options' definitions
   confirm_delay:
-    description:
-      - The time between the two looks that a leak must survive. It is spent only if there is a suspect.
+    description: The time between the two looks that a leak must survive. It is spent only where
+      there is a suspect. A duration such as V(90s) or V(5m); a bare number is seconds.
     type: str
     default: 30s
   deadline:
-    description:
-      - How long one look at one kind of leak may take, and how long clearing that kind may take.
+    description: How long one look at one kind of leak may take on a host, and how long clearing
+      that kind may take. A duration such as V(90s) or V(5m), up to a day; a bare number is seconds.
     type: str
     default: 15m
   exclude:
-    description:
-      - Leaks to leave alone. They are reported as V(kept).
-      - A rule applies if all of its shell patterns match.
+    description: Leaks to leave alone. They are reported as V(kept). A rule applies if all of its
+      shell patterns match.
     type: list
     elements: dict
     default: []
     suboptions:
       owner:
-        description: The user, with or without the domain.
+        description: Matches the user, with or without the domain.
         type: str
       slot:
-        description:
-          - The slot, as V(slot1_2) or V(slot1_2@host).
-          - An orphan has a slot only if its cgroup, account or environment names one.
+        description: Matches the slot, as V(slot1_2) or V(slot1_2@host). An orphan has a slot only
+          if its cgroup, account or environment names one.
         type: str
       command:
-        description: The whole command line, the program or its base name, of any process of the slot or the family.
+        description: Matches the whole command line, the program or its base name, of any process
+          of the slot or family.
         type: str
       path:
-        description: A sandbox or spool path. It protects what lies below it, and a leftover that contains it.
+        description: Matches a sandbox or spool path. It protects what lies below it, and a leftover
+          that contains it.
         type: str
       reason:
         description: Why. It is shown with each finding that the rule protects.
         type: str
       until:
-        description: The last day on which the rule applies, such as V(2027-01-31).
+        description: The last day on which the rule applies, by the host's clock, with the year
+          first as in V(2027-01-31).
         type: str
   only:
-    description:
-      - Ids of findings. Other leaks are reported as V(held_back). An empty list clears nothing.
+    description: Ids of findings. Other leaks are reported as V(held_back). An empty list clears
+      nothing.
     type: list
     elements: str
   ignore_budgets:
-    description:
-      - Clear leaks however many there are, and also claims that predate their schedd's queue.
+    description: Clear leaks however many there are, and also claims that predate their schedd's
+      queue.
     type: bool
     default: false
   max_findings:
-    description:
-      - The most findings of one kind to return, and lines to show in the diff. Totals stay exact, and all leaks
-        are still cleared.
+    description: The most findings of one kind to list for one host, and lines to show in its diff.
+      Totals and plans stay whole, and all leaks are still cleared.
     type: int
     default: 200
 """

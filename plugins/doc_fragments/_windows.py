@@ -5,21 +5,19 @@ from __future__ import annotations
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
-options:
+options:  # written by scripts/reference, from the options' definitions
   config_file:
-    description:
-      - HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it.
-      - By default HTCondor's programs find it themselves.
+    description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for
+      a tarball install, and for a second installation such as HTCondor-CE. By default HTCondor's
+      programs find it themselves.
     type: path
   bin_dir:
-    description:
-      - The folder of HTCondor's programs. It is searched before the C(bin) of the registry's C(RELEASE_DIR), and
-        before E(PATH).
+    description: The folder of HTCondor's programs, which is searched first. Next comes the C(sbin)
+      beside it on Linux, or the C(bin) of the registry's C(RELEASE_DIR) on Windows, and then E(PATH).
     type: path
   timeout:
-    description:
-      - How long one of HTCondor's programs may take, and how long to wait for another run on the host.
-      - A duration such as V(90s) or V(5m). A bare number is seconds.
+    description: How long one of HTCondor's programs may take, and how long to wait for another
+      run on the host. A duration such as V(90s) or V(5m), up to a day; a bare number is seconds.
     type: str
     default: 60s
 requirements:

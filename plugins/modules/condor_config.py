@@ -13,50 +13,52 @@ description:
   - It then reconfigures, and sees that the same daemons are alive and hold the new values. If not, it puts the old
     file back and fails.
   - If HTCondor is stopped, the file is checked and written, and nothing is started.
-options:
+options:  # written by scripts/reference, from the options' definitions
   settings:
-    description:
-      - Knobs and their values, in the order in which they are written. With none, there is no file.
-      - A value is one line of text, a number, a boolean, or a list, which is joined with commas. V(null) is empty.
-      - Write C($(NAME)) in a value to add to the site's own.
+    description: Knobs and their values, in the order in which they are written. With none, there
+      is no file. A value is one line of text, a number, a boolean, or a list, which is joined with
+      commas. V(null) is empty. Write C($(NAME)) in a value to add to the site's own.
     type: dict
     default: {}
   state:
-    description: V(absent) removes the file, with the same checks, so that the site's own values apply again.
+    description: V(absent) removes the file, with the same checks, so that the site's own values
+      apply again.
     type: str
-    choices: [present, absent]
+    choices:
+      - present
+      - absent
     default: present
-  name:
-    description:
-      - The file's name. HTCondor reads the files in byte order, and the last value wins.
-      - The file lies in the last folder of C(LOCAL_CONFIG_DIR) that exists. A file of that name that this collection
-        did not write is never replaced.
-      - The role C(poolkeeper.htcondor.condor_configure) has a file of its own, C(99-poolkeeper.conf).
-    type: str
-    default: 98-poolkeeper-task.conf
   restart:
-    description:
-      - What to do about a change that only a restart puts into force.
-      - V(never) fails and writes nothing.
-      - V(drain) lets the startd's jobs finish and starts no new ones, then writes the file and restarts HTCondor.
-        It fails on a host whose schedd has running jobs.
+    description: What to do about a change that only a restart puts into force. V(never) fails and
+      writes nothing. V(drain) lets the startd's jobs finish and starts no new ones, then writes
+      the file and restarts HTCondor. It fails on a host whose schedd has running jobs. On Windows
+      such a change is always refused while HTCondor runs, and written while it is stopped.
     type: str
-    choices: [never, drain]
+    choices:
+      - never
+      - drain
     default: never
   drain_timeout:
-    description:
-      - How long to wait for the running jobs. If they outlast it, nothing is written and the task fails. The startd
-        comes back by itself once they have ended.
+    description: How long to wait for the running jobs. If they outlast it, nothing is written and
+      the host fails. The startd comes back by itself once they have ended. A duration such as V(90s),
+      V(5m) or V(12h); a bare number is seconds.
     type: str
     default: 1h
   trial_job:
-    description:
-      - Whether to run one trivial job under the new configuration before the file lands, on a host with a running
-        startd. The change is refused if that job starts without it and not with it.
-      - The job runs as C(nobody) under a starter of its own, and takes no slot. None runs in check mode, or when the
-        file is removed.
+    description: Whether to run one trivial job under the new configuration before the file lands,
+      on a Linux host with a running startd. The change is refused if that job starts without it
+      and not with it. The job runs as C(nobody) under a starter of its own, and takes no slot.
+      None runs in check mode, or when the file is removed. Turn it off if a new job wrapper or
+      prepare hook accepts only real jobs.
     type: bool
     default: true
+  name:
+    description: The file's name. HTCondor reads the files in byte order, and the last value wins.
+      The file lies in the last folder of C(LOCAL_CONFIG_DIR) that exists. A file of that name that
+      this collection did not write is never replaced. The role C(poolkeeper.htcondor.condor_configure)
+      has a file of its own, C(99-poolkeeper.conf).
+    type: str
+    default: 98-poolkeeper-task.conf
 extends_documentation_fragment:
   - poolkeeper.htcondor._options
   - poolkeeper.htcondor._options.changes
@@ -91,6 +93,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# scripts/reference fills in what tests/shared_results.yml has
 path:
   description: The file.
   returned: success
@@ -100,7 +103,8 @@ settings:
   returned: success
   type: dict
 action:
-  description: V(none), V(write) if HTCondor is stopped, V(reconfig) or V(restart). In check mode, what would be done.
+  description: V(none), V(write) if HTCondor is stopped, V(reconfig) or V(restart). In check mode,
+    what would be done.
   returned: success
   type: str
 restart_for:

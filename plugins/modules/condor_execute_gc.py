@@ -11,27 +11,25 @@ description:
   - A sandbox stays while its starter lives, while any process stands in it or has one of its files open or mapped,
     and while it has a mount. Another process that has got the starter's pid does not protect it.
   - Deleting follows no link and enters no mount. There is no quarantine, since HTCondor never reads a sandbox again.
-options:
+options:  # written by scripts/reference, from the options' definitions
   min_age:
-    description:
-      - How long ago the folder must have last changed.
-      - A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+    description: How long ago a leftover sandbox must have last changed. It needs a unit, as in
+      V(30min), V(12h) or V(7d), unless it is V(0).
     type: str
     default: 1h
   budget_count:
-    description:
-      - Nothing is cleared if more sandboxes than this have leaked and O(budget_percent) is passed too.
+    description: A host clears no execute directories if the number of leftover sandboxes is above
+      this and O(budget_percent) is passed too.
     type: int
     default: 100
   budget_percent:
-    description:
-      - The budget as a share of the sandboxes on this host, leaked ones included.
+    description: The budget for execute directories in percent of the host's sandboxes, leaked ones
+      included. It holds nothing back unless O(budget_count) is passed too.
     type: float
     default: 50
   roots_are_private:
-    description:
-      - Vouches that only this host's starters use its execute roots. Without it, a root on a network file system is
-        V(unknown).
+    description: Vouches that only this host's starters use its execute roots. Without it, a root
+      on a network file system is V(unknown).
     type: bool
     default: false
 extends_documentation_fragment:
@@ -60,14 +58,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# scripts/reference fills in what tests/shared_results.yml has
 applicable:
   description: False on a host without HTCondor, or without the daemon that leaks this kind.
   returned: always
   type: bool
 findings:
-  description:
-    - Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
-    - The collection's C(docs/findings.md) has every field and reason code.
+  description: Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
+    The collection's C(docs/findings.md) has every field, and C(docs/reference/codes.md) every
+    reason code.
   returned: always
   type: list
   elements: dict

@@ -10,19 +10,19 @@ description:
   - It works with the daemons stopped, on a host without HTCondor, and as an entry of C(ansible_facts_modules).
   - What cannot be read is left out and named in RV(ansible_facts.condor.errors). The task does not fail for it.
   - Passwords, keys, tokens and claim ids are replaced by C((hidden)).
-options:
+options:  # written by scripts/reference, from the options' definitions
   gather_subset:
-    description:
-      - Any of V(schedds), V(directories), V(slots), V(tracking), V(debug), V(hooks), V(preen), V(load) and V(knobs),
-        or V(all). With C(!) in front, one is left out.
-      - The version, roles and daemons are always gathered. V(min) asks for those alone.
+    description: Any of V(directories), V(slots), V(tracking), V(debug) and V(knobs); on Linux also
+      V(schedds), V(hooks), V(preen) and V(load), which Windows passes over; on Windows also V(profiles).
+      Or V(all). With C(!) in front, one is left out. The version, roles and daemons are always
+      gathered, and V(min) asks for those alone.
     type: list
     elements: str
-    default: [all]
+    default:
+      - all
   knobs:
-    description:
-      - Knobs to report, each with the file and line that set it and whether the running daemons agree.
-      - Naming any adds the subset V(knobs).
+    description: Knobs to report, each with the place that set it and whether the running daemons
+      agree. Naming any adds the subset V(knobs).
     type: list
     elements: str
     default: []
@@ -62,6 +62,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# scripts/reference fills in what tests/shared_results.yml has
 ansible_facts:
   description: The facts.
   returned: always
@@ -75,7 +76,8 @@ ansible_facts:
           description: Whether HTCondor's programs were found.
           type: bool
         errors:
-          description: By subset, or under C(configuration) or C(daemons), why it could not be read.
+          description: By subset, or under C(configuration) or C(daemons), why it could not be
+            read.
           type: dict
         version:
           description: The release, such as V(24.0.3).
@@ -103,33 +105,38 @@ ansible_facts:
           type: list
           elements: dict
         directories:
-          description: Each with C(knob), C(path), C(free_bytes), C(total_bytes), C(free_inodes) and C(error).
+          description: Each with C(knob), C(path), C(free_bytes), C(total_bytes), C(free_inodes)
+            and C(error).
           type: list
           elements: dict
         slots:
-          description: Each with C(name), C(type), C(state), C(activity), C(cpus), C(memory_mb), C(job) and C(user).
+          description: Each with C(name), C(type), C(state), C(activity), C(cpus), C(memory_mb),
+            C(job) and C(user).
           type: list
           elements: dict
         tracking:
-          description: The methods C(configured), those C(in_force), C(why_not) for the rest, and C(startd_runs).
+          description: The methods C(configured), those C(in_force), C(why_not) for the rest,
+            and C(startd_runs).
           type: dict
         dedicated_accounts:
-          description: C(declared_by) which knob, the C(accounts) by slot, and why they are C(unsafe), if they are.
+          description: C(declared_by) which knob, the C(accounts) by slot, and why they are C(unsafe),
+            if they are.
           type: dict
         debug:
           description: By daemon, C(flags), C(log) and C(max_log).
           type: dict
         hooks:
           description:
-            - Each job exit hook, with C(keyword), C(path), C(wrapped), C(chosen_by), C(timeout), C(killing_timeout),
-              C(max_vacate_time), C(cut_short) and C(makes_jobs_rerun).
+            - Each job exit hook, with C(keyword), C(path), C(wrapped), C(chosen_by), C(timeout),
+              C(killing_timeout), C(max_vacate_time), C(cut_short) and C(makes_jobs_rerun).
           type: list
           elements: dict
         preen:
           description: C(enabled), C(interval), C(arguments), C(removes), C(admin) and C(valid_spool_files).
           type: dict
         load:
-          description: The C(system) load now, and the startd's C(total), C(condor) and C(non_condor) loads.
+          description: The C(system) load now, and the startd's C(total), C(condor) and C(non_condor)
+            loads.
           type: dict
         knobs:
           description:

@@ -12,21 +12,20 @@ description:
     confirms with the startd, the kernel and the collector.
   - Removes slot ads that only the collector has, once the running startd denies them.
   - A stopped starter whose job is still backed, and a starter that survives SIGKILL, are reported as V(advice).
-options:
+options:  # written by scripts/reference, from the options' definitions
   min_age:
-    description:
-      - How long the job must have been on the slot. For a stale ad, how long ago the startd wrote it.
-      - A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+    description: How long the job must have been on its slot. For a stale ad, how long ago the startd
+      wrote it. It needs a unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
     type: str
     default: 10m
   budget_count:
-    description:
-      - Nothing is cleared if more jobs than this have leaked and O(budget_percent) is passed too.
+    description: A host clears no ghost slots if the number of jobs that left one is above this
+      and O(budget_percent) is passed too.
     type: int
     default: 10
   budget_percent:
-    description:
-      - The budget as a share of the jobs on this host's slots, leaked ones included.
+    description: The budget for ghost slots in percent of the host's jobs, leaked ones included.
+      It holds nothing back unless O(budget_count) is passed too.
     type: float
     default: 50
 extends_documentation_fragment:
@@ -57,14 +56,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# scripts/reference fills in what tests/shared_results.yml has
 applicable:
   description: False on a host without HTCondor, or without the daemon that leaks this kind.
   returned: always
   type: bool
 findings:
-  description:
-    - Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
-    - The collection's C(docs/findings.md) has every field and reason code.
+  description: Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
+    The collection's C(docs/findings.md) has every field, and C(docs/reference/codes.md) every
+    reason code.
   returned: always
   type: list
   elements: dict

@@ -10,26 +10,26 @@ description:
     what to do. The signatures are listed in C(docs/symptoms/log-faults.md).
   - By default it reads the last day of the logs of the master, startd, starters, schedd, shadows and negotiator,
     rotated copies included. With O(paths) it needs no HTCondor, and reads logs from any host, Windows too.
-options:
+options:  # written by scripts/reference, from the options' definitions
   paths:
-    description:
-      - Files to read in place of the host's own logs. They may be packed with gzip, bzip2 or xz.
-      - Shell patterns are expanded. A folder stands for its files that have C(Log) in their name.
+    description: Files to read in place of the host's own logs. They may be packed with gzip, bzip2
+      or xz. Shell patterns are expanded. A folder stands for its files that have C(Log) in their
+      name.
     type: list
     elements: path
   since:
-    description:
-      - How far back to read, such as V(90m) or V(7d). V(0) reads everything.
-      - The default is V(24h) for the host's own logs, and everything for O(paths).
+    description: How far back to read. V(0) reads everything. The default is V(24h) for the host's
+      own logs, and everything for O(paths). It needs a unit, as in V(30min), V(12h) or V(7d), unless
+      it is V(0).
     type: str
   time_format:
-    description:
-      - The C(DEBUG_TIME_FORMAT) with which the logs were written. HTCondor's own formats and ISO 8601 need none,
-        and the host's own setting is found by itself.
-      - Give it for O(paths) whose dates have the day before the month.
+    description: The C(DEBUG_TIME_FORMAT) with which the logs were written. HTCondor's own formats
+      and ISO 8601 need none, and the host's own setting is found by itself. Give it for O(paths)
+      whose dates have the day before the month.
     type: str
   deadline:
-    description: How long reading may take before the task fails.
+    description: How long reading may take before the task fails. A duration such as V(90s) or V(5m),
+      up to a day; a bare number is seconds.
     type: str
     default: 15m
   max_findings:

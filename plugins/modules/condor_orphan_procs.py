@@ -11,26 +11,25 @@ description:
   - If that job's starter is gone, the process and all that descend from it get SIGTERM, then SIGKILL until none is
     left. A reused pid is never signalled.
   - Unkillable processes, and families with a terminal or a pid namespace of their own, are reported as V(advice).
-options:
+options:  # written by scripts/reference, from the options' definitions
   min_age:
-    description:
-      - How long ago the job must have ended. Where the kernel does not tell, the age of the oldest process.
-      - A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+    description: How long ago the job must have ended. If the kernel does not tell, the age of its
+      oldest process. It needs a unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
     type: str
     default: 10m
   budget_count:
-    description:
-      - Nothing is cleared if more jobs than this have leaked and O(budget_percent) is passed too.
+    description: A host clears no orphan processes if the number of jobs that left one is above
+      this and O(budget_percent) is passed too.
     type: int
     default: 25
   budget_percent:
-    description:
-      - The budget as a share of the jobs on this host, leaked ones included.
+    description: The budget for orphan processes in percent of the host's jobs, leaked ones included.
+      It holds nothing back unless O(budget_count) is passed too.
     type: float
     default: 50
   grace:
-    description:
-      - The time between SIGTERM and SIGKILL.
+    description: The time between SIGTERM and SIGKILL. A duration such as V(90s) or V(5m); a bare
+      number is seconds.
     type: str
     default: 10s
 extends_documentation_fragment:
@@ -60,14 +59,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# scripts/reference fills in what tests/shared_results.yml has
 applicable:
   description: False on a host without HTCondor, or without the daemon that leaks this kind.
   returned: always
   type: bool
 findings:
-  description:
-    - Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
-    - The collection's C(docs/findings.md) has every field and reason code.
+  description: Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
+    The collection's C(docs/findings.md) has every field, and C(docs/reference/codes.md) every
+    reason code.
   returned: always
   type: list
   elements: dict

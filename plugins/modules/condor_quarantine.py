@@ -9,21 +9,23 @@ description:
   - Works on what M(poolkeeper.htcondor.condor_spool_gc) has quarantined on this host. No daemon needs to run.
   - An entry is selected if it matches each of O(ids), O(paths) and O(owners) that is given. Restoring and purging
     need at least one of them.
-options:
+options:  # written by scripts/reference, from the options' definitions
   state:
-    description:
-      - V(listed) changes nothing.
-      - V(restored) puts entries back with their owner, mode and times. It never replaces anything.
-      - V(purged) deletes entries for good.
+    description: V(listed) changes nothing. V(restored) puts entries back with their owner, mode
+      and times, and never replaces anything. V(purged) deletes entries for good.
     type: str
-    choices: [listed, restored, purged]
+    choices:
+      - listed
+      - restored
+      - purged
     default: listed
   ids:
     description: Ids of entries, which are those of the findings that were quarantined.
     type: list
     elements: str
   paths:
-    description: Shell patterns for the original paths, or for a folder above them. V(/) selects everything.
+    description: Shell patterns for the original paths, or for a folder above them. V(/) selects
+      everything.
     type: list
     elements: str
   owners:
@@ -31,14 +33,14 @@ options:
     type: list
     elements: str
   alternate_roots:
-    description:
-      - Further roots that C(ALTERNATE_JOB_SPOOL) sends sandboxes to. It is an expression, so they cannot be listed
-        from the configuration.
+    description: Further roots that C(ALTERNATE_JOB_SPOOL) sends sandboxes to. It is an expression,
+      so they cannot be listed from the configuration.
     type: list
     elements: str
     default: []
   max_entries:
-    description: The most entries to return. Totals stay exact, and every selected entry is still acted on.
+    description: The most entries to return. Totals stay exact, and every selected entry is still
+      acted on.
     type: int
     default: 200
 extends_documentation_fragment:

@@ -13,47 +13,44 @@ description:
   - On a full disk, the oldest are deleted for good until the schedd has room. A schedd that has crashed is judged by
     its queue log, and then started. The task fails if the spool stays full.
   - No link is followed. A leftover that holds a mount is reported as V(advice).
-options:
+options:  # written by scripts/reference, from the options' definitions
   min_age:
-    description:
-      - How long ago the leftover must have last changed, by its ctime.
-      - A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+    description: How long ago a spool leftover must have last changed, by its ctime. It needs a
+      unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
     type: str
     default: 1d
   budget_count:
-    description:
-      - Nothing is cleared if more jobs than this have leaked and O(budget_percent) is passed too.
+    description: A host clears no spool leftovers if the number of jobs that left one is above this
+      and O(budget_percent) is passed too.
     type: int
     default: 1000
   budget_percent:
-    description:
-      - The budget as a share of the jobs of that spool's schedd, leaked ones included.
+    description: The budget for spool leftovers in percent of the schedd's jobs, leaked ones included.
+      It holds nothing back unless O(budget_count) is passed too.
     type: float
     default: 50
   quarantine:
-    description:
-      - How long leftovers stay restorable. What has been in quarantine for longer is purged.
-      - A full disk cuts this short for as many of the oldest as it takes.
-      - V(0) deletes at once, and so also purges all that earlier runs quarantined.
+    description: How long spool leftovers stay restorable. What has been in quarantine for longer
+      is purged. A full disk cuts this short for as many of the oldest as it takes. V(0) deletes
+      at once, and also purges all that earlier runs quarantined. It needs a unit, as in V(12h)
+      or V(7d), unless it is V(0). Minutes are V(min), not V(m).
     type: str
     default: 7d
   alternate_roots:
-    description:
-      - Further roots that C(ALTERNATE_JOB_SPOOL) sends sandboxes to. It is an expression, so they cannot be listed
-        from the configuration.
+    description: Further roots that C(ALTERNATE_JOB_SPOOL) sends sandboxes to. It is an expression,
+      so they cannot be listed from the configuration.
     type: list
     elements: str
     default: []
   roots_are_private:
-    description:
-      - Vouches that only this host's schedds write to the roots. Without it, a root on a network file system that
-        does not hold the queue is V(unknown), and so is an alternate root that no schedd is configured to use.
+    description: Vouches that only this host's schedds write to its spool roots. Without it, a root
+      on a network file system that does not hold the queue is V(unknown), and so is an alternate
+      root that no schedd is configured to use.
     type: bool
     default: false
   earlier_queue:
-    description:
-      - Also clear files that are older than the schedd's queue, or whose ids it has not issued yet.
-      - They belong to a lost queue. Set this only when that queue will not be restored.
+    description: Also clear files that are older than the schedd's queue, or whose ids it has not
+      issued yet. They belong to a lost queue. Set this only when that queue will not be restored.
     type: bool
     default: false
 extends_documentation_fragment:
@@ -80,14 +77,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# scripts/reference fills in what tests/shared_results.yml has
 applicable:
   description: False on a host without HTCondor, or without the daemon that leaks this kind.
   returned: always
   type: bool
 findings:
-  description:
-    - Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
-    - The collection's C(docs/findings.md) has every field and reason code.
+  description: Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
+    The collection's C(docs/findings.md) has every field, and C(docs/reference/codes.md) every
+    reason code.
   returned: always
   type: list
   elements: dict
@@ -108,8 +106,8 @@ findings:
       description: V(none), V(would_clear), V(cleared), V(held_back) or V(failed).
       type: str
     details:
-      description: C(job_id) and C(root), and C(stored_at) once it is in quarantine. C(goes_for_room) if a full
-        disk means that it is to be deleted for good.
+      description: C(job_id) and C(root), and C(stored_at) once it is in quarantine. C(goes_for_room)
+        if a full disk means that it is to be deleted for good.
       type: dict
 summary:
   description: Exact counts by verdict and outcome, with C(lost), C(regained) and C(findings_omitted).

@@ -14,24 +14,26 @@ description:
     file back and fails.
   - A change that needs a restart is refused while HTCondor runs. If it is stopped, the file is checked and written,
     and nothing is started.
-options:
+options:  # written by scripts/reference, from the options' definitions
   settings:
-    description:
-      - Knobs and their values, in the order in which they are written. With none, there is no file.
-      - A value is one line of text, a number, a boolean, or a list, which is joined with commas. V(null) is empty.
-      - Write C($(NAME)) in a value to add to the site's own.
+    description: Knobs and their values, in the order in which they are written. With none, there
+      is no file. A value is one line of text, a number, a boolean, or a list, which is joined with
+      commas. V(null) is empty. Write C($(NAME)) in a value to add to the site's own.
     type: dict
     default: {}
   state:
-    description: V(absent) removes the file, with the same checks, so that the site's own values apply again.
+    description: V(absent) removes the file, with the same checks, so that the site's own values
+      apply again.
     type: str
-    choices: [present, absent]
+    choices:
+      - present
+      - absent
     default: present
   name:
-    description:
-      - The file's name. HTCondor reads the files in byte order, and the last value wins.
-      - The file lies in the last folder of C(LOCAL_CONFIG_DIR) that exists. A file of that name that this collection
-        did not write is never replaced.
+    description: The file's name. HTCondor reads the files in byte order, and the last value wins.
+      The file lies in the last folder of C(LOCAL_CONFIG_DIR) that exists. A file of that name that
+      this collection did not write is never replaced. The role C(poolkeeper.htcondor.condor_configure)
+      has a file of its own, C(99-poolkeeper.conf).
     type: str
     default: 98-poolkeeper-task.conf
 extends_documentation_fragment:
@@ -57,6 +59,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+# scripts/reference fills in what tests/shared_results.yml has
 path:
   description: The file.
   returned: success
@@ -66,7 +69,8 @@ settings:
   returned: success
   type: dict
 action:
-  description: V(none), V(write) if HTCondor is stopped, or V(reconfig). In check mode, what would be done.
+  description: V(none), V(write) if HTCondor is stopped, or V(reconfig). In check mode, what would
+    be done.
   returned: success
   type: str
 daemons:

@@ -8,19 +8,19 @@ DOCUMENTATION:
     - It works with the daemons stopped, and on a host without HTCondor.
     - What cannot be read is left out and named in RV(ansible_facts.condor.errors). The task does not fail for it.
     - A value with a password, key, token or claim id in it is replaced by C((hidden)).
-  options:
+  options:  # written by scripts/reference, from the options' definitions
     gather_subset:
-      description:
-        - Any of V(directories), V(slots), V(tracking), V(debug), V(profiles) and V(knobs), or V(all). With C(!) in
-          front, one is left out. The subsets that only Linux has are passed over.
-        - The version, roles and daemons are always gathered. V(min) asks for those alone.
+      description: Any of V(directories), V(slots), V(tracking), V(debug) and V(knobs); on Linux also
+        V(schedds), V(hooks), V(preen) and V(load), which Windows passes over; on Windows also V(profiles).
+        Or V(all). With C(!) in front, one is left out. The version, roles and daemons are always
+        gathered, and V(min) asks for those alone.
       type: list
       elements: str
-      default: [all]
+      default:
+        - all
     knobs:
-      description:
-        - Knobs to report, each with the place that set it and whether the running daemons agree.
-        - Naming any adds the subset V(knobs).
+      description: Knobs to report, each with the place that set it and whether the running daemons
+        agree. Naming any adds the subset V(knobs).
       type: list
       elements: str
       default: []
@@ -49,6 +49,7 @@ EXAMPLES: |
       var: ansible_facts.condor.profiles.folders
 
 RETURN:
+  # scripts/reference fills in what tests/shared_results.yml has
   ansible_facts:
     description: The facts.
     returned: always
@@ -62,7 +63,8 @@ RETURN:
             description: Whether HTCondor's programs were found.
             type: bool
           errors:
-            description: By subset, or under C(configuration) or C(daemons), why it could not be read.
+            description: By subset, or under C(configuration) or C(daemons), why it could not be
+              read.
             type: dict
           version:
             description: The release, such as V(24.0.3).
@@ -90,17 +92,20 @@ RETURN:
             type: list
             elements: dict
           slots:
-            description: Each with C(name), C(type), C(state), C(activity), C(cpus), C(memory_mb), C(job) and C(user).
+            description: Each with C(name), C(type), C(state), C(activity), C(cpus), C(memory_mb),
+              C(job) and C(user).
             type: list
             elements: dict
           dedicated_accounts:
-            description: The knob that they are C(declared_by), and the C(accounts) by slot, HTCondor's own included.
+            description: The knob that they are C(declared_by), and the C(accounts) by slot, HTCondor's
+              own included.
             type: dict
           debug:
             description: By daemon, C(flags), C(log) and C(max_log).
             type: dict
           profiles:
-            description: The C(root) of the profiles, and the number of C(folders) named after each slot account or C(TEMP).
+            description: The C(root) of the profiles, and the number of C(folders) named after each
+              slot account or C(TEMP).
             type: dict
           knobs:
             description: By name, C(value), C(source) and C(agrees).

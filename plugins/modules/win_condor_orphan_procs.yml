@@ -8,21 +8,20 @@ DOCUMENTATION:
     - An account is dedicated if HTCondor made it, or if it is a local account that just one slot has, that the
       configuration calls dedicated, and jobs cannot run as their owner.
     - The owner, the logon session and the start time are checked on the very handle that ends a process.
-  options:
+  options:  # written by scripts/reference, from the options' definitions
     min_age:
-      description:
-        - How long ago the job's oldest process must have started.
-        - A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+      description: How long ago the job's oldest process must have started. It needs a unit, as in
+        V(30min), V(12h) or V(7d), unless it is V(0).
       type: str
       default: 10m
     budget_count:
-      description:
-        - Nothing is cleared if more accounts than this have lost processes and O(budget_percent) is passed too.
+      description: A host clears no orphan processes on Windows if the number of accounts with orphan
+        processes is above this and O(budget_percent) is passed too.
       type: int
       default: 25
     budget_percent:
-      description:
-        - The budget as a share of the jobs on this host, leaked ones included.
+      description: The budget for orphan processes on Windows in percent of the host's jobs, leaked
+        ones included. It holds nothing back unless O(budget_count) is passed too.
       type: float
       default: 50
   seealso:
@@ -44,10 +43,11 @@ EXAMPLES: |
         - command: mspdbsrv.exe
 
 RETURN:
+  # scripts/reference fills in what tests/shared_results.yml has
   findings:
-    description:
-      - Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
-      - The collection's C(docs/findings.md) has every field, and C(docs/symptoms/windows-processes.md) every reason code.
+    description: Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
+      The collection's C(docs/findings.md) has every field, and C(docs/reference/codes.md) every
+      reason code.
     returned: always
     type: list
     elements: dict

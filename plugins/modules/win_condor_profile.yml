@@ -10,31 +10,30 @@ DOCUMENTATION:
     - A profile that has both its key and its folder goes only while no starter runs.
     - No junction or link is entered, and no ACL or owner is changed. The key and the folder are looked at afterwards,
       whatever Windows returned.
-  options:
+  options:  # written by scripts/reference, from the options' definitions
     min_age:
-      description:
-        - How long ago anything in the profile must have changed, and the profile have been used.
-        - A duration such as V(0), V(90s), V(30m), V(12h) or V(7d).
+      description: How long ago the profile must have last changed or been used. It needs a unit,
+        as in V(30min), V(12h) or V(7d), unless it is V(0).
       type: str
       default: 1h
     budget_count:
-      description:
-        - Nothing is cleared if more profiles than this have leaked and O(budget_percent) is passed too.
+      description: A host clears no Windows profiles if the number of leaked profiles is above this
+        and O(budget_percent) is passed too.
       type: int
       default: 5000
     budget_percent:
-      description:
-        - The budget as a share of the jobs on this host, leaked ones included.
+      description: The budget for Windows profiles in percent of the host's jobs, leaked ones included.
+        It holds nothing back unless O(budget_count) is passed too.
       type: float
       default: 50
     retry_delay:
-      description:
-        - The time between the three attempts at a profile that is locked, or that Windows does not let go.
+      description: The time between the three attempts at a profile that is locked, or that Windows
+        does not let go. A duration such as V(90s) or V(5m); a bare number is seconds.
       type: str
       default: 5s
     pile_warning:
-      description:
-        - Warn if this many folders of one account, or of C(TEMP), are left. Windows numbers them with three digits.
+      description: Advise if this many profile folders of one account, or of C(TEMP), are left. Windows
+        numbers them with three digits.
       type: int
       default: 500
   seealso:
@@ -57,10 +56,11 @@ EXAMPLES: |
         - path: C:\Users\condor-slot1.NODE7.012
 
 RETURN:
+  # scripts/reference fills in what tests/shared_results.yml has
   findings:
-    description:
-      - Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
-      - The collection's C(docs/findings.md) has every field, and C(docs/symptoms/windows-profiles.md) every reason code.
+    description: Up to O(max_findings) findings. Plainly healthy things are counted, not listed.
+      The collection's C(docs/findings.md) has every field, and C(docs/reference/codes.md) every
+      reason code.
     returned: always
     type: list
     elements: dict
@@ -81,7 +81,8 @@ RETURN:
         description: V(none), V(would_clear), V(cleared), V(held_back) or V(failed).
         type: str
       details:
-        description: C(files), C(sid) and C(keys). For what could not be removed, C(win32_error), C(left) and C(holders).
+        description: C(files), C(sid) and C(keys). For what could not be removed, C(win32_error),
+          C(left) and C(holders).
         type: dict
   summary:
     description: Exact counts by verdict and outcome, with C(lost), C(regained) and C(findings_omitted).

@@ -6,18 +6,29 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from ..module_utils._core.options import Options, as_given
 from ..module_utils._errors import BadOptionError
 from . import _configure_settings, _settings
 from ._report.delivery import settings as delivery
 
-KNOWN = frozenset(
-    (
-        *_settings.variable_names(),
-        *_configure_settings.VARIABLES,
-        *delivery.VARIABLES,
-        *("condor_self_check_dir", "condor_self_check_make_account"),
-    )
-)
+# Ansible reads these from the playbooks' own templates.
+OF_PLAYBOOKS: Options = {
+    "condor_hosts": as_given(type="str", default="all").described(
+        "The host pattern that a playbook runs on. A value that is empty or leaves no host is refused. When C(report) "
+        "merges slices, it is the pattern that they ran on, and a host of it that no slice reported is listed as "
+        "failed."
+    ),
+    "condor_self_check_dir": as_given(type="path").described(
+        "Where C(windows_self_check) makes its scratch folder, which is removed afterwards. By default "
+        r"C(%SystemRoot%\Temp). Choose the drive that has the profiles."
+    ),
+    "condor_self_check_make_account": as_given(type="bool", default=False).described(
+        "Whether C(windows_self_check) also makes a local account named C(condor-run-0<digits>), with a profile among "
+        "the real ones and a process, and removes them."
+    ),
+}
+_INPUTS = frozenset((*_settings.variable_names(), *_configure_settings.VARIABLES, *delivery.VARIABLES, *OF_PLAYBOOKS))
+KNOWN = _INPUTS.union(_settings.RESULTS)
 _OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|self[_-]check)[_-](.*)", re.IGNORECASE)
 # What people look for among the variables, and Ansible has elsewhere.
 _ELSEWHERE = {
@@ -38,7 +49,7 @@ def _hint(name: str) -> str:
     for pattern, hint in _ELSEWHERE.items():
         if re.fullmatch(pattern, _ending(name)):
             return hint
-    likeness, __, closest = max((_likeness(_ending(name), _ending(one)), _likeness(name, one), one) for one in KNOWN)
+    likeness, __, closest = max((_likeness(_ending(name), _ending(one)), _likeness(name, one), one) for one in _INPUTS)
     if likeness >= LEAST_LIKENESS:
         return f"Did you mean {closest}?"
     return "If it is one of your own, give it another prefix."

@@ -1,4 +1,4 @@
-"""The role's flat variables, checked and turned into the modules' options. Private, like all of plugin_utils."""
+"""The variables of the role condor_cleanup, checked and turned into the modules' options."""
 
 from __future__ import annotations
 
@@ -6,28 +6,28 @@ import json
 import ntpath
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from ..module_utils._core import options, values
 from ..module_utils._core.exclusions import MATCHERS, Exclusions, read_rule
 from ..module_utils._core.findings import VERDICTS
-from ..module_utils._core.options import Option
+from ..module_utils._core.options import Option, Options
 from ..module_utils._core.policy import Budget
 from ..module_utils._errors import BadOptionError
 from ..module_utils._kinds.catalogue import KINDS
 from ..module_utils._kinds.kind import Kind
-from ._variables import OMITTED, Lookup, Variables
+from ._variables import Lookup, Table, Variables, is_blank, variables_for
 
 PREFIX = "condor_cleanup_"
 # HTCondor's own lists may have spaces between their items.
 _GAPS = {"owner": r"\s+", "slot": r"\s+", "path": r"\s+(?=/)"}
+CLEARABLE = tuple(name for name, kind in KINDS.items() if kind.clearing != "never")
+_CLEARED_BY_DEFAULT = [name for name, kind in KINDS.items() if kind.clearing == "by_default"]
 
-Table = Mapping[str, tuple[str, Option]]  # a variable's name, to its option and that one's name
 
-
-def _controller_path(name: str, value: object) -> str:
+def controller_path(name: str, value: object) -> str:
     if not isinstance(value, str) or "\0" in value:
         raise values.refuse(name, value, "a path on the controller")
     return os.path.abspath(os.path.expanduser(value.strip()))
@@ -38,70 +38,145 @@ def _host_path(name: str, value: object) -> str:
     return value if isinstance(value, str) and ntpath.splitdrive(value)[0] else values.absolute_path(name, value)
 
 
-_PATHS = ("config_file", "bin_dir")
-# `exclude` has four flat variables instead, and `only` is for tasks.
-SHARED = {
-    option.variable or PREFIX + name: (name, option._replace(read=_host_path) if name in _PATHS else option)
-    for name, option in options.SWEEP.items()
-    if name not in ("exclude", "only")
-}
-CLEARABLE = tuple(name for name, kind in KINDS.items() if kind.clearing != "never")
-EXCLUDE = {f"{PREFIX}exclude_{key}s": key for key in MATCHERS}
+def _kinds(name: str, value: object) -> list[str]:
+    if not (kinds := values.choices(name, value, tuple(KINDS))):
+        raise BadOptionError(f"{name} names no kind. Leave it out to look for all.")
+    return kinds
 
 
-PLAN: Table = {
-    f"{PREFIX}plan": ("plan", Option({"type": "path"}, _controller_path)),
-    f"{PREFIX}plan_from_artifacts": ("plan_from_artifacts", options.flag()),
-    f"{PREFIX}plan_lifetime": ("plan_lifetime", options.age("24h")),
-}
-PLANS = (f"{PREFIX}plan", f"{PREFIX}plan_from_artifacts")  # without its plan, a run would clear everything
-HOST_DEADLINE = f"{PREFIX}host_deadline"
+def _any_or_none_of(*allowed: str, default: list[str]) -> Option:
+    def read(name: str, value: object) -> list[str]:
+        return [] if str(value).strip().lower() == "none" else values.choices(name, value, allowed)
+
+    return Option({"type": "list", "choices": list(allowed), "default": default}, read)
+
+
+def _exclusions(key: str) -> Option:
+    def read(name: str, value: object) -> list[dict[str, str]]:
+        whole = values.words(name, value)
+        parts = [part for pattern in whole for part in re.split(_GAPS[key], pattern)] if key in _GAPS else []
+        rules = [{key: pattern} for pattern in dict.fromkeys(whole + parts)]
+        Exclusions(name, rules)
+        return rules
+
+    spaces = " Spaces also separate patterns, and the whole text is protected too." if key in _GAPS else ""
+    about = f"Shell patterns for {key}s to leave alone for good. {options.RULE_KEYS[key]}{spaces}"
+    return Option({"type": "list", "default": []}, read, about=about)
+
+
+def _exemptions(name: str, value: Any) -> list[dict[str, str]]:
+    given = value or []
+    with suppress(ValueError):
+        given = json.loads(given) if isinstance(given, str) else given
+    if not isinstance(given, list):
+        raise values.refuse(name, given, "a list of rules, or one as JSON")
+    rules = [read_rule(name, one) for one in given]
+    for rule in rules:
+        if not rule.reason or not rule.until:
+            raise values.refuse(name, rule.words, "only rules that have both a reason and an until")
+    return [{**rule.patterns, "reason": rule.reason, "until": str(rule.until)} for rule in rules]
+
+
 PATIENCE = "condor_host_patience"
-REPORT: Table = {
-    "condor_report_dir": ("report_dir", Option({"type": "path", "default": "condor-report"}, _controller_path)),
-    "condor_report_previous": ("previous_report", Option({"type": "path"}, _controller_path)),
+HOST_PATIENCE = options.time_limit("5m").described(
+    "How long a host may give no sign of life before it is given up. It is asked for one after each tenth of this "
+    "time, and a module that has not been asked for seven tenths of it stops. Where a second login is impossible, set "
+    "it to one and a half times the longest task."
+)
+REPORT: Options = {
+    "dir": Option({"type": "path", "default": "condor-report"}, controller_path, "condor_report_dir").described(
+        "The controller's folder for the report and the plan. It is written in check mode too."
+    ),
+    "previous": Option({"type": "path"}, controller_path, "condor_report_previous").described(
+        "The report to compare with. By default the C(report.json) that is already in O(dir)."
+    ),
 }
+_ON_CONTROLLER: Options = {
+    "kinds": Option({"type": "list", "choices": list(KINDS)}, _kinds).described("Kinds to look for. By default all."),
+    "clear": _any_or_none_of(*CLEARABLE, default=_CLEARED_BY_DEFAULT).described(
+        "Kinds that may be cleared. V(none), an empty list and an empty string clear nothing."
+    ),
+    "fail_on": _any_or_none_of(*VERDICTS, default=[]).described(
+        "Verdicts that fail the play. A leak counts while it is not cleared, and a host that was not checked counts as "
+        "unknown. A failed action always fails the play. Where hosts differ, the strictest wins."
+    ),
+    **{f"exclude_{key}s": _exclusions(key) for key in MATCHERS},
+    "exemptions": Option({"type": "list", "elements": "dict", "default": []}, _exemptions).described(
+        "Exclusions that end, as a list of rules or as JSON. A rule has at least one of the shell patterns C(owner), "
+        "C(slot), C(command) and C(path), which must all match. It needs a C(reason), which is shown with each finding "
+        "that it spares, and C(until), its last day by each host's clock, with the year first. The report flags rules "
+        "that have ended or match nothing."
+    ),
+    "plan": Option({"type": "path"}, controller_path).described(
+        "The path of a C(plan.json) on the controller, the same for all hosts. At most what it lists is cleared, and "
+        "the budgets are lifted for that. An empty value is refused, in AWX too."
+    ),
+    "plan_from_artifacts": options.flag().described(
+        "Take the plan from the artifacts of earlier jobs of an AWX workflow, in place of O(plan)."
+    ),
+    "plan_lifetime": options.age("24h").described("How long the plan that an audit writes stays valid."),
+    "host_deadline": Option({"type": "str"}, values.time_limit).described(
+        "A hard limit for one host in one step, whatever signs of life it gives. By default there is none."
+    ),
+    **REPORT,
+}
+# The modules' `exclude` has flat variables instead, and `only` is for tasks.
+_ON_HOSTS: Options = {
+    **{name: option for name, option in options.SWEEP.items() if name not in ("exclude", "only")},
+    **{name: options.SWEEP[name]._replace(read=_host_path) for name in ("config_file", "bin_dir")},
+    "ignore_budgets": options.SWEEP["ignore_budgets"].described(
+        "Lifts every budget, of hosts and of the pool, and lets through claims that predate their schedd's queue. Set "
+        "for some hosts only, it lifts their own budgets and leaves the pool's in force."
+    ),
+}
+_MIN_AGE = Option({"type": "str"}, values.age, about="The minimum age of each kind whose own is not set.")
 
 
-def kind_variables(kind: Kind) -> Table:
-    return {option.variable or f"{PREFIX}{kind.name}_{name}": (name, option) for name, option in kind.options.items()}
-
-
-def pool_budget_variables(kind: Kind) -> Table:
+def _pool_budget(kind: Kind) -> Options:
     if kind.is_of_the_pool:  # its only budget is the pool's
-        return {variable: entry for variable, entry in kind_variables(kind).items() if entry[0].startswith("budget_")}
-    own = options.budget(kind.pool_budget, "pool_") if kind.pool_budget else {}
-    return {f"{PREFIX}{kind.name}_{name}": (name, option) for name, option in own.items()}
+        return {name: option for name, option in kind.options.items() if name.startswith("budget_")}
+    return options.budget(kind.pool_budget, "pool_") if kind.pool_budget else {}
 
 
+_OWN = variables_for(PREFIX, _ON_CONTROLLER)
+_SHARED = variables_for(PREFIX, _ON_HOSTS)
+_OF_ALL_KINDS = variables_for(PREFIX, {"min_age": _MIN_AGE})
+_OF_KIND = {name: variables_for(f"{PREFIX}{name}_", kind.options) for name, kind in KINDS.items()}
+_POOL_BUDGETS = {name: variables_for(f"{PREFIX}{name}_", _pool_budget(kind)) for name, kind in KINDS.items()}
 DEFAULT_POOL_BUDGETS = {
     name: Budget(*(option.spec["default"] for __, option in table.values()))
-    for name, kind in KINDS.items()
-    if (table := pool_budget_variables(kind))
+    for name, table in _POOL_BUDGETS.items()
+    if table
 }
 
+# Every variable of the role is in one of these two. Its specs and the names that are accepted come from them.
+GENERAL: Table = {**_OWN, **_OF_ALL_KINDS, **_SHARED, PATIENCE: ("patience", HOST_PATIENCE)}
+BY_KIND = {name: {**_OF_KIND[name], **_POOL_BUDGETS[name]} for name in KINDS}
+_NAMES = tuple(dict.fromkeys(name for table in (GENERAL, *BY_KIND.values()) for name in table))
+# What the role sets for the play.
+RESULTS = {
+    f"{PREFIX}summary": options.as_given(type="dict").described(
+        "The C(summary) of C(report.json), with two more keys. C(report) is the report's path on the controller, and "
+        "C(mode) is V(audit), V(check) or V(remediate). The role sets it and never reads it."
+    )
+}
 
-def variable_names() -> Iterator[str]:
-    yield from (PREFIX + name for name in ("kinds", "clear", "fail_on", "min_age", "exemptions"))
-    yield from (*SHARED, *EXCLUDE, *PLAN, *REPORT, HOST_DEADLINE, PATIENCE)
-    for kind in KINDS.values():
-        yield from {**kind_variables(kind), **pool_budget_variables(kind)}
+_CLEAR = f"{PREFIX}clear"
+_PLANS = (f"{PREFIX}plan", f"{PREFIX}plan_from_artifacts")  # without its plan, a run would clear everything
+_NEVER_BLANK = [name for name in _NAMES if name.startswith(PREFIX) and name != _CLEAR]
+
+
+def variable_names() -> Iterable[str]:
+    return _NAMES
 
 
 def pool_budgets_in(variables: Variables) -> dict[str, Budget] | None:
-    """The pool's budgets where they differ from the usual ones. None if they are lifted."""
+    """The pool's budgets where they differ from the defaults. None if they are lifted."""
     lifting = f"{PREFIX}ignore_budgets"
-    if variables.read({lifting: options.flag()})[lifting]:
+    if variables.read({lifting: _ON_HOSTS["ignore_budgets"]})[lifting]:
         return None
-    budgets = {
-        name: Budget(*_read(variables, pool_budget_variables(KINDS[name])).values()) for name in DEFAULT_POOL_BUDGETS
-    }
+    budgets = {name: Budget(*variables.settings(_POOL_BUDGETS[name]).values()) for name in DEFAULT_POOL_BUDGETS}
     return {name: budget for name, budget in budgets.items() if budget != DEFAULT_POOL_BUDGETS[name]}
-
-
-def _read(variables: Variables, table: Table) -> dict[str, Any]:
-    read = variables.read({variable: option for variable, (__, option) in table.items()})
-    return {name: read[variable] for variable, (name, __) in table.items()}
 
 
 class Settings:
@@ -109,85 +184,40 @@ class Settings:
 
     def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
         self._variables = Variables(defined, lookup)
-        self._refuse_blanks()
-        usual = [name for name, kind in KINDS.items() if kind.clearing == "by_default"]
-        self.kinds = self._kinds()
-        self.clear = self._choices("clear", CLEARABLE, usual)
-        self.fail_on = self._choices("fail_on", VERDICTS, [])
-        own = _read(self._variables, {**PLAN, **REPORT})
-        self.report_dir: str = own["report_dir"]
-        self.previous_report: str | None = own["previous_report"]
+        if (clear := self._variables.as_given(_CLEAR)) is None:
+            raise BadOptionError(f"{_CLEAR} is null. Write none to clear nothing, or leave it out for the usual kinds.")
+        for name in _NEVER_BLANK:
+            self._variables.refuse_blank(name, may_be_left_open=name not in _PLANS)
+        own = self._variables.settings(_OWN)
+        self.kinds: list[str] = own["kinds"] or list(KINDS)
+        # Whoever leaves it empty does not ask for the default kinds to be cleared.
+        self.clear: list[str] = [] if is_blank(clear) else own["clear"]
+        self.fail_on: list[str] = own["fail_on"]
+        self.report_dir: str = own["dir"]
+        self.previous_report: str | None = own["previous"]
         self.plan: str | None = own["plan"]
         self.plan_from_artifacts: bool = own["plan_from_artifacts"]
         self.plan_lifetime: float = own["plan_lifetime"]
+        self.host_deadline: float | None = own["host_deadline"]
+        self.exemptions: list[dict[str, str]] = own["exemptions"]
         if self.plan and self.plan_from_artifacts:
             raise BadOptionError(f"{PREFIX}plan and {PREFIX}plan_from_artifacts name two plans; set only one")
-        self.exemptions = self._exemptions()
-        self.shared = {**self._checked(SHARED), "exclude": [*self._exclusions(), *self.exemptions]}
+        exclusions = [rule for key in MATCHERS for rule in own[f"exclude_{key}s"]]
+        self.shared = {**self._for_modules(_SHARED), "exclude": [*exclusions, *self.exemptions]}
         if self.plan or self.plan_from_artifacts:  # a person has seen what it lists, and nothing else will go
             self.shared["ignore_budgets"] = True
         self.pool_budgets = pool_budgets_in(self._variables)
-        min_age = self._checked({f"{PREFIX}min_age": ("min_age", options.age("0"))})
-        self._by_kind = {name: {**min_age, **self._checked(kind_variables(kind))} for name, kind in KINDS.items()}
-        limit = self._variables.get(HOST_DEADLINE)
-        self.host_deadline = None if limit is None else values.time_limit(HOST_DEADLINE, limit)
+        min_age = self._for_modules(_OF_ALL_KINDS)
+        self._by_kind = {name: {**min_age, **self._for_modules(table)} for name, table in _OF_KIND.items()}
 
     def module_options(self, kinds: Iterable[str]) -> dict[str, Any]:
         return {**self.shared, "kinds": {name: self._by_kind[name] for name in kinds}}
 
-    def _refuse_blanks(self) -> None:
-        clear = f"{PREFIX}clear"
-        if self._variables.as_given(clear) is None:
-            raise BadOptionError(f"{clear} is null. Write none to clear nothing, or leave it out for the usual kinds.")
-        for name in variable_names():
-            if name.startswith(PREFIX) and name != clear:
-                self._variables.refuse_blank(name, may_be_left_open=name not in PLANS)
-
-    def _kinds(self) -> list[str]:
-        variable = f"{PREFIX}kinds"
-        if (given := self._variables.get(variable)) is None:
-            return list(KINDS)
-        if not (kinds := values.choices(variable, given, tuple(KINDS))):
-            raise BadOptionError(f"{variable} names no kind. Leave it out to look for all.")
-        return kinds
-
-    def _choices(self, name: str, allowed: tuple[str, ...], default: list[str]) -> list[str]:
-        """An empty string chooses nothing: clearing the default kinds is not what that asks for."""
-        variable = PREFIX + name
-        value = self._variables.as_given(variable)
-        if value is OMITTED:
-            return default
-        return [] if str(value).strip().lower() == "none" else values.choices(variable, value, allowed)
-
-    def _checked(self, variables: Table) -> dict[str, Any]:
-        """Those that are set, in the form that modules take."""
+    def _for_modules(self, table: Table) -> dict[str, Any]:
+        """Those that are set, checked, and in the form that modules take."""
         checked = {}
-        for variable, (name, option) in variables.items():
+        for variable, (name, option) in table.items():
             if (value := self._variables.get(variable)) is not None:
                 read = option.read(variable, value)
                 checked[name] = str(value) if option.spec["type"] == "str" else read
         return checked
-
-    def _exclusions(self) -> list[dict[str, str]]:
-        rules = []
-        for variable, key in EXCLUDE.items():
-            if (value := self._variables.get(variable)) is not None:
-                whole = values.words(variable, value)
-                parts = [part for pattern in whole for part in re.split(_GAPS[key], pattern)] if key in _GAPS else []
-                own = [{key: pattern} for pattern in dict.fromkeys(whole + parts)]
-                Exclusions(variable, own)
-                rules += own
-        return rules
-
-    def _exemptions(self) -> list[dict[str, str]]:
-        variable = f"{PREFIX}exemptions"
-        given = self._variables.get(variable) or []
-        with suppress(ValueError):
-            given = json.loads(given) if isinstance(given, str) else given
-        if not isinstance(given, list):
-            raise values.refuse(variable, given, "a list of rules, or one as JSON")
-        rules = [read_rule(variable, one) for one in given]
-        for rule in rules:
-            if not rule.reason or not rule.until:
-                raise values.refuse(variable, rule.words, "only rules that have both a reason and an until")
-        return [{**rule.patterns, "reason": rule.reason, "until": str(rule.until)} for rule in rules]

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
-from ..module_utils._core import options
-from ..module_utils._core.options import Options
+from ..module_utils._core.options import Option, Options
 from ..module_utils._errors import BadOptionError
 
 OMITTED = object()
 Lookup = Callable[[str], Any]  # the templated value of a variable that is defined; OMITTED for `omit`
+Table = Mapping[str, tuple[str, Option]]  # by variable: the name of its option, and the option
 
 
-def _is_blank(value: object) -> bool:
+def variables_for(prefix: str, accepted: Options) -> Table:
+    return {option.variable or prefix + name: (name, option) for name, option in accepted.items()}
+
+
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
@@ -31,10 +35,15 @@ class Variables:
     def get(self, name: str) -> Any:
         """None if it is not set, or blank."""
         value = self.as_given(name)
-        return None if value is OMITTED or _is_blank(value) else value
+        return None if value is OMITTED or is_blank(value) else value
 
     def read(self, accepted: Options) -> dict[str, Any]:
-        return options.read(accepted, {name: self.get(name) for name in accepted})
+        """Each variable's value, or else its default."""
+        return {name: option.value(name, self.get(name)) for name, option in accepted.items()}
+
+    def settings(self, table: Table) -> dict[str, Any]:
+        """The same, by the names of the options."""
+        return {name: option.value(variable, self.get(variable)) for variable, (name, option) in table.items()}
 
     def refuse_blank(self, name: str, may_be_left_open: bool = True) -> None:
         """A value that got lost, as from an unset shell variable, must not pass for the default.
@@ -42,6 +51,6 @@ class Variables:
         But a survey sends an empty string for a question that was left open.
         """
         value = self.as_given(name)
-        if _is_blank(value) and not (value is not None and may_be_left_open and self.is_awx_job):
+        if is_blank(value) and not (value is not None and may_be_left_open and self.is_awx_job):
             state = "null" if value is None else "empty"
             raise BadOptionError(f"{name} is {state}. Give it a value, or leave it out for its default.")

@@ -12,17 +12,6 @@ from . import knobs
 TRACKING = ("none", "auto", "cgroup", "pid_namespace", "gid", "dedicated_accounts")
 
 
-def choice(*allowed: str) -> Option:
-    """The first is the default."""
-
-    def read(name: str, value: object) -> str:
-        if (word := str(value).strip().lower()) not in allowed:
-            raise values.refuse(name, value, f"one of {', '.join(allowed)}")
-        return word
-
-    return Option({"type": "str", "choices": list(allowed), "default": allowed[0]}, read)
-
-
 def _matching(default: str, pattern: str, accepted: str) -> Option:
     def read(name: str, value: object) -> str:
         if not re.fullmatch(pattern, text := str(value).strip(), re.ASCII):
@@ -51,23 +40,79 @@ def whole_seconds(name: str, value: object) -> int:
 
 _WRITING: Options = {
     **options.HTCONDOR,
-    "settings": Option({"type": "dict", "default": {}}, knobs.read),
-    "state": choice("present", "absent"),
-    "restart": choice("never", "drain"),
-    "drain_timeout": Option({"type": "str", "default": "1h"}, whole_seconds),
-    "trial_job": Option({"type": "bool", "default": True}, values.flag),
+    "settings": Option({"type": "dict", "default": {}}, knobs.read).described(
+        "Knobs and their values, in the order in which they are written. With none, there is no file. A value is one "
+        "line of text, a number, a boolean, or a list, which is joined with commas. V(null) is empty. Write C($(NAME)) "
+        "in a value to add to the site's own."
+    ),
+    "state": options.choice("present", "absent", default="present").described(
+        "V(absent) removes the file, with the same checks, so that the site's own values apply again."
+    ),
+    "restart": options.choice("never", "drain", default="never").described(
+        "What to do about a change that only a restart puts into force. V(never) fails and writes nothing. V(drain) "
+        "lets the startd's jobs finish and starts no new ones, then writes the file and restarts HTCondor. It fails on "
+        "a host whose schedd has running jobs. On Windows such a change is always refused while HTCondor runs, and "
+        "written while it is stopped."
+    ),
+    "drain_timeout": Option({"type": "str", "default": "1h"}, whole_seconds).described(
+        "How long to wait for the running jobs. If they outlast it, nothing is written and the host fails. The startd "
+        "comes back by itself once they have ended."
+    ),
+    "trial_job": options.flag(default=True).described(
+        "Whether to run one trivial job under the new configuration before the file lands, on a Linux host with a "
+        "running startd. The change is refused if that job starts without it and not with it. The job runs as "
+        "C(nobody) under a starter of its own, and takes no slot. None runs in check mode, or when the file is "
+        "removed. Turn it off if a new job wrapper or prepare hook accepts only real jobs."
+    ),
 }
 # The two default names differ, so that a task never replaces the role's file.
-CONFIG: Options = {**_WRITING, "name": _file_name("98-poolkeeper-task.conf")}
-SETUP: Options = {
+CONFIG: Options = {
     **_WRITING,
-    "name": _file_name("99-poolkeeper.conf"),
-    "tracking": choice(*TRACKING),
-    "tracking_gids": Option({"type": "str", "default": "90000-90999"}, _gids),
-    "account_prefix": _matching("condor-", r"[a-z_][a-z0-9_-]{0,19}", "up to 20 small letters, digits, - and _"),
-    "allow_account_change": options.flag(),
-    "execute_login_is_dedicated": Option({"type": "bool"}, values.flag),
-    "protect_quarantine": Option({"type": "bool", "default": True}, values.flag),
-    "hook_timeout": Option({"type": "str"}, whole_seconds),
-    "hook_wrapper": options.flag(),
+    "name": _file_name("98-poolkeeper-task.conf").described(
+        "The file's name. HTCondor reads the files in byte order, and the last value wins. The file lies in the last "
+        "folder of C(LOCAL_CONFIG_DIR) that exists. A file of that name that this collection did not write is never "
+        "replaced. The role C(poolkeeper.htcondor.condor_configure) has a file of its own, C(99-poolkeeper.conf)."
+    ),
+}
+SETUP: Options = {
+    "tracking": options.choice(*TRACKING, default="none").described(
+        "How HTCondor follows a job's processes; C(docs/configure.md) has the side effects of each method. V(none) "
+        "leaves it as it is, also where an earlier run set it. V(auto) keeps cgroups where they are in force, and "
+        "otherwise takes V(pid_namespace), or else the site's slot accounts if each slot has its own. V(gid) needs a "
+        "restart. On Windows, V(dedicated_accounts) and V(auto) write C(DEDICATED_EXECUTE_ACCOUNT_REGEXP) for the "
+        "accounts in C(SLOT<N>_USER); where that is unsafe, the first refuses and the second warns. HTCondor's own "
+        "Windows accounts are always dedicated and need nothing, and the other methods only give a warning there."
+    ),
+    "tracking_gids": Option({"type": "str", "default": "90000-90999"}, _gids).described(
+        "For V(gid), a range of up to 10000 group ids from 1000 up. HTCondor kills any process that has one of them, "
+        "so a range that a group, a process or C(/etc/subgid) uses is refused."
+    ),
+    "account_prefix": _matching(
+        "condor-", r"[a-z_][a-z0-9_-]{0,19}", "up to 20 small letters, digits, - and _"
+    ).described("For V(dedicated_accounts), what stands before the slot's name in the name of a new account."),
+    "allow_account_change": options.flag().described(
+        "Consent to V(dedicated_accounts) where jobs can now run as their owners. They lose access to their owners' "
+        "files on shared file systems."
+    ),
+    "execute_login_is_dedicated": Option({"type": "bool"}, values.flag).described(
+        "Enforces C(EXECUTE_LOGIN_IS_DEDICATED). True is refused, on Windows too, unless each slot has its own account "
+        "and jobs cannot run as their owner. False overrides a site's true. By default it is left alone."
+    ),
+    "protect_quarantine": options.flag(default=True).described(
+        "Where C(condor_preen) would delete the spool quarantine, adds that to C(VALID_SPOOL_FILES)."
+    ),
+    "hook_timeout": Option({"type": "str"}, whole_seconds).described(
+        "How long each job exit hook may take, however the job ends. C(KILLING_TIMEOUT) is raised to match, and the "
+        "slot stays occupied meanwhile. From HTCondor 25.4 on, a hook's own limit is not raised, since that would "
+        "make finished jobs run again. On Windows it only gives a warning."
+    ),
+    "hook_wrapper": options.flag().described(
+        "Puts a wrapper that saves the job ad first around each job exit hook, for hooks that get an empty ad. From "
+        "HTCondor 25.4 on, no hook is wrapped, since that would make finished jobs run again. On Windows it only "
+        "gives a warning."
+    ),
+    **_WRITING,
+    "name": _file_name("99-poolkeeper.conf").described(
+        "The name of the file in C(LOCAL_CONFIG_DIR). Remove the file under its old name before changing this."
+    ),
 }

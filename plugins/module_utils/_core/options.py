@@ -1,4 +1,7 @@
-"""Options, each defined once: its argument spec, and how its value is read."""
+"""Options, each defined once: its argument spec, how its value is read, and what it means.
+
+scripts/reference writes the modules' and the roles' documentation from these definitions.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, Callable, NamedTuple
 
 from . import values
-from .exclusions import MATCHERS, Exclusions
+from .exclusions import Exclusions
 from .policy import Budget, Policy
 
 
@@ -14,10 +17,14 @@ class Option(NamedTuple):
     spec: Mapping[str, Any]
     read: Callable[[str, Any], Any]  # takes the name to use in an error, and the value
     variable: str = ""  # the role's variable, where it is not named by the usual rule
-    about: str = ""  # for the reference, in Ansible's documentation markup
+    about: str = ""  # in Ansible's documentation markup, where O(name) is another option of the same table
 
     def described(self, about: str) -> Option:
         return self._replace(about=about)
+
+    def value(self, name: str, given: object) -> Any:
+        value = self.spec.get("default") if given is None else given
+        return None if value is None else self.read(name, value)
 
 
 Options = Mapping[str, Option]
@@ -31,8 +38,21 @@ def age(default: str) -> Option:
     return Option({"type": "str", "default": default}, values.age)
 
 
-def flag() -> Option:
-    return Option({"type": "bool", "default": False}, values.flag)
+def time_limit(default: str) -> Option:
+    return Option({"type": "str", "default": default}, values.time_limit)
+
+
+def flag(default: bool = False) -> Option:
+    return Option({"type": "bool", "default": default}, values.flag)
+
+
+def choice(*allowed: str, default: str | None) -> Option:
+    def read(name: str, value: object) -> str:
+        if (word := str(value).strip().lower()) not in allowed:
+            raise values.refuse(name, value, f"one of {', '.join(allowed)}")
+        return word
+
+    return Option({"type": "str", "choices": list(allowed), "default": default}, read)
 
 
 def paths() -> Option:
@@ -57,26 +77,50 @@ def budget(default: Budget, prefix: str = "") -> Options:
 
 
 HTCONDOR: Options = {
-    "config_file": Option({"type": "path"}, values.absolute_path, "condor_config_file"),
-    "bin_dir": Option({"type": "path"}, values.absolute_path, "condor_bin_dir"),
-    "timeout": Option({"type": "str", "default": "60s"}, values.time_limit),
+    "config_file": Option({"type": "path"}, values.absolute_path, "condor_config_file").described(
+        "HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for a tarball install, and for "
+        "a second installation such as HTCondor-CE. By default HTCondor's programs find it themselves."
+    ),
+    "bin_dir": Option({"type": "path"}, values.absolute_path, "condor_bin_dir").described(
+        "The folder of HTCondor's programs, which is searched first. Next comes the C(sbin) beside it on Linux, or the "
+        "C(bin) of the registry's C(RELEASE_DIR) on Windows, and then E(PATH)."
+    ),
+    "timeout": time_limit("60s").described(
+        "How long one of HTCondor's programs may take, and how long to wait for another run on the host."
+    ),
+}
+RULE_KEYS = {
+    "owner": "Matches the user, with or without the domain.",
+    "slot": "Matches the slot, as V(slot1_2) or V(slot1_2@host). An orphan has a slot only if its cgroup, account or "
+    "environment names one.",
+    "command": "Matches the whole command line, the program or its base name, of any process of the slot or family.",
+    "path": "Matches a sandbox or spool path. It protects what lies below it, and a leftover that contains it.",
+    "reason": "Why. It is shown with each finding that the rule protects.",
+    "until": "The last day on which the rule applies, by the host's clock, with the year first as in V(2027-01-31).",
 }
 SWEEP: Options = {
     **HTCONDOR,
-    "confirm_delay": duration("30s"),
-    "deadline": Option({"type": "str", "default": "15m"}, values.time_limit),
-    "exclude": Option(
-        {
-            "type": "list",
-            "elements": "dict",
-            "default": [],
-            "options": {key: {"type": "str"} for key in (*MATCHERS, "reason", "until")},
-        },
-        Exclusions,
+    "confirm_delay": duration("30s").described(
+        "The time between the two looks that a leak must survive. It is spent only where there is a suspect."
     ),
-    "only": selection(),
-    "ignore_budgets": flag(),
-    "max_findings": Option({"type": "int", "default": 200}, values.count),
+    "deadline": time_limit("15m").described(
+        "How long one look at one kind of leak may take on a host, and how long clearing that kind may take."
+    ),
+    "exclude": Option(
+        {"type": "list", "elements": "dict", "default": [], "options": {key: {"type": "str"} for key in RULE_KEYS}},
+        Exclusions,
+        about="Leaks to leave alone. They are reported as V(kept). A rule applies if all of its shell patterns match.",
+    ),
+    "only": selection().described(
+        "Ids of findings. Other leaks are reported as V(held_back). An empty list clears nothing."
+    ),
+    "ignore_budgets": flag().described(
+        "Clear leaks however many there are, and also claims that predate their schedd's queue."
+    ),
+    "max_findings": Option({"type": "int", "default": 200}, values.count).described(
+        "The most findings of one kind to list for one host, and lines to show in its diff. Totals and plans stay "
+        "whole, and all leaks are still cleared."
+    ),
 }
 
 
@@ -91,11 +135,7 @@ def argument_spec(options: Options) -> dict[str, Any]:
 
 def read(options: Options, given: Mapping[str, Any]) -> dict[str, Any]:
     """Every option's value, ready for use. Raises BadOptionError for the first that is not acceptable."""
-    settings = {}
-    for name, option in options.items():
-        value = option.spec.get("default") if given.get(name) is None else given[name]
-        settings[name] = None if value is None else option.read(name, value)
-    return settings
+    return {name: option.value(name, given.get(name)) for name, option in options.items()}
 
 
 def policy_of(settings: Mapping[str, Any]) -> Policy:

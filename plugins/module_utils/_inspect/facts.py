@@ -52,9 +52,18 @@ def _knob_names(name: str, value: object) -> list[str]:
 
 OPTIONS: Options = {
     **options.HTCONDOR,
-    "gather_subset": Option({"type": "list", "elements": "str", "default": ["all"]}, _subsets),
-    "knobs": Option({"type": "list", "elements": "str", "default": []}, _knob_names),
-    "fact_path": options.as_given(type="path"),
+    "gather_subset": Option({"type": "list", "elements": "str", "default": ["all"]}, _subsets).described(
+        "Any of V(directories), V(slots), V(tracking), V(debug) and V(knobs); on Linux also V(schedds), V(hooks), "
+        "V(preen) and V(load), which Windows passes over; on Windows also V(profiles). Or V(all). With C(!) in front, "
+        "one is left out. The version, roles and daemons are always gathered, and V(min) asks for those alone."
+    ),
+    "knobs": Option({"type": "list", "elements": "str", "default": []}, _knob_names).described(
+        "Knobs to report, each with the place that set it and whether the running daemons agree. Naming any adds the "
+        "subset V(knobs)."
+    ),
+    "fact_path": options.as_given(type="path").described(
+        "Not used. A play that sets it passes it to every entry of C(ansible_facts_modules)."
+    ),
 }
 
 

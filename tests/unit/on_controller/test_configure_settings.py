@@ -1,14 +1,9 @@
 """The variables of the role condor_configure."""
 
-from pathlib import Path
-
 import pytest
-import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _configure_settings
-
-ROOT = Path(__file__).parents[3]
 
 
 def read(**variables):
@@ -62,12 +57,3 @@ def test_preen():
 def test_bad_value_is_named(variables, words):
     with pytest.raises(BadOptionError, match=words):
         read(**variables)
-
-
-def test_argument_spec_and_manual_have_every_variable():
-    spec = yaml.safe_load((ROOT / "roles/condor_configure/meta/argument_specs.yml").read_text())
-    described = {name: one.get("default") for name, one in spec["argument_specs"]["main"]["options"].items()}
-    defaults = {name: option.spec.get("default") for name, (__, option) in _configure_settings.VARIABLES.items()}
-    assert described == {**defaults, "condor_configure_settings": None}
-    manual = (ROOT / "docs/configure.md").read_text()
-    assert [name for name in _configure_settings.VARIABLES if f"`{name}`" not in manual] == []

@@ -4,13 +4,11 @@ import stat
 from pathlib import Path
 
 import pytest
-import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError, PoolkeeperError
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import folder, saved
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery import mail
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.settings import (
-    VARIABLES,
     DeliverySettings,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.steps import Delivery
@@ -51,13 +49,6 @@ def box():
 
 def to(box, **more):
     return {"mail_to": "a@example.org", "mail_server": "127.0.0.1", "mail_port": box.port, **more}
-
-
-def test_the_role_and_the_manual_know_every_variable_and_its_default():
-    specs = yaml.safe_load((CHECKOUT / "roles/condor_report/meta/argument_specs.yml").read_text())["argument_specs"]
-    described = {name: one.get("default") for name, one in specs["main"]["options"].items() if name != "condor_hosts"}
-    assert described == {name: option.spec.get("default") for name, option in VARIABLES.items()}
-    assert [name for name in VARIABLES if f"`{name}`" not in (CHECKOUT / "docs/report.md").read_text()] == []
 
 
 @pytest.mark.parametrize(

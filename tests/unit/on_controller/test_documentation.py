@@ -4,6 +4,7 @@ import importlib
 import re
 from pathlib import Path
 
+import definitions
 import pytest
 import reference
 import yaml
@@ -71,39 +72,34 @@ def test_each_public_module_is_in_the_action_group_and_explains_an_old_python(do
     assert on_hosts <= set(RUNTIME["action_groups"]["condor"])
 
 
-def test_role_spec_has_every_variable_with_the_default_that_the_code_uses():
-    listed = ROLE_OPTIONS["condor_cleanup"]["main"]["options"]
-    assert set(listed) == set(_settings.variable_names())
-    tables = [_settings.SHARED, _settings.PLAN, _settings.REPORT]
-    tables += [
-        table(kind) for kind in KINDS.values() for table in (_settings.kind_variables, _settings.pool_budget_variables)
-    ]
-    used = {variable: option.spec.get("default") for table in tables for variable, (__, option) in table.items()}
-    assert {name: listed[name].get("default") or None for name in used} == {
-        name: default or None for name, default in used.items()
-    }
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 def test_page_names_only_variables_and_files_that_exist(page):
     text = page.read_text()
-    known = {name for entries in ROLE_OPTIONS.values() for entry in entries.values() for name in entry["options"]}
     named = set(re.findall(r"\bcondor_(?:cleanup|configure|report)_[a-z_]*[a-z]\b(?![<*_])", text))
-    assert named - known - set(MODULES) == set()
+    assert named - _names.KNOWN - set(MODULES) == set()
     links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_reference_is_up_to_date():
-    assert {path.name: path.read_text() for path in reference.FOLDER.iterdir()} == reference.pages(), (
-        "scripts/reference"
+def test_what_is_generated_is_up_to_date():
+    fresh = {**definitions.files(), **reference.files()}
+    paths = {*(CHECKOUT / path for path in fresh), *reference.FOLDER.iterdir()}
+    present = {str(path.relative_to(CHECKOUT)): path.read_text() for path in paths if path.exists()}
+    assert sorted(path for path in {*fresh, *present} if fresh.get(path) != present.get(path)) == [], (
+        "run scripts/reference"
     )
+
+
+def test_the_options_of_every_public_module_come_from_their_definitions():
+    sources = [*CHECKOUT.glob("plugins/modules/*.py"), *CHECKOUT.glob("plugins/modules/*.yml")]
+    public = {f"modules/{path.name}" for path in sources if "(internal)" not in path.read_text()}
+    assert public == {name for name in definitions.OPTIONS_IN if name.startswith("modules/")}
 
 
 def test_the_variables_that_are_accepted_are_those_of_the_roles_and_the_self_check():
     listed = {name for entries in ROLE_OPTIONS.values() for entry in entries.values() for name in entry["options"]}
     playbook = (CHECKOUT / "playbooks/windows_self_check.yml").read_text()
-    assert listed | set(re.findall(r"{{ (condor_\w+)", playbook)) == {*_names.KNOWN, "condor_hosts"}
+    assert listed | set(re.findall(r"{{ (condor_\w+)", playbook)) == _names.KNOWN - set(_settings.RESULTS)
 
 
 def test_every_kind_has_a_page():

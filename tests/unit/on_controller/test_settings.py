@@ -122,6 +122,14 @@ def test_all_unknown_names_are_told_at_once_and_other_prefixes_are_the_users_own
     assert re.findall(r"no variable (\w+)", str(refusal.value)) == ["condor_cleanup_noop", "condor_report_xyz"]
 
 
+def test_the_summary_of_an_earlier_run_is_known_and_is_no_setting():
+    refuse_unknown(["condor_cleanup_summary"])
+    assert settings(summary=None).module_options(KINDS) == settings().module_options(KINDS)
+    with pytest.raises(BadOptionError) as refusal:
+        refuse_unknown(["condor_cleanup_sumary"])
+    assert "condor_cleanup_summary" not in str(refusal.value)
+
+
 def test_only_a_plan_or_a_true_flag_lifts_the_budgets():
     lifting = [{"plan": "plan.json"}, {"plan_from_artifacts": "true"}, {"ignore_budgets": "yes"}]
     assert [settings(**given).shared["ignore_budgets"] for given in lifting] == [True] * 3

@@ -35,11 +35,20 @@ def _paths(name: str, value: list[str]) -> list[str]:
 
 OPTIONS = {
     **options.HTCONDOR,
-    "paths": Option({"type": "list", "elements": "path"}, _paths),
-    "since": Option({"type": "str"}, values.age),
-    "time_format": Option({"type": "str"}, _time_format),
-    "deadline": options.SWEEP["deadline"],
-    "max_findings": options.SWEEP["max_findings"],
+    "paths": Option({"type": "list", "elements": "path"}, _paths).described(
+        "Files to read in place of the host's own logs. They may be packed with gzip, bzip2 or xz. Shell patterns are "
+        "expanded. A folder stands for its files that have C(Log) in their name."
+    ),
+    "since": Option({"type": "str"}, values.age).described(
+        "How far back to read. V(0) reads everything. The default is V(24h) for the host's own logs, and everything "
+        "for O(paths)."
+    ),
+    "time_format": Option({"type": "str"}, _time_format).described(
+        "The C(DEBUG_TIME_FORMAT) with which the logs were written. HTCondor's own formats and ISO 8601 need none, and "
+        "the host's own setting is found by itself. Give it for O(paths) whose dates have the day before the month."
+    ),
+    "deadline": options.SWEEP["deadline"].described("How long reading may take before the task fails."),
+    "max_findings": options.SWEEP["max_findings"].described("The most findings to return. Totals stay exact."),
 }
 
 

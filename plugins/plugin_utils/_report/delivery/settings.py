@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable
 
 from ....module_utils._core import options, values
-from ....module_utils._core.options import Option
+from ....module_utils._core.options import Option, Options
 from ....module_utils._errors import BadOptionError
-from ..._settings import REPORT
-from ..._variables import Lookup, Variables
+from ..._settings import REPORT, controller_path
+from ..._variables import Lookup, Variables, variables_for
 
 PREFIX = "condor_report_"
 PORTS = {"starttls": 25, "tls": 465, "none": 25}
@@ -45,44 +45,75 @@ def _secret(name: str, value: object) -> str:
     return str(value)
 
 
-def _one_of(*allowed: str, default: str | None = None) -> Option:
-    def read(name: str, value: object) -> str:
-        if (word := str(value).strip().lower()) not in allowed:
-            raise values.refuse(name, value, f"one of {', '.join(allowed)}")
-        return word
-
-    return Option({"default": default}, read)
+def _controller_paths(name: str, value: object) -> list[str]:
+    return [controller_path(name, one) for one in values.words(name, value)]
 
 
-__, _CONTROLLER_PATH = REPORT[f"{PREFIX}previous"]
-VARIABLES: options.Options = {
-    **{variable: option for variable, (__, option) in REPORT.items()},
-    f"{PREFIX}sources": Option(
-        {}, lambda name, value: [_CONTROLLER_PATH.read(name, one) for one in values.words(name, value)]
+_DELIVERY: Options = {
+    "dir": REPORT["dir"],
+    "host": Option({"type": "str"}, _word).described(
+        "The Linux host that has the web, metrics and slices folders. Ansible reaches it like any other, also outside "
+        "C(--limit). By default the controller has them. Missing folders are made, and each file is replaced whole."
     ),
-    f"{PREFIX}host": Option({}, _word),
-    f"{PREFIX}web_dir": Option({}, values.absolute_path),
-    f"{PREFIX}metrics_dir": Option({}, values.absolute_path),
-    f"{PREFIX}slices_dir": Option({}, values.absolute_path),
-    f"{PREFIX}url": Option({}, _word),
-    f"{PREFIX}mail_to": Option({}, _addresses),
-    f"{PREFIX}mail_from": Option({}, _address),
-    f"{PREFIX}mail_when": _one_of("always", "attention", default="always"),
-    f"{PREFIX}mail_server": Option({"default": "localhost"}, _word),
-    f"{PREFIX}mail_port": Option({}, _port),
-    f"{PREFIX}mail_security": _one_of(*PORTS),
-    f"{PREFIX}mail_ca_file": _CONTROLLER_PATH,
-    f"{PREFIX}mail_user": Option({}, _secret),
-    f"{PREFIX}mail_password": Option({}, _secret),
+    "web_dir": Option({"type": "path"}, values.absolute_path).described(
+        "A folder that a web server shows. It gets C(report.html), C(report.md) and C(report.json), with mode 0644. A "
+        "report that had no last one is compared with the one that it replaces there."
+    ),
+    "metrics_dir": Option({"type": "path"}, values.absolute_path).described(
+        "The folder of a Prometheus textfile collector. It gets the metrics as C(poolkeeper.prom)."
+    ),
+    "slices_dir": Option({"type": "path"}, values.absolute_path).described(
+        "Where the slices of a job meet. With it, C(audit) and C(remediate) leave their report there and deliver "
+        "nothing else, and C(report) merges what it finds there, delivers that, and removes the parts. Use one for "
+        "each workflow."
+    ),
+    "url": Option({"type": "str"}, _word).described(
+        "The address of the published page, for the first line of the mail."
+    ),
+    "mail_to": Option({"type": "list"}, _addresses).described("Addresses to mail the report to."),
+    "mail_from": Option({"type": "str"}, _address).described(
+        "The sender. By default C(poolkeeper@) and the controller's host name. Set it in AWX, where that name is a "
+        "container's."
+    ),
+    "mail_when": options.choice("always", "attention", default="always").described(
+        "V(attention) mails only if a leak is left, a person is needed, something is unknown or a host was not checked."
+    ),
+    "mail_server": Option({"type": "str", "default": "localhost"}, _word).described(
+        "The SMTP server, which the controller must reach."
+    ),
+    "mail_port": Option({"type": "int"}, _port).described("The server's port. By default 465 for V(tls), and else 25."),
+    "mail_security": options.choice(*PORTS, default=None).described(
+        "By default V(none) for a server on the controller itself, and else V(starttls). The server's certificate is "
+        "always verified, and there is no fallback to plain text."
+    ),
+    "mail_ca_file": Option({"type": "path"}, controller_path).described(
+        "The controller's file of the authorities to trust, in place of the system's."
+    ),
+    # Raw, since Ansible may print a number that it turns into text.
+    "mail_user": Option({"type": "raw"}, _secret).described("The user to log in as. It needs O(mail_password)."),
+    "mail_password": Option({"type": "raw"}, _secret).described(
+        "The password of O(mail_user). It is only sent encrypted. Keep it in a vault or an AWX credential."
+    ),
 }
+_FROM_SAVED: Options = {
+    "sources": Option({"type": "list"}, _controller_paths).described(
+        "Saved reports on the controller: files, their folders, or shell patterns. By default those in O(slices_dir) "
+        "if it is set, and else the one in O(dir)."
+    ),
+    "previous": REPORT["previous"].described(
+        "The report to compare with. By default a merged report is compared with the C(report.json) that is already in "
+        "O(dir), and a single one keeps the comparison that it has."
+    ),
+}
+DELIVERY = variables_for(PREFIX, _DELIVERY)
+VARIABLES = variables_for(PREFIX, {**_DELIVERY, **_FROM_SAVED})
 
 
 class DeliverySettings:
     """Raises BadOptionError, with the variable's name, for the first value that is not acceptable."""
 
     def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
-        variables = Variables(defined, lookup)
-        read = {name.removeprefix(PREFIX): value for name, value in variables.read(VARIABLES).items()}
+        read = Variables(defined, lookup).settings(VARIABLES)
         self.folder: str = read["dir"]
         self.previous: str | None = read["previous"]
         self.sources: list[str] = read["sources"] or []
