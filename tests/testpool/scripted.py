@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import (
-    Finding,
     Look,
     stable_id,
     unchecked,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.pool_steps import _for_controller
+from unit.leaks import finding
 
 from .controller import Played
 from .podman import CACHE, CHECKOUT
@@ -23,10 +23,7 @@ ROLE = "poolkeeper.htcondor.condor_cleanup"
 
 
 def result(kind, *subjects, outcome="none", healthy=0):
-    leaks = [
-        Finding(stable_id(subject), kind, subject, "leak", "job_gone", "It is gone.", job=subject, outcome=outcome)
-        for subject in subjects
-    ]
+    leaks = [finding(subject, id=stable_id(subject), kind=kind, outcome=outcome) for subject in subjects]
     return _for_controller(kind, Look(leaks, healthy, {"": healthy}), "", {"max_findings": 200})
 
 

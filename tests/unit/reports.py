@@ -8,6 +8,7 @@ from pathlib import Path
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import findings as sweep
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.results import add_up, summary_of
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.model import STATUSES
+from unit import leaks
 
 RECORDED = Path(__file__).with_name("recorded") / "report.json"
 HOSTILE = (
@@ -33,7 +34,9 @@ def totalled(report, **changes):
     }
     for one in report["findings"]:
         fields = {name: one[name] for name in ("id", "kind", "subject", "verdict", "reason", "evidence", "outcome")}
-        finding = sweep.Finding(**fields, outcome_reason=one["outcome_reason"], cost=sweep.Cost(**one["cost"]))
+        finding = leaks.finding(
+            one["id"], **fields, outcome_reason=one["outcome_reason"], cost=sweep.Cost(**one["cost"])
+        )
         looks.setdefault((one["host"], one["kind"]), sweep.Look()).findings.append(finding)
     by_kind = {}
     for (name, kind), look in looks.items():

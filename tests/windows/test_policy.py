@@ -9,10 +9,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import results, values
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Look
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.policy import Budget
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
+from unit.leaks import finding
 from winrig.played import rulings
 
 NAMES = ["condor-slot1.000", "condor-slot1.001", "condor-slot2"]
@@ -41,7 +42,7 @@ def test_check_mode_says_what_a_run_then_clears_and_touches_nothing(host, leaks)
 
 
 def test_results_and_journal_have_the_keys_of_linux(host, leaks, tmp_path):
-    on_linux = results.result_of(Look([Finding("0" * 16, "spool", "x", "leak", "gone", "")]), "host", 1)
+    on_linux = results.result_of(Look([finding("0" * 16)]), "host", 1)
     Journal(str(tmp_path / "journal")).write("intent", on_linux["findings"])
     result = host.clean_profiles()
     assert list(result["findings"][0]) == list(on_linux["findings"][0])

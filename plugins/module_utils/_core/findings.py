@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, overload
 
 from .text import all_printable
 
-Verdict = Literal["leak", "kept", "unknown", "advice"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+NotLeak = Literal["kept", "unknown", "advice"]
+Verdict = Literal["leak", NotLeak]
 Outcome = Literal["none", "would_clear", "cleared", "held_back", "failed"]
 VERDICTS: tuple[Verdict, ...] = ("leak", "advice", "unknown", "kept")
 
@@ -26,24 +31,42 @@ class Cost(NamedTuple):
 class Traits(NamedTuple):
     """What exclusions are matched against, beside the owner."""
 
-    slots: tuple[str, ...] = ()
-    commands: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()
+    slots: tuple[str, ...]
+    commands: tuple[str, ...]
+    paths: tuple[str, ...]
+
+
+class DoesNotApply(Enum):
+    """Says on purpose that a leak has no owner, no age, or no job to count. None may be an oversight."""
+
+    DOES_NOT_APPLY = "does not apply"
+
+    def __bool__(self) -> Literal[False]:
+        return False
+
+
+DOES_NOT_APPLY = DoesNotApply.DOES_NOT_APPLY
+_TRAITS_LEFT_OUT = Traits((), (), ())
 
 
 def stable_id(*identity: object) -> str:
     return hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]
 
 
-class Finding(NamedTuple):
+class _Fields(NamedTuple):
     id: str
     kind: str
     subject: str
     verdict: Verdict
     reason: str
     evidence: str
-    owner: str | None = None
-    age_seconds: int | None = None  # None where no minimum age applies
+
+    # What the guards read. A leak must have all four.
+    owner: str | DoesNotApply | None = None
+    age_seconds: int | DoesNotApply | None = None
+    traits: Traits = _TRAITS_LEFT_OUT  # not reported
+    job: str | DoesNotApply | None = None  # not reported; a budget counts distinct values of this
+
     cost: Cost = Cost()
     details: Mapping[str, Any] = MappingProxyType({})
     outcome: Outcome = "none"
@@ -53,8 +76,6 @@ class Finding(NamedTuple):
     prevention: str = ""  # the setting or upgrade that would have prevented it
 
     # The rest steers the sweep and is not reported.
-    traits: Traits = Traits()
-    job: str | None = None  # budgets count distinct jobs; None is not counted
     scope: str = ""  # whose jobs the budget's share is taken of
     before_queue: bool = False  # held back as by a budget: a lost queue may yet be restored
     holds: tuple[str, ...] = ()  # identities of what it keeps alive, for kinds that are judged later
@@ -62,6 +83,92 @@ class Finding(NamedTuple):
     excluded_by: tuple[str, ...] = ()  # each rule that protects it, in words
     is_settled: bool = False  # advice that a second look would only repeat, such as a setting
     thing: Any = None  # the kind's own record
+
+
+class _OptionalFields(TypedDict, total=False):
+    cost: Cost
+    details: Mapping[str, Any]
+    outcome: Outcome
+    outcome_reason: str
+    outcome_detail: str
+    held_by: str | None
+    prevention: str
+    scope: str
+    before_queue: bool
+    holds: tuple[str, ...]
+    lasting_id: str | None
+    excluded_by: tuple[str, ...]
+    is_settled: bool
+    thing: Any
+
+
+class Finding(_Fields):
+    """Whatever may be a leak takes its owner, age, traits and job. Both mypy and Python refuse it without them."""
+
+    __slots__ = ()
+
+    @overload
+    def __new__(
+        cls,
+        id: str,
+        kind: str,
+        subject: str,
+        verdict: NotLeak,
+        reason: str,
+        evidence: str,
+        *,
+        owner: str | None = ...,
+        age_seconds: int | None = ...,
+        **optional: Unpack[_OptionalFields],
+    ) -> Finding: ...
+
+    @overload
+    def __new__(
+        cls,
+        id: str,
+        kind: str,
+        subject: str,
+        verdict: Verdict,
+        reason: str,
+        evidence: str,
+        *,
+        owner: str | DoesNotApply,
+        age_seconds: int | DoesNotApply,
+        traits: Traits,
+        job: str | DoesNotApply,
+        **optional: Unpack[_OptionalFields],
+    ) -> Finding: ...
+
+    def __new__(cls, *fields: Any, **named: Any) -> Finding:
+        return super().__new__(cls, *fields, **named)._checked()
+
+    if TYPE_CHECKING:
+
+        def _replace(  # type: ignore[override]
+            self,
+            *,
+            id: str = ...,
+            verdict: NotLeak = ...,
+            reason: str = ...,
+            evidence: str = ...,
+            **optional: Unpack[_OptionalFields],
+        ) -> Finding:
+            """It makes no leak, and changes nothing that the guards read."""
+
+    @classmethod
+    def _make(cls, iterable: Iterable[Any]) -> Finding:  # type: ignore[override]
+        """`_replace` builds with this, and not with `__new__`."""
+        return tuple.__new__(cls, iterable)._checked()
+
+    def _checked(self) -> Finding:
+        if self.verdict == "leak" and (
+            self.owner in (None, "")
+            or self.age_seconds is None
+            or self.traits is _TRAITS_LEFT_OUT
+            or self.job in (None, "")
+        ):
+            raise TypeError(f"a leak of the kind {self.kind} lacks its owner, age_seconds, traits or job")
+        return self
 
     @property
     def is_suspect(self) -> bool:
@@ -73,7 +180,7 @@ class Finding(NamedTuple):
         """A proved leak that nothing holds back."""
         return self.verdict == "leak" and self.outcome == "none"
 
-    def judged(self, verdict: Verdict, reason: str, because: str) -> Finding:
+    def judged(self, verdict: NotLeak, reason: str, because: str) -> Finding:
         """With a new verdict. The earlier evidence stays, to show why it was looked at."""
         return self._replace(
             verdict=verdict,
@@ -106,8 +213,8 @@ class Finding(NamedTuple):
                 "kind": self.kind,
                 "host": host,
                 "subject": self.subject,
-                "owner": self.owner,
-                "age_seconds": self.age_seconds,
+                "owner": self.owner or None,
+                "age_seconds": None if self.age_seconds is DOES_NOT_APPLY else self.age_seconds,
                 "verdict": self.verdict,
                 "reason": self.reason,
                 "evidence": self.evidence,

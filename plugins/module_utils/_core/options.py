@@ -139,11 +139,10 @@ def read(options: Options, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def policy_of(settings: Mapping[str, Any]) -> Policy:
-    """A kind without limits of its own is held back by none."""
     return Policy(
-        min_age=settings.get("min_age", 0),
+        min_age=settings["min_age"],
         exclusions=settings["exclude"],
-        budget=Budget(settings.get("budget_count", 0), settings.get("budget_percent", 100)),
+        budget=Budget(settings["budget_count"], settings["budget_percent"]),
         ignore_budgets=settings["ignore_budgets"],
         only=None if settings["only"] is None else frozenset(settings["only"]),
     )

@@ -7,13 +7,14 @@ from functools import partial
 
 from .._deadlines import within
 from .._errors import CancelledError
+from .cleaner import Cleaner
 from .findings import Finding, Look, unchecked
-from .steps import Cleaner, reason_for
+from .steps import reason_for
 
 SHARE_OF_DEADLINE = 0.9  # the rest is for reporting what the others found
 
 
-class Parts:
+class Parts(Cleaner):
     def __init__(self, kind: str, host: str, parts: Mapping[str, Cleaner], deadline: float) -> None:
         """`parts` are named by the subject of the finding that says one could not be checked."""
         self._kind = kind
@@ -22,11 +23,11 @@ class Parts:
         self._patience = deadline * SHARE_OF_DEADLINE / max(1, len(parts))
         self._found_by: dict[str, str] = {}
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         total = Look()
         for name, part in self._parts.items():
             try:
-                look = within(self._patience, "looking", partial(part.look, doomed))
+                look = within(self._patience, "looking", partial(part.look, leaked))
             except CancelledError:
                 raise
             except Exception as error:
@@ -35,7 +36,7 @@ class Parts:
             total.add(look)
         return total
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+    def by_part(self, leaks: Sequence[Finding]) -> Iterator[tuple[Cleaner, Sequence[Finding]]]:
         for name, part in self._parts.items():
             if own := [leak for leak in leaks if self._found_by[leak.id] == name]:
-                yield from part.clear(own)
+                yield part, own

@@ -45,7 +45,7 @@ class Policy:
             until = f" until {rules[0].until}" if rules[0].until else ""
             because = f"It is excluded by {rules[0].words}{until}{f': {rules[0].reason}' if rules[0].reason else ''}."
             return finding.judged("kept", "excluded", because)._replace(excluded_by=tuple(rule.words for rule in rules))
-        if finding.age_seconds is not None and finding.age_seconds < self.min_age:
+        if isinstance(finding.age_seconds, (int, float)) and finding.age_seconds < self.min_age:
             ages = f"It is {span(finding.age_seconds)} old; the minimum age is {span(self.min_age)}."
             waiting = {**finding.details, "qualifies_in_seconds": math.ceil(self.min_age - finding.age_seconds)}
             return finding.judged("kept", "too_young", ages)._replace(details=waiting)

@@ -3,33 +3,28 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Callable, Protocol
+from typing import Callable
 
 from .._deadlines import WORK, checkpoint, pause, uninterrupted, within
 from .._errors import CancelledError, NoAnswerError
+from .cleaner import Cleaner, clear
 from .findings import Finding, Look, Outcome, unchecked
 from .journal import Journal
 from .policy import Policy
 
 JOURNAL_INTERVAL = 1.0
-
-
-class Cleaner(Protocol):
-    def look(self, doomed: Mapping[str, str]) -> Look:
-        """Observes and judges. `doomed` maps what earlier kinds' leaks hold to the ids of those leaks."""
-
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        """Looks a last time, acts and confirms. Yields each leak once, as it ended."""
+NEVER_CLEARED = "Leaks of this kind are only reported."
 
 
 @dataclass(frozen=True)
-class Chore:
-    kind: str
+class SweptKind:
+    name: str
     make_cleaner: Callable[[], Cleaner]
     policy: Policy
+    may_clear: bool = False
 
     @cached_property
     def cleaner(self) -> Cleaner:
@@ -39,63 +34,65 @@ class Chore:
 
 @dataclass(frozen=True)
 class Sweep:
-    chores: Sequence[Chore]  # a kind comes after those whose leaks can hold its own
+    kinds: Sequence[SweptKind]  # a kind comes after those whose leaks can hold its own
     host: str
     deadline: float  # for one step of one kind
 
     def prove(self, confirm_delay: float, seen_before: frozenset[str] | None = None) -> dict[str, Look]:
         """Two looks, some time apart. `seen_before` has the suspects of an earlier look, which then is the first."""
-        looks = self._look(self.chores)
+        looks = self._look(self.kinds)
         if seen_before is None:
             seen_before = suspect_ids(looks)
             if seen_before:
                 pause(confirm_delay)
-                suspected = [chore for chore in self.chores if suspect_ids({chore.kind: looks[chore.kind]})]
+                suspected = [kind for kind in self.kinds if suspect_ids({kind.name: looks[kind.name]})]
                 looks.update(self._look(suspected))
-        for chore in self.chores:
-            look = looks[chore.kind]
+        for kind in self.kinds:
+            look = looks[kind.name]
             look.findings = [_confirmed(finding, seen_before) for finding in look.findings]
-            look.findings = chore.policy.hold_back(look)
+            if not kind.may_clear:
+                self.hold_back_all(looks, [kind.name], "never_cleared", NEVER_CLEARED)
+            look.findings = kind.policy.hold_back(look)
             look.findings = _after_holders(look.findings, looks, "none")
         return looks
 
-    def rehearse(self, looks: dict[str, Look], kinds: Sequence[str]) -> None:
-        """Marks what `clear` would act on."""
-        for kind in (chore.kind for chore in self.chores if chore.kind in kinds):
-            findings = _after_holders(looks[kind].findings, looks, "would_clear")
-            looks[kind].findings = [found.ended("would_clear") if found.is_due else found for found in findings]
+    def mark_would_clear(self, looks: dict[str, Look], names: Sequence[str]) -> None:
+        """Check mode: marks what `clear` would act on."""
+        for name in (kind.name for kind in self.kinds if kind.name in names):
+            findings = _after_holders(looks[name].findings, looks, "would_clear")
+            looks[name].findings = [found.ended("would_clear") if found.is_due else found for found in findings]
 
-    def stand_down(self, looks: dict[str, Look], kinds: Sequence[str], reason: str, detail: str) -> None:
-        """Says why nothing can be cleared."""
-        for look in (look for kind, look in looks.items() if kind in kinds):
+    def hold_back_all(self, looks: dict[str, Look], names: Sequence[str], reason: str, detail: str) -> None:
+        """Says why nothing of these kinds can be cleared."""
+        for look in (look for name, look in looks.items() if name in names):
             look.findings = [one.ended("held_back", reason, detail) if one.is_due else one for one in look.findings]
 
-    def clear(self, looks: dict[str, Look], kinds: Sequence[str], journal: Journal) -> None:
-        for chore in (chore for chore in self.chores if chore.kind in kinds):
-            findings = _after_holders(looks[chore.kind].findings, looks, "cleared")
+    def clear(self, looks: dict[str, Look], names: Sequence[str], journal: Journal) -> None:
+        for kind in (kind for kind in self.kinds if kind.name in names):
+            findings = _after_holders(looks[kind.name].findings, looks, "cleared")
             due = [finding for finding in findings if finding.is_due]
-            ended = self._act(chore.cleaner, due, journal) if due else {}
-            looks[chore.kind].findings = [ended.get(finding.id, finding) for finding in findings]
+            ended = self._act(kind, due, journal) if due else {}
+            looks[kind.name].findings = [ended.get(finding.id, finding) for finding in findings]
 
-    def _look(self, chores: Sequence[Chore]) -> dict[str, Look]:
+    def _look(self, kinds: Sequence[SweptKind]) -> dict[str, Look]:
         looks = {}
-        doomed: dict[str, str] = {}
-        for chore in chores:
-            look = self._look_at(chore, doomed)
-            look.findings = [chore.policy.screen(finding) for finding in look.findings]
-            doomed.update({held: leak.id for leak in look.findings if leak.verdict == "leak" for held in leak.holds})
-            looks[chore.kind] = look
+        leaked: dict[str, str] = {}
+        for kind in kinds:
+            look = self._look_at(kind, leaked)
+            look.findings = [kind.policy.screen(finding) for finding in look.findings]
+            leaked.update({held: leak.id for leak in look.findings if leak.verdict == "leak" for held in leak.holds})
+            looks[kind.name] = look
         return looks
 
-    def _look_at(self, chore: Chore, doomed: Mapping[str, str]) -> Look:
+    def _look_at(self, kind: SweptKind, leaked: Mapping[str, str]) -> Look:
         try:
-            return within(self.deadline, "looking", lambda: chore.cleaner.look(doomed))
+            return within(self.deadline, "looking", lambda: kind.cleaner.look(leaked))
         except CancelledError:
             raise
         except Exception as error:  # whatever goes wrong with one kind, the others are still checked
-            return Look([unchecked(chore.kind, self.host, self.host, reason_for(error), error)])
+            return Look([unchecked(kind.name, self.host, self.host, reason_for(error), error)])
 
-    def _act(self, cleaner: Cleaner, due: Sequence[Finding], journal: Journal) -> dict[str, Finding]:
+    def _act(self, kind: SweptKind, due: Sequence[Finding], journal: Journal) -> dict[str, Finding]:
         ended: list[Finding] = []
         journalled = 0
         actions_before = WORK.actions
@@ -115,7 +112,7 @@ class Sweep:
             checkpoint()
             is_acting = True
             try:
-                for finding in cleaner.clear(due):
+                for finding in clear(kind.cleaner, due, kind.policy.exclusions, spare=ended.append):
                     if is_over:
                         return
                     ended.append(finding)
@@ -130,7 +127,7 @@ class Sweep:
         try:
             within(self.deadline, "clearing", act, winding_up=self.deadline)  # the item in hand is finished
         except Exception as error:
-            is_over = True
+            is_over, ended = True, list(ended)  # a thread that was left behind may still add to the old list
             if not isinstance(error, CancelledError):
                 detail = f"Clearing stopped before this was confirmed: {error}."
             elif is_acting or WORK.actions != actions_before:  # signals and commands go to many before any is confirmed

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from typing import Any
 
-from .._core import options
+from .._core.cleaner import Cleaner
 from .._core.findings import Finding, Look, unchecked
 from .._core.journal import Journal
 from .._core.lock import LockedError, host_lock
 from .._core.marker import MARKER_FILE, switched_off
-from .._core.steps import Chore, Cleaner, Sweep
+from .._core.steps import Sweep, SweptKind
 from .._errors import NoAnswerError
 from .._host.installation import Installation
 from .._host.releases import too_old
@@ -31,17 +31,14 @@ def occurs_on(condor: Installation, kind: Kind) -> bool:
     return True  # the look will say that the configuration cannot be read
 
 
-class _Blind:
+class _Blind(Cleaner):
     """Stands in for a cleaner that must not judge."""
 
     def __init__(self, finding: Finding) -> None:
         self._finding = finding
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         return Look([self._finding])
-
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        return iter(leaks)
 
 
 class Run:
@@ -69,16 +66,16 @@ class Run:
         sweep = self._sweep()
         with ExitStack() as stack:
             refusal = None if os.geteuid() == 0 else ("needs_root", "Only root may clear it; use become.")
-            if sweep.chores and not refusal and not check_mode:
+            if sweep.kinds and not refusal and not check_mode:
                 try:
                     stack.enter_context(host_lock(self._settings["timeout"]))
                 except (LockedError, OSError) as error:
                     refusal = ("locked", str(error))
             looks = self._prove(sweep, seen_before)
             if refusal:
-                sweep.stand_down(looks, kinds, *refusal)
+                sweep.hold_back_all(looks, kinds, *refusal)
             elif check_mode:
-                sweep.rehearse(looks, kinds)
+                sweep.mark_would_clear(looks, kinds)
             else:
                 sweep.clear(looks, kinds, Journal())
         return self._with_prevention(looks)
@@ -86,7 +83,7 @@ class Run:
     def _prove(self, sweep: Sweep, seen_before: frozenset[str] | None = None) -> dict[str, Look]:
         looks = sweep.prove(self._settings["confirm_delay"], seen_before)
         if note := switched_off():
-            sweep.stand_down(looks, list(looks), "switched_off", f"{MARKER_FILE} switches cleaning off here: {note}")
+            sweep.hold_back_all(looks, list(looks), "switched_off", f"{MARKER_FILE} switches cleaning off here: {note}")
         return looks
 
     def _with_prevention(self, looks: dict[str, Look]) -> dict[str, Look]:
@@ -106,9 +103,9 @@ class Run:
         return kind.cleaner(self.condor, settings)
 
     def _sweep(self, leave_out: Sequence[str] = ()) -> Sweep:
-        chores = [
-            Chore(kind.name, partial(self._cleaner, kind, settings), options.policy_of(settings))
+        swept = [
+            SweptKind(kind.name, partial(self._cleaner, kind, settings), kind.policy(settings), kind.can_clear)
             for kind, settings in self._kinds
             if kind.name not in leave_out
         ]
-        return Sweep(chores, self.host, self._settings["deadline"])
+        return Sweep(swept, self.host, self._settings["deadline"])

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core import options, values
+from .._core.cleaner import Cleaner
 from .._core.options import Option
 from .._core.policy import Budget
-from .._core.steps import Cleaner
 from .._errors import PoolkeeperError
 from .._host.installation import Installation
 from .kind import Kind

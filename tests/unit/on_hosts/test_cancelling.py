@@ -56,9 +56,9 @@ def journalled_outcomes(folder, *cleaners):
 
 def test_the_item_in_hand_is_finished_and_no_other_is_attempted(gone, tmp_path):
     class Slow(Playback):
-        def clear(self, leaks):
+        def act(self, due):
             try:
-                for one in super().clear(leaks):
+                for one in super().act(due):
                     gone.touch()
                     threading.Event().wait(_deadlines.WINDING_UP_SECONDS + 0.5)
                     yield one
@@ -70,15 +70,15 @@ def test_the_item_in_hand_is_finished_and_no_other_is_attempted(gone, tmp_path):
     assert (first.acted_on, later.acted_on, first.has_tidied) == (["a"], [], True)
 
 
-def test_a_ladder_climbs_no_further_and_is_not_called_unattempted(gone, tmp_path, sleeper):
-    class Ladder(Playback):
-        def clear(self, leaks):
+def test_no_stronger_signal_follows_and_the_leak_is_not_called_unattempted(gone, tmp_path, sleeper):
+    class Escalating(Playback):
+        def act(self, due):
             processes.send(sleeper, signal.SIGWINCH)
             gone.touch()
             processes.send(sleeper, signal.SIGKILL)
-            yield from super().clear(leaks)
+            yield from super().act(due)
 
-    assert journalled_outcomes(tmp_path, Ladder([leak("a")])) == {"a": "interrupted"}
+    assert journalled_outcomes(tmp_path, Escalating([leak("a")])) == {"a": "interrupted"}
     assert processes.is_running(sleeper)
 
 
@@ -92,7 +92,7 @@ def test_a_stopped_process_is_still_continued(gone, sleeper):
 
 def test_a_look_and_the_delay_after_it_are_cut_short(gone):
     class Waiting(Playback):
-        def look(self, doomed):
+        def look(self, leaked):
             gone.touch()
             pause(LONG)
 

@@ -15,6 +15,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import f
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.mounts import Mount
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.execute_dir import cleaner, observer
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site
+from unit.leaks import clear
 
 DISK = Mount("8:1", "/", "/", "ext4")
 
@@ -120,7 +121,7 @@ def test_last_look_before_deleting(node, change, ending):
     root = node.cleaner()
     leaks = root.look({}).findings
     change(node)
-    assert [(one.reason, one.outcome) for one in root.clear(leaks)] == [ending]
+    assert [(one.reason, one.outcome) for one in clear(root, leaks)] == [ending]
     assert node.sandbox.exists() == (ending[1] != "cleared")
 
 
@@ -129,7 +130,7 @@ def test_starter_that_gets_the_pid_after_the_last_look_keeps_the_folder(node, mo
     leaks = root.look({}).findings
     starters = iter([None, processes.read(os.getpid())])
     monkeypatch.setattr(observer, "starter_of", lambda *__: next(starters))
-    assert [one.reason for one in root.clear(leaks)] == ["changed"]
+    assert [one.reason for one in clear(root, leaks)] == ["changed"]
     assert node.sandbox.exists()
 
 
@@ -161,12 +162,12 @@ def test_sandbox_of_a_live_starter_is_a_leak_only_with_that_starter_and_without_
     starter = processes.read(os.getpid())
     monkeypatch.setattr(observer, "starter_of", lambda *__: starter)
     assert node.reasons() == []
-    root, doomed = node.cleaner(), {starter.identity: "ghost"}
-    leaks = root.look(doomed).findings
+    root, leaked = node.cleaner(), {starter.identity: "ghost"}
+    leaks = root.look(leaked).findings
     assert [(one.reason, one.held_by) for one in leaks] == [("starter_leaked", "ghost")]
-    assert ([one.reason for one in root.clear(leaks)], node.sandbox.exists()) == (["changed"], True)
+    assert ([one.reason for one in clear(root, leaks)], node.sandbox.exists()) == (["changed"], True)
     node.own_mounts = [DISK, Mount("0:50", "/", f"{node.sandbox}/scratch", "tmpfs")]
-    assert [one.reason for one in root.look(doomed).findings] == ["holds_mount"]
+    assert [one.reason for one in root.look(leaked).findings] == ["holds_mount"]
 
 
 def test_sandbox_that_its_starter_has_just_removed_is_no_leak(node, monkeypatch):
@@ -193,8 +194,8 @@ def test_look_is_renewed_when_deleting_takes_long(node, monkeypatch):
     second = node.sandbox.with_name("dir_99999998")
     second.mkdir()
     root = node.cleaner()
-    monkeypatch.setattr(cleaner, "LOOK_LIFETIME_SECONDS", 0)
-    clearing = root.clear(sorted(root.look({}).findings, key=lambda leak: leak.subject == str(second)))
+    monkeypatch.setattr(root, "look_lifetime", 0)
+    clearing = clear(root, sorted(root.look({}).findings, key=lambda leak: leak.subject == str(second)))
     assert next(clearing).outcome == "cleared"
     node.start(second)
     assert (next(clearing).reason, second.exists()) == ("in_use", True)
@@ -220,7 +221,7 @@ def test_leak_has_an_age_for_the_minimum_to_apply_to(node):
 
 def test_orphans_of_its_job_do_not_speak_for_a_visitor(node):
     visitor = node.start(node.sandbox)
-    doomed = {str(node.sandbox): "orphans"}
-    assert [one.reason for one in node.cleaner().look(doomed).findings] == ["in_use"]
+    leaked = {str(node.sandbox): "orphans"}
+    assert [one.reason for one in node.cleaner().look(leaked).findings] == ["in_use"]
     Path(f"/proc/{visitor.pid}/oom_score_adj").write_text("800")
-    assert [one.held_by for one in node.cleaner().look(doomed).findings] == ["orphans"]
+    assert [one.held_by for one in node.cleaner().look(leaked).findings] == ["orphans"]

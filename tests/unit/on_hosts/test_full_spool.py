@@ -24,6 +24,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.r
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.room import Amount, Room
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.roots import Root
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.supervision import Child
+from unit.leaks import clear
 from unit.on_hosts.daemon_data import path_of
 
 MIB = 1 << 20
@@ -70,7 +71,7 @@ def sweep(scene, leave_out=(), **given):
     one = cleaner.RootCleaner(condor, root, settings)
     found = list(map(options.policy_of(settings).screen, one.look({}).findings))
     due = [leak for leak in found if leak.is_due and leak.reason not in leave_out]
-    ended = list(one.clear(due))
+    ended = list(clear(one, due))
     assert sorted(leak.id for leak in ended) == sorted(leak.id for leak in due)
     fates = {leak.subject: leak.outcome_reason for leak in (*found, *ended)}
     return [fates.get(str(path)) for path in (*scene.paths, scene.root)]

@@ -19,6 +19,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_s
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import claims_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.exit_hooks import runs_exit_hook
+from unit.leaks import clear
 from unit.on_hosts.test_ghost_judge import Moment
 
 MOMENT = Moment("25.14")
@@ -86,7 +87,7 @@ def clear_after(change):
     one = ghosts()
     leaks = one.look({}).findings
     change()
-    return [ended.outcome_reason or ended.reason for ended in one.clear(leaks)]
+    return [ended.outcome_reason or ended.reason for ended in clear(one, leaks)]
 
 
 def test_only_the_ghost_is_vacated(pool):

@@ -7,13 +7,13 @@ import threading
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._deadlines import wait_for
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.startd import Startd as RealStartd
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot import ladder
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import claims_in
+from unit.leaks import finding
 from unit.on_hosts.daemon_data import recorded
 
 (SLOT,) = json.loads(recorded("25.14", "cases.json"))["lost_release"]
@@ -56,7 +56,7 @@ def starter(tmp_path, request):
 
 
 def free(startd, slot=HAUNTED):
-    ghost = ladder.Ghost(Finding("1", "ghost_slot", SLOT, "leak", "job_gone", ""), *claims_in([slot]), startd.starter)
+    ghost = ladder.Ghost(finding(SLOT), *claims_in([slot]), startd.starter)
     (ended,) = ladder.Ladder(startd, vacate_seconds=60).free([ghost])
     return ended.verdict, ended.outcome, ended.outcome_reason
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import text, values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding, Traits
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Traits
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
+from unit.leaks import finding
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 READERS = [
@@ -24,8 +25,8 @@ READERS = [
     values.flag,
     values.words,
 ]
-FINDING = Finding(
-    *("1", "orphan_proc", "pid 7", "leak", "mount_namespace", ""),
+FINDING = finding(
+    "pid 7",
     owner="alice@pool.test",
     traits=Traits(("slot1_2@ep1.pool.test",), ("/usr/bin/sccache --start [x]",), ("/var/lib/condor/execute/dir_7",)),
 )
@@ -111,5 +112,5 @@ def test_any_name_becomes_one_printable_line_that_excludes_itself(name):
     shown = text.printable(os.fsdecode(b"x" + name + b"x"))
     assert shown.isprintable()
     assert json.loads(json.dumps(shown, ensure_ascii=False).encode()) == shown
-    named = Finding("1", "k", "s", "leak", "r", "", traits=Traits(commands=(os.fsdecode(b"x" + name + b"x"),)))
+    named = finding("1", traits=Traits((), (os.fsdecode(b"x" + name + b"x"),), ()))
     assert Exclusions("exclude", [{"command": shown}]).matching(named)

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._deadlines import wait_for
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts, process_details, processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc import cleaner, ending, observer
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site, site_of
+from unit.leaks import clear
 
 NO_PID = 99999999
 WAIT = "echo; read line"
@@ -56,9 +56,8 @@ class Node:
     def starter(self):
         return self.start(f"mkdir dir_$$; cd dir_$$; {WAIT}")
 
-    def cleaner(self, *rules, grace=60):
-        settings = {**options.read(options.SWEEP, {"exclude": list(rules)}), "grace": grace}
-        orphans = cleaner.OrphanProcesses(SimpleNamespace(machine="ep1"), settings)
+    def cleaner(self, grace=60):
+        orphans = cleaner.OrphanProcesses(SimpleNamespace(machine="ep1"), {"grace": grace})
         orphans._site = self.site
         return orphans
 
@@ -89,8 +88,8 @@ def leaks_of(orphans):
     return [finding for finding in orphans.look({}).findings if finding.verdict == "leak"]
 
 
-def endings(orphans, leaks):
-    return [one.outcome_reason or one.reason for one in orphans.clear(leaks)]
+def endings(orphans, leaks, *rules):
+    return [one.outcome_reason or one.reason for one in clear(orphans, leaks, *rules)]
 
 
 def test_only_the_given_leak_is_ended(node):
@@ -108,7 +107,7 @@ def test_what_has_a_parent_is_no_orphan(node, monkeypatch):
     assert node.reasons() == []
 
 
-def test_what_points_to_the_same_job_but_is_not_convicted_gets_no_signal(node):
+def test_what_points_to_the_same_job_but_is_no_leak_gets_no_signal(node):
     node.job()
     visitor = node.start(f"cd dir_{NO_PID}; {WAIT}")
     orphans = node.cleaner()
@@ -133,10 +132,10 @@ def test_orphan_that_ignores_term_is_killed(node):
 
 def test_exclusion_that_matches_only_at_the_last_look_protects_the_family(node):
     orphan = node.job()
-    orphans = node.cleaner({"command": "*precious*"})
+    orphans = node.cleaner()
     leaks = leaks_of(orphans)
     node.job(f": precious; {WAIT}")
-    assert (endings(orphans, leaks), processes.is_running(orphan)) == (["changed"], True)
+    assert (endings(orphans, leaks, {"command": "*precious*"}), processes.is_running(orphan)) == (["changed"], True)
 
 
 def test_starter_that_shows_only_at_the_last_look_protects_the_family(node):

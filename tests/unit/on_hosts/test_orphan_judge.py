@@ -239,7 +239,7 @@ def test_one_job_leaves_one_leak_whatever_gave_its_parts_away(node):
     assert set(finding.holds) == {*(one.process.identity for one in suspects), node.sandbox}
 
 
-def test_what_a_doomed_starter_holds_waits_for_it(node):
+def test_what_a_leaked_starter_holds_waits_for_it(node):
     own = starter(node.starter_pid)
     (family,) = families_in(node.snapshot([detached(node.mounted)], [own]), {own.process.identity: "ghost"})
     assert (family.ruling.verdict, family.ruling.held_by) == ("leak", "ghost")

@@ -5,17 +5,18 @@ import json
 import os
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import quarantine
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.clearing import Clearing
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import cleaner, quarantine
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.expiry import judge_item
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.quarantine import Item, Quarantine
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import Queue
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.roots import Root
+from unit.leaks import clear
 from unit.on_hosts.daemon_data import each_version, recorded
 
 ELSEWHERE = Config({"SPOOL": "/var/spool/condor"})
@@ -195,9 +196,11 @@ def test_expiry(waited, jobs, expected):
 
 
 @pytest.mark.parametrize(("jobs", "is_left"), [([], False), ([(7, 0)], True)])
-def test_the_queue_is_asked_again_before_a_purge(kept, spool, jobs, is_left):
+def test_the_queue_is_asked_again_before_a_purge(kept, spool, monkeypatch, jobs, is_left):
     queue = Queue("ap1", 1, 100, 1, frozenset(), frozenset())
-    expired = judge_item(kept.items()[0], Root(str(spool), (), ()), [queue], retention=0)
-    clearing = Clearing(kept, lambda: [queue._replace(jobs=frozenset(jobs))], frozenset(), keeps=True)
-    (ended,) = clearing.run([expired], [queue])
+    answers = iter([queue, queue._replace(jobs=frozenset(jobs))])
+    monkeypatch.setattr(cleaner, "queues_of", lambda *__: [next(answers)])
+    settings = {"roots_are_private": True, "min_age": 0, "quarantine": 0, "earlier_queue": False}
+    root = cleaner.RootCleaner(SimpleNamespace(machine="ap1", config=Config({})), Root(str(spool), (), ()), settings)
+    (ended,) = clear(root, [one for one in root.look({}).findings if one.reason == "quarantine_expired"])
     assert (bool(kept.items()), ended.outcome) == (is_left, "none" if is_left else "cleared")

@@ -1,20 +1,18 @@
 """Which names in a spool are HTCondor's, and which of them a queue still needs."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import mounts, schedd
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import judge, roots
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.clearing import Clearing
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import cleaner, judge, roots
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.counter import Counters
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.quarantine import Quarantine
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import (
     Entry,
     Queue,
@@ -22,6 +20,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.r
     recognise,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.scan import Scan
+from unit.leaks import clear
 from unit.on_hosts.daemon_data import each_version, recorded, seeded
 
 BORN = 1000
@@ -141,23 +140,30 @@ def test_counter_is_searched_for_only_when_it_may_have_moved(version, tmp_path, 
         ("folder replaced", ("kept", "none")),
     ],
 )
-def test_last_look_before_deleting(tmp_path, meanwhile, expected):
+def test_last_look_before_deleting(tmp_path, monkeypatch, meanwhile, expected):
     sandbox, log = tmp_path / "7/0/cluster7.proc0.subproc0", tmp_path / "job_queue.log"
     sandbox.mkdir(parents=True)
     log.write_text(f"107 1\n103 0.0 NextClusterNum {1 if meanwhile == 'counter wrapped' else 100}\n")
-    (scanned,), before = Scan(tmp_path).entries, queue(queue_log=str(log))
+    before = queue(queue_log=str(log))
+    settings = {"roots_are_private": True, "min_age": 0, "quarantine": 0, "earlier_queue": False}
+    spool = cleaner.RootCleaner(
+        SimpleNamespace(machine="ap1", config=Config({})), roots.Root(str(tmp_path), (), ()), settings
+    )
+    monkeypatch.setattr(cleaner, "queues_of", lambda *__: [before])
+    (leak,) = spool.look({}).findings
+    assert leak.is_due
     if meanwhile == "folder replaced":
         sandbox.rename(tmp_path / "aside")
         sandbox.mkdir()
 
-    def ask():
+    def ask(*__):
         if meanwhile == "schedd is down":
             raise NoAnswerError("down")
         changes = {"job is back": {"jobs": {(7, 0)}}, "queue is new": {"birthdate": BORN + 1}}
         return [before._replace(**changes.get(meanwhile, {}))]
 
-    leak = Finding("1", "spool", str(sandbox), "leak", "sandbox", "", thing=scanned)
-    (ended,) = Clearing(Quarantine(str(tmp_path), Config({})), ask, frozenset({"7"}), keeps=False).run([leak], [before])
+    monkeypatch.setattr(cleaner, "queues_of", ask)
+    (ended,) = clear(spool, [leak])
     assert (ended.verdict, ended.outcome) == expected
     assert sandbox.exists() == (tmp_path / "7").exists() == (meanwhile != "nothing")
 

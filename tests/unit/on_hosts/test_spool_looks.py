@@ -9,6 +9,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config i
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import cleaner
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import Queue
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.roots import Root
+from unit.leaks import clear
 
 SETTINGS = {"roots_are_private": True, "min_age": 0, "quarantine": 0, "earlier_queue": False}
 FIRST, SECOND, LIVE = (
@@ -43,7 +44,7 @@ def findings(scene):
 def test_what_is_unchanged_is_confirmed_and_goes_with_its_hash_directories(scene):
     again = findings(scene)
     assert (again, scene.healthy) == (scene.before, 1)
-    assert [one.outcome for one in scene.cleaner.clear(list(again.values()))] == ["cleared"] * 2
+    assert [one.outcome for one in clear(scene.cleaner, list(again.values()))] == ["cleared"] * 2
     assert sorted(os.listdir(scene.root)) == ["8", "job_queue.log"]
 
 

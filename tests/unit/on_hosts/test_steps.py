@@ -6,37 +6,35 @@ import threading
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import lock, results
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.cleaner import Cleaner
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Cost, Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Cost, Look
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.parts import Parts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.policy import Budget, Policy
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.steps import Chore, Sweep
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.steps import Sweep, SweptKind
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
+from unit.leaks import finding as leak
 
 
-def leak(name, **fields):
-    return Finding(**{"id": name, "kind": "k", "subject": name, "job": name, **fields}, **SAID)
-
-
-SAID = {"verdict": "leak", "reason": "job_gone", "evidence": "Its job is gone."}
-
-
-class Playback:
+class Playback(Cleaner):
     """Each look gives the next list of findings, or raises it; the last one repeats."""
 
     def __init__(self, *looks, alive=100, breaks_after=None):
         self.looks, self.alive, self.breaks_after, self.acted_on = list(looks), alive, breaks_after, []
 
-    def look(self, doomed):
-        self.doomed = dict(doomed)
+    def look(self, leaked):
+        self.leaked = dict(leaked)
         found = self.looks.pop(0) if len(self.looks) > 1 else self.looks[0]
         if isinstance(found, Exception):
             raise found
         return Look(list(found), self.alive, {"": self.alive})
 
-    def clear(self, leaks):
-        for one in leaks:
+    def look_again(self, leaks):
+        return lambda one: one
+
+    def act(self, due):
+        for one in due:
             if len(self.acted_on) == self.breaks_after:
                 raise OSError("disk on fire")
             self.acted_on.append(one.id)
@@ -45,7 +43,11 @@ class Playback:
 
 def sweep_of(*cleaners, deadline=30, rules=(), budget=(10, 50), min_age=0, **policy):
     chosen = Policy(min_age, Exclusions("exclude", rules), Budget(*budget), **policy)
-    return Sweep([Chore(f"k{n}", lambda one=one: one, chosen) for n, one in enumerate(cleaners)], "host", deadline)
+    return Sweep(
+        [SweptKind(f"k{n}", lambda one=one: one, chosen, may_clear=True) for n, one in enumerate(cleaners)],
+        "host",
+        deadline,
+    )
 
 
 @pytest.fixture
@@ -102,7 +104,7 @@ def test_a_failed_second_look_is_unknown_and_stops_no_other_kind(run, error, rea
 
 def test_a_part_that_hangs_is_unknown_and_stops_no_other():
     release, hanging = threading.Event(), Playback([])
-    hanging.look = lambda doomed: release.wait()
+    hanging.look = lambda leaked: release.wait()
     look = Parts("k", "host", {"nfs": hanging, "local": Playback([leak("a")])}, deadline=2).look({})
     release.set()
     assert [(one.subject, one.verdict) for one in look.findings] == [("nfs", "unknown"), ("a", "leak")]
@@ -141,21 +143,21 @@ def test_young_excluded_and_unlisted_leaks_stay(run):
 def test_what_a_leak_holds_waits_for_it(run):
     holder, held = Playback([leak("ghost", holds=("starter",))]), Playback([leak("child", held_by="ghost")])
     assert run(holder, held, clear=["k1"])["child"].outcome_reason == "holder_remains"
-    assert held.doomed == {"starter": "ghost"}
+    assert held.leaked == {"starter": "ghost"}
     assert run(holder, held)["child"].outcome == "cleared"
 
 
-def test_an_excluded_leak_dooms_nothing(run):
+def test_an_excluded_leak_makes_no_leak_of_what_it_holds(run):
     later = Playback([])
     run(Playback([leak("ghost", owner="bob", holds=("starter",))]), later, rules=[{"owner": "bob"}])
-    assert later.doomed == {}
+    assert later.leaked == {}
 
 
-def test_a_rehearsal_names_the_same_leaks_and_acts_on_none():
+def test_check_mode_names_the_same_leaks_and_acts_on_none():
     cleaners = Playback([leak("ghost")]), Playback([leak("child", held_by="ghost"), leak("b", held_by="other")])
     sweep = sweep_of(*cleaners)
     looks = sweep.prove(0)
-    sweep.rehearse(looks, list(looks))
+    sweep.mark_would_clear(looks, list(looks))
     assert (
         results.effects_of(looks, 10)["diff"]["before"]
         == "k ghost (no owner, job_gone)\nk child (no owner, job_gone)\n"

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding, Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Look
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
@@ -22,6 +22,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.strande
     observer,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stuck_node import cleaner as stuck
+from unit.leaks import clear, finding
 
 NODE = "ep1.pool.test"
 SCHEDD = Identity("ap1.pool.test", "ap1.pool.test", 1, 10**9)
@@ -35,7 +36,8 @@ def condor(**knobs):
 
 
 def settings(*rules):
-    return {**options.read(options.SWEEP, {"exclude": list(rules)}), "grace": 0, "min_age": 0, "alternate_roots": []}
+    limits = options.limits(min_age="0", budget_count=10, budget_percent=50)
+    return {**options.read({**options.SWEEP, **limits}, {"exclude": list(rules)}), "grace": 0, "alternate_roots": []}
 
 
 @pytest.fixture
@@ -91,7 +93,7 @@ def test_parallel_job_may_be_a_stranded_starters_although_the_new_startd_has_one
 def test_schedd_that_a_shared_spool_names_is_left_to_its_own_host(monkeypatch):
     monkeypatch.setattr(schedds.OwnSchedd, "schedd", SimpleNamespace(jobs=lambda *__: [], identity=lambda: SCHEDD))
     with pytest.raises(NoAnswerError, match="runs on ap1"):
-        schedds.OwnSchedd(condor(), condor(FULL_HOSTNAME="ap2.pool.test"), {}).jobs([], "true")
+        removed.RemovedJobs(condor(), condor(FULL_HOSTNAME="ap2.pool.test"), {}).jobs([], "true")
 
 
 def stranded_finding(root, rule, slot="slot1_1"):
@@ -99,8 +101,8 @@ def stranded_finding(root, rule, slot="slot1_1"):
     lost = judge.Stranded(process, 20, slot, "ap1", f"{root.resolve()}/dir_9", False)
     job = {"Owner": "alice", "JobStatus": 3, "JobCurrentStartDate": SCHEDD.now - 20}
     starters = cleaner.StrandedStarters(condor(STARTD_NAME="gpu"), settings(rule))
-    finding = starters._finding(lost, [judge.Answer(SCHEDD, [job])], ProcessTable(), site(root))
-    return options.policy_of(settings(rule)).screen(finding)
+    found = starters._finding(lost, [judge.Answer(SCHEDD, [job])], ProcessTable(), site(root))
+    return options.policy_of(settings(rule)).screen(found)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +154,7 @@ def test_startd_that_does_not_answer_is_dead_only_if_the_collector_misses_it_too
     assert (schedds.ask_peers(condor(), [{"RemoteHost": f"slot1_1@{NODE}"}])[NODE] is None) == is_dead
 
 
-LEAK = Finding("id", "kind", "subject", "leak", "job_gone", "", thing=Process(NO_SUCH_PID, 5, 1, "condor_starter", "S"))
+LEAK = finding("id", thing=Process(NO_SUCH_PID, 5, 1, "condor_starter", "S"))
 CLEANERS = {
     "stranded": lambda: cleaner.StrandedStarters(condor(), settings()),
     "dead": lambda: DeadNodes(condor(), settings()),
@@ -172,17 +174,17 @@ CLEANERS = {
 def test_last_look_stops_the_action(monkeypatch, kind, now):
     one = CLEANERS[kind]()
     monkeypatch.setattr(one, "look", lambda __: Look(now))
-    assert [(ended.verdict, ended.outcome) for ended in one.clear([LEAK])] == [("kept", "none")]
+    assert [(ended.verdict, ended.outcome) for ended in clear(one, [LEAK])] == [("kept", "none")]
 
 
 @pytest.mark.parametrize("kind", CLEANERS)
 def test_last_look_without_an_answer_is_unknown(monkeypatch, kind):
-    def fail(doomed):
+    def fail(leaked):
         raise NoAnswerError("late")
 
     one = CLEANERS[kind]()
     monkeypatch.setattr(one, "look", fail)
-    assert [(ended.verdict, ended.outcome) for ended in one.clear([LEAK])] == [("unknown", "none")]
+    assert [(ended.verdict, ended.outcome) for ended in clear(one, [LEAK])] == [("unknown", "none")]
 
 
 @pytest.fixture
@@ -195,7 +197,7 @@ def unreaped(monkeypatch):
     def look(pid, is_reaped=False):
         monkeypatch.setattr(stuck.Startd, "of", lambda *__: SimpleNamespace(pid=pid))
         monkeypatch.setattr(processes, "current", lambda process: None if is_reaped else process)
-        return [finding.reason for finding in stuck.StuckNode(condor(), {}).look({}).findings]
+        return [one.reason for one in stuck.StuckNode(condor(), {}).look({}).findings]
 
     return look
 

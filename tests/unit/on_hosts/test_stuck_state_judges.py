@@ -208,8 +208,8 @@ surroundings = st.builds(
 
 @seeded
 @given(surroundings, st.sets(st.sampled_from([*(f"{pid}@5" for pid in range(1, 7)), "/execute/dir_9"])))
-def test_a_sandbox_is_free_to_go_only_if_nothing_at_all_is_around_it(around, doomed):
-    ruling = execute.judge(Sandbox("/execute", "dir_9", 1, 0), around, dict.fromkeys(doomed, "a leak"))
+def test_a_sandbox_is_free_to_go_only_if_nothing_at_all_is_around_it(around, leaked):
+    ruling = execute.judge(Sandbox("/execute", "dir_9", 1, 0), around, dict.fromkeys(leaked, "a leak"))
     assert bool(ruling and ruling.verdict == "leak" and not ruling.held_by) == (around == Surroundings())
     if ruling and ruling.held_by:
-        assert doomed and not around.mount_points
+        assert leaked and not around.mount_points

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Callable
 
+from ..._core.cleaner import Cleaner
 from ..._core.findings import Finding, Look, stable_id
 from ..._core.options import Options
 from ..._host.installation import Installation
@@ -16,22 +17,19 @@ Examine = Callable[[Installation, Mapping[str, Any]], Look]
 
 
 @dataclass(frozen=True)
-class Advisor:
+class Advisor(Cleaner):
     examine: Examine
     condor: Installation
     settings: Mapping[str, Any]
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         return self.examine(self.condor, self.settings)
-
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        return iter(leaks)
 
 
 def advice_kind(
     name: str, title: str, daemons: tuple[str, ...], examine: Examine, options: Options | None = None
 ) -> Kind:
-    return Kind(name, title, daemons, options or {}, partial(Advisor, examine), clearing="never")
+    return Kind(name, title, daemons, options or {}, partial(Advisor, examine))
 
 
 def advice(kind: str, host: str, subject: str, reason: str, evidence: str, **details: Any) -> Finding:

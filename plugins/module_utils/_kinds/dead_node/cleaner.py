@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..._core import options
+from ..._core.cleaner import Cleaner, Due
 from ..._core.findings import Finding, Look
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
@@ -17,7 +18,6 @@ from ..._host.remote_startds import answering_slots
 from ..advice import prevention
 from ..kind import Kind, PoolCheck
 from ..shared.claims import claims_in
-from ..shared.last_look import last_look
 from ..shared.queues import about_these, ask_schedds
 from ..shared.slot_ads import Node, nodes_in, usual_silence
 from .judge import KIND, id_of, judge
@@ -25,12 +25,12 @@ from .judge import KIND, id_of, judge
 COLLECTOR_SECONDS = 15
 
 
-class DeadNodes:
+class DeadNodes(Cleaner):
     def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
         self._condor = condor
         self._collectors = Collectors(condor)
 
-    def census(self) -> tuple[list[Node], Look]:
+    def silent_nodes(self) -> tuple[list[Node], Look]:
         """The silent nodes, and a look at the others."""
         ads = self._collectors.slots()
         nodes = nodes_in(ads, self._collectors.latest_update(ads))
@@ -38,19 +38,17 @@ class DeadNodes:
         silent = [node for node in nodes if node.silence > patience]
         return silent, Look([], len(nodes) - len(silent), {"the pool": len(nodes) - len(silent)})
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
-        silent, look = self.census()
+    def look(self, leaked: Mapping[str, str]) -> Look:
+        silent, look = self.silent_nodes()
         answers = answering_slots(self._condor, [node.address for node in silent])
         claims = [claim for node in silent if node.address not in answers for claim in claims_in(node.ads)]
         queues = ask_schedds(self._condor, self._collectors.schedds(), claims, about_these) if claims else {}
         look.findings = [finding for node in silent for finding in judge(node, node.address in answers, queues)]
         return look
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        due, spared = last_look(self, leaks)
-        yield from spared
+    def act(self, due: Due) -> Iterator[Finding]:
         sent = []
-        for leak in due:
+        for leak in list(due):  # one last look for all, since each look waits for the dead nodes to answer
             try:
                 self._collectors.invalidate_slot(leak.subject, text(leak.thing, "MyAddress"))
                 sent.append(leak)
@@ -77,7 +75,7 @@ class DeadNodes:
 
 
 def _settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | None]:
-    silent, look = DeadNodes(condor, {}).census()
+    silent, look = DeadNodes(condor, {}).silent_nodes()
     return dict.fromkeys(hosts, None if silent else look)
 
 

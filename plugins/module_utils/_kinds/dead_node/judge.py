@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..._core.findings import Finding, Traits, Verdict, stable_id
+from ..._core.findings import DOES_NOT_APPLY, Finding, Traits, Verdict, stable_id
 from ..._core.text import span
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
@@ -62,7 +62,7 @@ def _finding(node: Node, ad: Ad, verdict: Verdict, reason: str, words: str) -> F
         verdict=verdict,
         reason=reason,
         evidence=f"{silent} {words}" if reason == "startd_answers" else f"{silent} Its startd does not answer. {words}",
-        owner=text(ad, "RemoteUser") or None,
+        owner=text(ad, "RemoteUser") or DOES_NOT_APPLY,  # a slot that nobody has claimed
         age_seconds=node.silence,
         cost=charge_for(ad),
         details={
@@ -71,7 +71,7 @@ def _finding(node: Node, ad: Ad, verdict: Verdict, reason: str, words: str) -> F
             "schedd": schedd_of(ad) or None,
             "accounting_group": text(ad, "AccountingGroup") or None,
         },
-        traits=Traits(slots=(name,)),
+        traits=Traits(slots=(name,), commands=(), paths=()),
         job=node.name,
         scope="the pool",
         thing=ad,

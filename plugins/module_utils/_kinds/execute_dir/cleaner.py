@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..._core import options
-from ..._core.findings import Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.cleaner import Cleaner, Due, LastLook
+from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._core.parts import Parts
 from ..._core.policy import Budget
 from ..._errors import NoAnswerError
@@ -22,11 +23,10 @@ from . import observer
 from .judge import Ruling, judge
 from .records import KIND, Sandbox, Surroundings
 
-LOOK_LIFETIME_SECONDS = 10
 VOUCH = "if only this host uses it, set roots_are_private (condor_cleanup_execute_dir_roots_are_private)"
 
 
-class RootCleaner:
+class RootCleaner(Cleaner):
     """The sandboxes in one execute root."""
 
     def __init__(self, host: str, root: ExecuteRoot, site: Site, is_private: bool) -> None:
@@ -36,12 +36,12 @@ class RootCleaner:
         self._is_private = is_private
         self._sizes: dict[Sandbox, int] = {}
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         require_root()
         sandboxes = [one for one in observer.sandboxes_in(self._root.resolved) if not self._holds_a_root(one)]
         if not processes.HAS_PSUTIL and not all(self._starter(sandbox) for sandbox in sandboxes):
             return Look([unchecked(KIND, self._host, self._root.resolved, "no_psutil", processes.NO_PSUTIL)])
-        rulings = self._rulings(sandboxes, doomed)
+        rulings = self._rulings(sandboxes, leaked)
         findings = [self._finding(sandbox, ruling) for sandbox, ruling in rulings.items()]
         healthy = len(sandboxes) - len(rulings)
         return Look(findings, healthy, {"": healthy})
@@ -54,7 +54,7 @@ class RootCleaner:
     def _starter(self, sandbox: Sandbox) -> processes.Process | None:
         return observer.starter_of(sandbox, self._site.daemon_uids)
 
-    def _rulings(self, sandboxes: Sequence[Sandbox], doomed: Mapping[str, str]) -> dict[Sandbox, Ruling]:
+    def _rulings(self, sandboxes: Sequence[Sandbox], leaked: Mapping[str, str]) -> dict[Sandbox, Ruling]:
         starters = {sandbox: self._starter(sandbox) for sandbox in sandboxes}
         # A starter removes its sandbox before it exits, so one that is missing by now has just ended well.
         abandoned = [one for one in sandboxes if not starters[one] and os.path.lexists(one.path)]
@@ -63,11 +63,14 @@ class RootCleaner:
             raise NoAnswerError(f"other hosts' starters may use this {mount.type} file system; {VOUCH}")
         around = observer.surroundings(self._root, abandoned)
         for sandbox, starter in starters.items():
-            if starter and starter.identity in doomed:
+            if starter and starter.identity in leaked:
                 around[sandbox] = Surroundings(starter, mount_points=observer.mount_points_in(sandbox))
-        return {sandbox: ruling for sandbox in around if (ruling := judge(sandbox, around[sandbox], doomed))}
+        return {sandbox: ruling for sandbox in around if (ruling := judge(sandbox, around[sandbox], leaked))}
 
     def _finding(self, sandbox: Sandbox, ruling: Ruling) -> Finding:
+        owner = _owner(sandbox)
+        if owner is None and ruling.verdict == "leak" and not _is_gone(sandbox):
+            ruling = Ruling("unknown", "no_answer", f"{ruling.words} But it cannot be opened to see whose it is.")
         return Finding(
             id=stable_id(KIND, self._host, sandbox.path, sandbox.inode),
             kind=KIND,
@@ -75,13 +78,13 @@ class RootCleaner:
             verdict=ruling.verdict,
             reason=ruling.reason,
             evidence=ruling.words,
-            owner=_owner(sandbox),
+            owner=owner or DOES_NOT_APPLY,  # a leak without one has just gone
             # What holds it has passed a minimum age of its own, and may still be writing there.
-            age_seconds=None if ruling.held_by else max(0, int(time.time() - observer.last_change(sandbox))),
+            age_seconds=DOES_NOT_APPLY if ruling.held_by else max(0, int(time.time() - observer.last_change(sandbox))),
             cost=Cost(disk_bytes=self._size(sandbox)),
             details={"root": sandbox.root, "starter_pid": sandbox.starter_pid},
             held_by=ruling.held_by,
-            traits=Traits(paths=(sandbox.path, os.path.join(self._root.path, sandbox.name))),
+            traits=Traits(slots=(), commands=(), paths=(sandbox.path, os.path.join(self._root.path, sandbox.name))),
             job=sandbox.path,
             thing=sandbox,
         )
@@ -93,33 +96,43 @@ class RootCleaner:
                 self._sizes[sandbox] = trees.measure(root, sandbox.name)
         return self._sizes[sandbox]
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        rulings: dict[Sandbox, Ruling] = {}
-        looked_at = -float("inf")
-        for index, leak in enumerate(leaks):
-            try:
-                if time.monotonic() - looked_at > LOOK_LIFETIME_SECONDS:  # removing a large one takes long
-                    rulings, looked_at = self._rulings([one.thing for one in leaks[index:]], {}), time.monotonic()
-            except (NoAnswerError, OSError) as error:
-                yield from (waiting.unanswered(error) for waiting in leaks[index:])
-                return
-            yield self._remove(leak, rulings.get(leak.thing))
+    def look_again(self, leaks: Sequence[Finding]) -> LastLook:
+        """At these sandboxes alone, and without measuring them again."""
+        rulings = self._rulings([leak.thing for leak in leaks], {})
 
-    def _remove(self, leak: Finding, ruling: Ruling | None) -> Finding:
+        def as_it_stands(leak: Finding) -> Finding:
+            ruling = rulings.get(leak.thing)
+            if ruling is None:
+                return leak.gone() if _is_gone(leak.thing) else leak.changed()
+            if ruling.verdict != "leak":
+                return leak.judged(ruling.verdict, ruling.reason, f"At the last look: {ruling.words}")
+            return leak
+
+        return as_it_stands
+
+    def act(self, due: Due) -> Iterator[Finding]:
+        return map(self._remove, due)
+
+    def _remove(self, leak: Finding) -> Finding:
         sandbox: Sandbox = leak.thing
         try:
             with trees.opened(sandbox.root) as root:
-                is_same = os.lstat(sandbox.name, dir_fd=root).st_ino == sandbox.inode
-                if not is_same or ruling is None or self._starter(sandbox):
+                if os.lstat(sandbox.name, dir_fd=root).st_ino != sandbox.inode or self._starter(sandbox):
                     return leak.changed()
-                if ruling.verdict != "leak":
-                    return leak.judged(ruling.verdict, ruling.reason, f"At the last look: {ruling.words}")
                 trees.remove(root, sandbox.name)
         except FileNotFoundError:
             return leak.gone()
         except OSError as error:
             return leak.ended("failed", "not_removed", f"{error}.")
         return leak.ended("cleared", "deleted")
+
+
+def _is_gone(sandbox: Sandbox) -> bool:
+    try:
+        os.lstat(sandbox.path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def _owner(sandbox: Sandbox) -> str | None:
@@ -151,6 +164,7 @@ EXECUTE_DIR = Kind(
     },
     pool_budget=Budget(1000, 25),
     cleaner=cleaner,
+    clearing="by_default",
     held_by=("ghost_slot", "stranded_starter", "orphan_proc"),
     min_age_about="How long ago a leftover sandbox must have last changed.",
     budget_counts="leftover sandboxes",

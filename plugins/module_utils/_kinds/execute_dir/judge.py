@@ -16,16 +16,16 @@ class Ruling(NamedTuple):
     held_by: str | None = None
 
 
-def judge(sandbox: Sandbox, around: Surroundings, doomed: Mapping[str, str]) -> Ruling | None:
+def judge(sandbox: Sandbox, around: Surroundings, leaked: Mapping[str, str]) -> Ruling | None:
     """None while its starter lives, which covers file transfers and hooks."""
-    if around.starter and around.starter.identity not in doomed:
+    if around.starter and around.starter.identity not in leaked:
         return None
     gone = f"Its starter, pid {sandbox.starter_pid}, is {'itself a leak' if around.starter else 'gone'}."
     if around.mount_points:
         return Ruling("advice", "holds_mount", f"{gone} But it has a mount, {around.mount_points[0]}. Unmount that.")
     if around.starter:
-        return Ruling("leak", "starter_leaked", gone, doomed[around.starter.identity])
-    holders = [_leak_of(user, sandbox, doomed) for user in around.users]
+        return Ruling("leak", "starter_leaked", gone, leaked[around.starter.identity])
+    holders = [_leak_of(user, sandbox, leaked) for user in around.users]
     for user in (user for user, holder in zip(around.users, holders) if holder is None):
         return Ruling("kept", "in_use", f"{gone} But {user.process.name}, pid {user.process.pid}, is using it.")
     for process in around.unreadable:
@@ -35,6 +35,6 @@ def judge(sandbox: Sandbox, around: Surroundings, doomed: Mapping[str, str]) -> 
     return Ruling("leak", "starter_gone", f"{gone} No process is using it, and nothing is mounted in it.")
 
 
-def _leak_of(user: User, sandbox: Sandbox, doomed: Mapping[str, str]) -> str | None:
+def _leak_of(user: User, sandbox: Sandbox, leaked: Mapping[str, str]) -> str | None:
     """A forking family has new members at each look. This only predicts: nothing in use is ever removed."""
-    return doomed.get(user.process.identity) or (doomed.get(sandbox.path) if user.is_of_a_job else None)
+    return leaked.get(user.process.identity) or (leaked.get(sandbox.path) if user.is_of_a_job else None)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..._core import options
+from ..._core.cleaner import Cleaner, Due
 from ..._core.exclusions import Exclusions
 from ..._core.findings import Finding, Look, unchecked
 from ..._core.parts import Parts
@@ -35,8 +36,10 @@ COLLECTOR_SECONDS = 15
 COLLECTOR_ADS = "slot ads in the collector"
 
 
-class StartdCleaner:
+class StartdCleaner(Cleaner):
     """The ghosts of one startd."""
+
+    _startd: Startd  # the one that the latest look asked
 
     def __init__(self, condor: Installation, daemon: Daemon, exclusions: Exclusions) -> None:
         self._condor = condor
@@ -48,9 +51,9 @@ class StartdCleaner:
         vacate_seconds = (daemon.config.integer("MachineMaxVacateTime") or DAY) + self._killing_seconds
         self._node = Node(vacate_seconds, self._hook_seconds is not None, exclusions.looks_at("command", "path"))
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         """The slots, then their schedds, then the slots again: a job may have ended while its schedd answered."""
-        startd = Startd.of(self._condor, self._daemon)
+        startd = self._startd = Startd.of(self._condor, self._daemon)
         before = claims_in(startd.slots())
         queues = self._queues(before)
         look = Look()
@@ -83,25 +86,17 @@ class StartdCleaner:
         finding = judge.judge(claim, queue, starter, self._node)
         return finding and finding._replace(thing=Ghost(finding, claim, process))
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        try:
-            now = {finding.id: finding for finding in self.look({}).findings}
-            startd = Startd.of(self._condor, self._daemon)
-        except NoAnswerError as error:
-            yield from (leak.unanswered(error) for leak in leaks)
-            return
-        unasked = [finding for finding in now.values() if finding.subject == COLLECTOR_ADS]
-        ghosts, ads = [], []
-        for leak in leaks:
-            again = now.get(leak.id)
-            if again is None and unasked and not isinstance(leak.thing, Ghost):
-                yield leak.judged("unknown", "no_answer", unasked[0].evidence)
-            elif again is None or (again.verdict, again.before_queue) != ("leak", leak.before_queue):
-                yield again if again and again.verdict != "leak" else leak.changed()
-            elif isinstance(again.thing, Ghost):
-                ghosts.append(replace(again.thing, finding=leak))
-            else:
-                ads.append(leak)
+    def not_found(self, leak: Finding, look: Look) -> Finding:
+        unasked = [finding for finding in look.findings if finding.subject == COLLECTOR_ADS]
+        if unasked and not isinstance(leak.thing, Ghost):
+            return leak.judged("unknown", "no_answer", unasked[0].evidence)
+        return leak.changed()
+
+    def act(self, due: Due) -> Iterator[Finding]:
+        leaks = list(due)
+        startd = self._startd
+        ghosts = [replace(leak.thing, finding=leak) for leak in leaks if isinstance(leak.thing, Ghost)]
+        ads = [leak for leak in leaks if not isinstance(leak.thing, Ghost)]
         yield from self._invalidate(startd, ads)
         patience = min(self._killing_seconds, LONGEST_VACATE_SECONDS) + VACATE_MARGIN_SECONDS
         yield from self._confirm_in_collector(startd, list(Ladder(startd, patience).free(ghosts)))
@@ -170,6 +165,7 @@ GHOST_SLOT = Kind(
     pool_budget=Budget(50, 10),
     prevention=prevention.of_ghost_slot,
     cleaner=cleaner,
+    clearing="by_default",
     pool_check=PoolCheck(pool_check.describe, pool_check.settle, elsewhere.count),
     min_age_about="How long the job must have been on its slot. For a stale ad, how long ago the startd wrote it.",
 )

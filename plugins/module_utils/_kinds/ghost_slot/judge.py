@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._core.findings import Finding, Traits, Verdict, stable_id
+from ..._core.findings import DOES_NOT_APPLY, Finding, Traits, Verdict, stable_id
 from ..._core.text import counted, span
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
@@ -84,7 +84,7 @@ def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: st
         verdict=verdict,
         reason=reason,
         evidence=f"{held} {words}",
-        owner=claim.user or None,
+        owner=claim.user or DOES_NOT_APPLY,
         age_seconds=claim.age,
         cost=claim.cost,
         details={
@@ -123,14 +123,14 @@ def _stale_ad(ad: Ad, now: int) -> Finding:
         verdict="leak",
         reason="stale_ad",
         evidence=f"The collector lists this slot as {text(ad, 'State')}, but the running startd has no such slot.",
-        owner=text(ad, "RemoteUser") or None,
+        owner=text(ad, "RemoteUser") or DOES_NOT_APPLY,  # a slot that nobody had claimed
         age_seconds=max(0, now - written),
         cost=charge_for(ad),
         details={
             "global_job_id": text(ad, "GlobalJobId") or None,
             "accounting_group": text(ad, "AccountingGroup") or None,
         },
-        traits=Traits(slots=(name,)),
-        job=text(ad, "GlobalJobId") or None,
+        traits=Traits(slots=(name,), commands=(), paths=()),
+        job=text(ad, "GlobalJobId") or DOES_NOT_APPLY,  # an ad without a job counts against no budget
         thing=ad,
     )

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ..._core import options
+from ..._core.cleaner import Cleaner, Due, LastLook
 from ..._core.findings import Finding, Look, unchecked
 from ..._core.policy import Budget
 from ..._core.text import counted
@@ -24,45 +25,52 @@ from .observer import Observer
 from .records import KIND
 
 
-class OrphanProcesses:
+class OrphanProcesses(Cleaner):
+    _observer: Observer  # of the last look
+
     def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
         self._condor = condor
         self._host = condor.machine
         self._grace: float = settings["grace"]
-        self._exclusions = settings["exclude"]
 
     @cached_property
     def _site(self) -> Site:
         return site_of(self._condor)
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         if not processes.HAS_PSUTIL:
             return Look([unchecked(KIND, self._host, "processes", "no_psutil", processes.NO_PSUTIL)])
         require_root()
         observer = Observer(self._site)
         snapshot = observer.snapshot()
-        findings = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, doomed)]
+        findings = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, leaked)]
         for process in observer.unreadable.values():
             why = f"{process.name} hangs, or may not be inspected"
             findings.append(unchecked(KIND, self._host, f"pid {process.pid}", "no_answer", why))
         listed = sum(finding.details.get("processes", 1) for finding in findings)
         return Look(findings, max(0, len(observer.table.by_pid) - listed), {"": len(snapshot.starters)})
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        observer = Observer(self._site)
-        snapshot = observer.snapshot()
+    def look_again(self, leaks: Sequence[Finding]) -> LastLook:
+        """By job, since a family's id changes with its members."""
+        self._observer = Observer(self._site)
+        snapshot = self._observer.snapshot()
         now = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, {})]
-        due = {}
-        for leak in leaks:
+
+        def as_it_stands(leak: Finding) -> Finding:
             same_job = [finding for finding in now if finding.job == leak.job]
-            convicted = [finding for finding in same_job if finding.verdict == "leak"]
-            if any(map(self._exclusions.matching, convicted)) or (same_job and not convicted):
-                yield leak.changed()
-            else:  # even if none is in sight: a forking family can slip through one snapshot
-                due[str(leak.job)] = leak
-        ending = Ending(observer, due)
+            if not same_job:
+                return leak  # still due: a forking family can slip through one snapshot
+            return next((one._replace(id=leak.id) for one in same_job if one.verdict == "leak"), leak.changed())
+
+        return as_it_stands
+
+    def act(self, due: Due) -> Iterator[Finding]:
+        leaks = {str(leak.job): leak for leak in due}
+        if not leaks:
+            return
+        ending = Ending(self._observer, leaks)
         ending.run(self._grace)
-        for job, leak in due.items():
+        for job, leak in leaks.items():
             yield _outcome(leak, ending.survivors.get(job, []), ending.last_signal.get(job))
 
 
@@ -89,6 +97,7 @@ ORPHAN_PROC = Kind(
     pool_budget=Budget(200, 25),
     prevention=prevention.of_orphan_proc,
     cleaner=OrphanProcesses,
+    clearing="by_default",
     held_by=("ghost_slot", "stranded_starter"),
     min_age_about="How long ago the job must have ended. If the kernel does not tell, the age of its oldest process.",
 )

@@ -20,7 +20,7 @@ CHASE_POLL_SECONDS = 0.002
 
 
 class Ending:
-    """Every process that gets a signal was convicted by the judge, or descends from one that was."""
+    """Every process that gets a signal was judged to be a leak, or descends from one that was."""
 
     def __init__(self, observer: Observer, jobs: Collection[str]) -> None:
         self._observer = observer

@@ -27,10 +27,10 @@ class Family(NamedTuple):
         return sorted(alive, key=lambda member: (member.start, member.pid))
 
 
-def families_in(snapshot: Snapshot, doomed: Mapping[str, str]) -> list[Family]:
+def families_in(snapshot: Snapshot, leaked: Mapping[str, str]) -> list[Family]:
     groups: dict[tuple[str, str, str], list[tuple[Ruling, Detached]]] = defaultdict(list)
     for suspect in snapshot.detached:
-        if ruling := judge(suspect, snapshot, doomed):
+        if ruling := judge(suspect, snapshot, leaked):
             # One job leaves one leak, whatever gave each part away: they are approved, excluded and ended together.
             sort = "" if ruling.verdict == "leak" else ruling.reason
             groups[ruling.trail.job, ruling.verdict, sort].append((ruling, suspect))
@@ -47,21 +47,21 @@ def _precedence(ruling: Ruling) -> tuple[bool, bool]:
 
 def finding_of(family: Family, boot_id: str) -> Finding:
     ruling, trail, members = family.ruling, family.ruling.trail, family.members
-    eldest = min(family.roots, key=lambda root: (root.process.start, root.process.pid))
+    oldest = min(family.roots, key=lambda root: (root.process.start, root.process.pid))
     commands = [processes.command(member) for member in members]
     command = shortened(commands[0], COMMAND_LENGTH)
-    slot = trail.slot or eldest.marks.environment.get("_CONDOR_SLOT") or None
-    ended = eldest.marks.job_ended_seconds_ago
+    slot = trail.slot or oldest.marks.environment.get("_CONDOR_SLOT") or None
+    ended = oldest.marks.job_ended_seconds_ago
     return Finding(
-        id=stable_id(KIND, boot_id, eldest.process.identity),
+        id=stable_id(KIND, boot_id, oldest.process.identity),
         lasting_id=stable_id(KIND, boot_id, trail.job, ruling.verdict),
         kind=KIND,
-        subject=f"pid {eldest.process.pid}",
+        subject=f"pid {oldest.process.pid}",
         verdict=ruling.verdict,
         reason=ruling.reason,
         evidence=f"{counted(len(members), 'process', 'processes')}, led by `{command}`. {trail.words}. {ruling.words}",
-        owner=eldest.marks.user,
-        age_seconds=int(eldest.age if ended is None else ended),
+        owner=oldest.marks.user,
+        age_seconds=int(oldest.age if ended is None else ended),
         cost=_cost(members),
         details={
             "pids": [member.pid for member in members[: processes.MOST_PIDS]],

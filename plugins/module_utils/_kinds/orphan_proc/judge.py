@@ -41,7 +41,7 @@ class Ruling(NamedTuple):
     held_by: str | None = None
 
 
-def judge(suspect: Detached, snapshot: Snapshot, doomed: Mapping[str, str]) -> Ruling | None:
+def judge(suspect: Detached, snapshot: Snapshot, leaked: Mapping[str, str]) -> Ruling | None:
     """None for a process that shows no sign of a job."""
     trail = _trail(suspect, snapshot)
     if suspect.marks.has_other_pids and not (trail and trail.reason == "mount_namespace"):
@@ -59,22 +59,22 @@ def judge(suspect: Detached, snapshot: Snapshot, doomed: Mapping[str, str]) -> R
     # Its descendants would go with it, and so would the job of any starter among them.
     below = [starter for starter in snapshot.starters if starter.process.pid in {one.pid for one in suspect.family}]
     trail = trail._replace(possible_owners=(*trail.possible_owners, *below))
-    return _judge_by_starters(trail, doomed) or _judge_left_behind(suspect, trail, doomed)
+    return _judge_by_starters(trail, leaked) or _judge_left_behind(suspect, trail, leaked)
 
 
-def _judge_by_starters(trail: Trail, doomed: Mapping[str, str]) -> Ruling | None:
+def _judge_by_starters(trail: Trail, leaked: Mapping[str, str]) -> Ruling | None:
     for starter in trail.owners:
-        if starter.process.identity not in doomed:
+        if starter.process.identity not in leaked:
             words = f"That job's starter, pid {starter.process.pid}, is still there."
             return Ruling(trail, "kept", "job_running", words)
     for starter in trail.possible_owners:
-        if starter.process.identity not in doomed:
+        if starter.process.identity not in leaked:
             words = f"It may yet belong to the job of the starter with pid {starter.process.pid}."
             return Ruling(trail, "unknown", "owner_unclear", words)
     return None
 
 
-def _judge_left_behind(suspect: Detached, trail: Trail, doomed: Mapping[str, str]) -> Ruling:
+def _judge_left_behind(suspect: Detached, trail: Trail, leaked: Mapping[str, str]) -> Ruling:
     if trail.is_weak and suspect.marks.oom_score_adj != JOB_OOM_SCORE:
         words = "That job is over, but the process lacks a job's oom_score_adj: a hook may have left it on purpose."
         return Ruling(trail, "unknown", "weak_evidence", words)
@@ -90,7 +90,7 @@ def _judge_left_behind(suspect: Detached, trail: Trail, doomed: Mapping[str, str
         return Ruling(trail, "advice", "has_terminal", words)
     for starter in (*trail.owners, *trail.possible_owners):
         words = f"Its starter, pid {starter.process.pid}, is itself part of a leak."
-        return Ruling(trail, "leak", trail.reason, words, held_by=doomed[starter.process.identity])
+        return Ruling(trail, "leak", trail.reason, words, held_by=leaked[starter.process.identity])
     return Ruling(trail, "leak", trail.reason, "No starter that could have started it is left.")
 
 
@@ -109,14 +109,14 @@ def _is_outside(suspect: Detached, snapshot: Snapshot) -> bool:
 def _trail(suspect: Detached, snapshot: Snapshot) -> Trail | None:
     """By the strongest trace alone: what the kernel keeps outranks what a process can choose."""
     # A starter's pid may have been reused. No starter is younger than what it started.
-    elders = [starter for starter in snapshot.starters if starter.process.start <= suspect.process.start]
+    older = [starter for starter in snapshot.starters if starter.process.start <= suspect.process.start]
     named = traces.named_sandboxes(suspect.marks, snapshot.site)
     if mounted := traces.mounted_sandboxes(suspect.marks, snapshot.site):
-        return _trail_by_mounts(suspect, mounted, elders, snapshot)
+        return _trail_by_mounts(suspect, mounted, older, snapshot)
     if tags := traces.tags(suspect.marks, snapshot.site):
-        return _trail_by_tag(tags[0], named, elders, snapshot)
+        return _trail_by_tag(tags[0], named, older, snapshot)
     if named:
-        return _trail_by_name(suspect, named, elders, snapshot)
+        return _trail_by_name(suspect, named, older, snapshot)
     return None
 
 
@@ -126,21 +126,21 @@ def _starters_of(sandboxes: Iterable[Sandbox], starters: Sequence[LiveStarter]) 
 
 
 def _trail_by_mounts(
-    suspect: Detached, mounted: Sequence[Sandbox], elders: Sequence[LiveStarter], snapshot: Snapshot
+    suspect: Detached, mounted: Sequence[Sandbox], older: Sequence[LiveStarter], snapshot: Snapshot
 ) -> Trail:
     own = traces.scratch_sandboxes(suspect.marks, snapshot.site)
     # A running job can mount another's sandbox, or inherit such a mount from the daemons.
-    rivals = [] if own else [starter for starter in elders if _could_have_started(starter, suspect, snapshot)]
+    rivals = [] if own else [starter for starter in older if _could_have_started(starter, suspect, snapshot)]
     path = min(own or mounted).path
     words = f"It is in the mount namespace of the job in {path}" if own else f"It has a part of {path} mounted"
-    return Trail(path, "mount_namespace", words, path, None, _starters_of(mounted, elders), rivals)
+    return Trail(path, "mount_namespace", words, path, None, _starters_of(mounted, older), rivals)
 
 
 def _trail_by_tag(
-    tag: Tag, named: Mapping[Sandbox, list[str]], elders: Sequence[LiveStarter], snapshot: Snapshot
+    tag: Tag, named: Mapping[Sandbox, list[str]], older: Sequence[LiveStarter], snapshot: Snapshot
 ) -> Trail:
-    owners, possible = [], _starters_of(named, elders)
-    for starter in elders:
+    owners, possible = [], _starters_of(named, older)
+    for starter in older:
         shown = [one for child in starter.children for one in traces.tags(child, snapshot.site) if one.type == tag.type]
         serves_its_slot = tag.slot is not None and starter.slot == tag.slot
         if tag in shown or serves_its_slot:
@@ -154,15 +154,15 @@ def _trail_by_tag(
 
 
 def _trail_by_name(
-    suspect: Detached, named: Mapping[Sandbox, list[str]], elders: Sequence[LiveStarter], snapshot: Snapshot
+    suspect: Detached, named: Mapping[Sandbox, list[str]], older: Sequence[LiveStarter], snapshot: Snapshot
 ) -> Trail:
     sandbox = max(named, key=lambda one: len(named[one]))
     ways = named[sandbox]
     # A running job can restore a saved environment, or visit another sandbox and open files there.
     is_native = len(ways) > 1 and (traces.ENVIRONMENT in ways or traces.OUTPUT in ways)
-    rivals = [starter for starter in elders if not is_native and _could_have_started(starter, suspect, snapshot)]
+    rivals = [starter for starter in older if not is_native and _could_have_started(starter, suspect, snapshot)]
     words = f"It points to {sandbox.path} by its {' and '.join(ways)}"
-    owners = _starters_of(named, elders)
+    owners = _starters_of(named, older)
     return Trail(sandbox.path, "sandbox_named", words, sandbox.path, None, owners, rivals, is_weak=True)
 
 

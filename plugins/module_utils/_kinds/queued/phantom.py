@@ -26,7 +26,7 @@ PAST_ITS_FIRST_LEASE = (
 
 
 class PhantomJobs(OwnSchedd):
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         jobs, schedd = self.jobs(ATTRIBUTES, PAST_ITS_FIRST_LEASE)
         listed = Collectors(self.condor).jobs_on_slots(schedd.name) if jobs else set()
         # The collector can list a job that its startd has lost, but then that job's lease tells.
@@ -77,4 +77,4 @@ def judge(job: Ad, schedd: Identity, peers: Peers, log: str = "SchedLog") -> Fin
     )
 
 
-PHANTOM_JOB = Kind(KIND, "phantom jobs", ("SCHEDD",), {}, for_each_schedd(KIND, PhantomJobs), clearing="never")
+PHANTOM_JOB = Kind(KIND, "phantom jobs", ("SCHEDD",), {}, for_each_schedd(KIND, PhantomJobs))

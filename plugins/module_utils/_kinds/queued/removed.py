@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..._core import options
-from ..._core.findings import Finding, Look, Traits, stable_id
+from ..._core.cleaner import Due
+from ..._core.findings import DOES_NOT_APPLY, Finding, Look, Traits, stable_id
 from ..._core.policy import Budget
 from ..._core.text import span
 from ..._deadlines import wait_for
@@ -16,7 +17,6 @@ from ..._host.classads import Ad, number, one_of, text
 from ..._host.schedd import Identity
 from ..advice import prevention, tools
 from ..kind import Kind
-from ..shared.last_look import last_look
 from ..shared.spool_options import ALTERNATE_ROOTS
 from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
 from .schedds import OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
@@ -29,7 +29,7 @@ LEAVE_SECONDS = 30
 
 
 class RemovedJobs(OwnSchedd):
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         jobs, schedd = self.jobs(ATTRIBUTES, WAS_REMOVED)
         # Most are simply on their way out, and not worth a question to their node.
         waiting = [job for job in jobs if _waited(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
@@ -42,11 +42,10 @@ class RemovedJobs(OwnSchedd):
         alive = max(0, schedd.job_count - len(findings))
         return Look(findings, len(jobs) - len(findings), {schedd.name: alive})
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        due, spared = last_look(self, leaks)
-        yield from spared
-        for start in range(0, len(due), AT_ONCE):
-            yield from self._force_out(due[start : start + AT_ONCE])
+    def act(self, due: Due) -> Iterator[Finding]:
+        leaks = list(due)
+        for start in range(0, len(leaks), AT_ONCE):
+            yield from self._force_out(leaks[start : start + AT_ONCE])
 
     def _force_out(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
         left = {leak.details["job_id"] for leak in leaks}
@@ -90,7 +89,7 @@ def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -
         verdict=ruling.verdict,
         reason=ruling.reason,
         evidence=f"Job {job_id(job)} of {schedd.name} was removed{since} and is still in the queue. {ruling.words}",
-        owner=text(job, "Owner") or None,
+        owner=text(job, "Owner") or DOES_NOT_APPLY,
         age_seconds=waited,
         details={"job_id": job_id(job), "schedd": schedd.name, "slot": slot or None},
         traits=Traits(

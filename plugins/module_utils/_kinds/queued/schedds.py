@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Callable
 
-from ..._core.findings import Finding
+from ..._core.cleaner import Cleaner
 from ..._core.parts import Parts
-from ..._core.steps import Cleaner
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, text
 from ..._host.collector import Collectors
@@ -24,8 +23,8 @@ PARALLEL_UNIVERSE = 11
 Peers = Mapping[str, "list[Ad] | NoAnswerError | None"]
 
 
-class OwnSchedd:
-    """One schedd of this host. A kind adds `look`, and `clear` if it does more than advise."""
+class OwnSchedd(Cleaner):
+    """One schedd of this host."""
 
     def __init__(self, condor: Installation, daemon: Daemon, settings: Mapping[str, Any]) -> None:
         self.condor = condor
@@ -48,9 +47,6 @@ class OwnSchedd:
         if identity.machine.lower() != self.daemon.config.text("FULL_HOSTNAME").lower():
             raise NoAnswerError(f"the schedd that this host's SPOOL names runs on {identity.machine}")
         return jobs, identity
-
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        return iter(leaks)
 
 
 def for_each_schedd(

@@ -34,7 +34,7 @@ class Waiting(NamedTuple):
 
 
 class UnfetchedOutput(OwnSchedd):
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         old = f"({NOT_FETCHED}) && time() - EnteredCurrentStatus >= {int(self.settings['min_age'])}"
         jobs, schedd = self.jobs(("Owner", "JobStatus", "EnteredCurrentStatus"), old)
         roots = set(map(os.path.realpath, self.spools))
@@ -99,6 +99,5 @@ UNFETCHED_OUTPUT = Kind(
     daemons=("SCHEDD",),
     options={"min_age": options.age("7d"), "alternate_roots": ALTERNATE_ROOTS},
     cleaner=for_each_schedd(KIND, UnfetchedOutput),
-    clearing="never",
     min_age_about="How long a completed or held job with spooled files must have waited to be reported.",
 )

@@ -6,10 +6,12 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ..._core import options, values
-from ..._core.findings import Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.cleaner import Cleaner, Due, LastLook
+from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._core.parts import Parts
 from ..._core.policy import Budget
 from ..._core.steps import reason_for
@@ -19,7 +21,7 @@ from ..._host.installation import Installation
 from ..advice import prevention
 from ..kind import Kind
 from ..shared.spool_options import ALTERNATE_ROOTS
-from .clearing import Clearing, is_worth_keeping
+from .clearing import Clearing, is_unwanted, is_worth_keeping
 from .expiry import ROOM_NEEDED, judge_item
 from .full_queues import FullQueues
 from .judge import Ruling, judge
@@ -37,8 +39,10 @@ CONSENT = (
 Suspects = dict[Entry, tuple[Ruling, Finding]]
 
 
-class RootCleaner:
+class RootCleaner(Cleaner):
     """The leftovers below one root."""
+
+    look_lifetime = 30  # a large queue takes a while to fetch, and each leftover is checked against the id counter too
 
     def __init__(self, condor: Installation, root: Root, settings: Mapping[str, Any]) -> None:
         self._root = root
@@ -55,7 +59,7 @@ class RootCleaner:
         self._unreadable: dict[str, OSError] = {}
         self._healthy = 0
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         room = self._relief.room()
         if not room.is_full:
             look = self._look(is_full=False)
@@ -129,8 +133,8 @@ class RootCleaner:
             age_seconds=max(0, int(now - entry.changed_at)),
             cost=Cost(disk_bytes=_size(top, entry)),
             details={"job_id": job, "root": self._root.path},
-            traits=Traits(paths=(path, *aliases)),
-            job=job,
+            traits=Traits(slots=(), commands=(), paths=(path, *aliases)),
+            job=job or DOES_NOT_APPLY,  # an empty hash directory is of no job
             scope=self._root.path,
             thing=entry,
         )
@@ -155,21 +159,28 @@ class RootCleaner:
             for one in findings
         ]
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+    def look_again(self, leaks: Sequence[Finding]) -> LastLook:
+        """At the queues alone. Each file is looked at when it is opened to be moved."""
+        queues = self._ask()
+        if [queue.birthdate for queue in queues] != [queue.birthdate for queue in self._queues]:
+            raise NoAnswerError("the schedd has another queue now")
+        self._queues = queues
+        return lambda leak: leak if is_unwanted(leak.thing, queues) else leak.changed()
+
+    def act(self, due: Due) -> Iterator[Finding]:
         """Only where the finding of a full disk is due too does anything go for good before its time."""
-        rest = [leak for leak in leaks if leak.reason != FULL_DISK]
-        for full in (leak for leak in leaks if leak.reason == FULL_DISK):
-            return self._relief.run(full, rest, self._delete, self._clear)
-        return self._clear(rest)
+        rest = [leak for leak in due.before_last_look if leak.reason != FULL_DISK]
+        for full in (leak for leak in due.before_last_look if leak.reason == FULL_DISK):  # its last look is at the disk
+            return self._relief.run(full, rest, partial(self._remove, due, keeps=False), partial(self._clear, due))
+        return self._clear(due, rest)
 
-    def _delete(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        return Clearing(self._quarantine, self._ask, self._settled, keeps=False).run(leaks, self._queues)
-
-    def _clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
+    def _clear(self, due: Due, leaks: Sequence[Finding]) -> Iterator[Finding]:
         checked = self._short_of_quarantine([one.changed() if one.reason == ROOM_NEEDED else one for one in leaks])
         yield from (one for one in checked if not one.is_due)
-        clearing = Clearing(self._quarantine, self._ask, self._settled, bool(self._settings["quarantine"]))
-        yield from clearing.run([one for one in checked if one.is_due], self._queues)
+        yield from self._remove(due, [one for one in checked if one.is_due], bool(self._settings["quarantine"]))
+
+    def _remove(self, due: Due, leaks: Sequence[Finding], keeps: bool) -> Iterator[Finding]:
+        return Clearing(self._quarantine, lambda: self._queues, self._settled, keeps).run(due, leaks)
 
 
 def _size(top: int, entry: Entry) -> int:
@@ -210,6 +221,7 @@ SPOOL = Kind(
     pool_budget=Budget(5000, 25),
     prevention=prevention.of_spool,
     cleaner=cleaner,
+    clearing="by_default",
     min_age_about="How long ago a spool leftover must have last changed, by its ctime.",
     budget_share_of="the schedd's jobs",
 )

@@ -1,14 +1,14 @@
-"""Moving leftovers to the quarantine, or deleting them, after a last look at the queue and at each one."""
+"""Moving leftovers to the quarantine, or deleting them, if each is still the one that was judged."""
 
 from __future__ import annotations
 
 import errno
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Callable
 
+from ..._core.cleaner import Due
 from ..._core.findings import Finding
 from ..._errors import NoAnswerError
 from ..._host import trees
@@ -18,17 +18,18 @@ from .quarantine import Item, Quarantine
 from .records import EMPTY_HASH_DIRECTORY, Entry, Queue, hash_directory
 from .scan import is_unchanged
 
-ANSWER_LIFETIME_SECONDS = 30
-
 
 class Clearing:
     def __init__(
-        self, quarantine: Quarantine, ask: Callable[[], list[Queue]], settled: frozenset[str], keeps: bool
+        self, quarantine: Quarantine, queues: Callable[[], list[Queue]], settled: frozenset[str], keeps: bool
     ) -> None:
-        """`settled` has the top-level hash directories that were past the minimum age when they were scanned."""
+        """`queues` gives the answer of the last look.
+
+        `settled` has the top-level hash directories that were past the minimum age when they were scanned.
+        """
         self._quarantine = quarantine
         self._root = quarantine.root
-        self._ask = ask
+        self._queues = queues
         self._settled = settled
         self._keeps = keeps
         self._counters = Counters()
@@ -36,28 +37,18 @@ class Clearing:
         self._no_batch: str | None = None
         self._last_in: dict[str, str] = {}  # by top-level hash directory, the id of its last leak
 
-    def run(self, leaks: Sequence[Finding], judged_by: Sequence[Queue]) -> Iterator[Finding]:
+    def run(self, due: Due, leaks: Sequence[Finding]) -> Iterator[Finding]:
         # Purging first frees the space that a manifest needs.
         pending = sorted(leaks, key=lambda leak: isinstance(leak.thing, Entry))
         self._last_in = {leak.thing.top_folder: leak.id for leak in pending if isinstance(leak.thing, Entry)}
-        queues: list[Queue] = []
-        asked_at = -float("inf")
         with ExitStack() as stack:
             stack.callback(self._quarantine.drop_empty_batches)
-            for index, leak in enumerate(pending):
-                try:
-                    if time.monotonic() - asked_at > ANSWER_LIFETIME_SECONDS:
-                        queues, asked_at = self._ask(), time.monotonic()
-                    if [queue.birthdate for queue in queues] != [queue.birthdate for queue in judged_by]:
-                        raise NoAnswerError("the schedd has another queue now")
-                except (NoAnswerError, OSError) as error:
-                    yield from (waiting.unanswered(error) for waiting in pending[index:])
-                    return
+            for leak in due.among(pending):
                 try:
                     if self._keeps and is_worth_keeping(leak) and (problem := self._open_batch(stack, pending)):
                         yield leak.ended("failed", "no_quarantine", problem)
                     else:
-                        yield self._clear(leak, queues)
+                        yield self._clear(leak, self._queues())
                 except (NoAnswerError, OSError) as error:
                     yield leak.ended("failed", "not_removed", f"{error}.")
 
@@ -74,13 +65,10 @@ class Clearing:
 
     def _clear(self, leak: Finding, queues: Sequence[Queue]) -> Finding:
         if isinstance(leak.thing, Item):
-            if leak.thing.is_whole and judge.is_queued(leak.thing.cluster, leak.thing.proc, queues):
-                return leak.changed()
             self._quarantine.purge(leak.thing)
             return leak.ended("cleared", "purged")
         entry: Entry = leak.thing
-        ruling = judge.judge(entry, queues)
-        if ruling is None or ruling.verdict != "leak" or not self._is_out_of_reach(entry, queues):
+        if not self._is_out_of_reach(entry, queues):
             return leak.changed()
         try:
             with trees.opened(self._root) as top:
@@ -128,6 +116,13 @@ class Clearing:
                     return
                 with trees.entered(top, *empty.folders, flags=trees.PASSAGE) as parent:
                     os.rmdir(empty.name, dir_fd=parent)
+
+
+def is_unwanted(thing: Entry | Item, queues: Sequence[Queue]) -> bool:
+    if isinstance(thing, Item):
+        return not (thing.is_whole and judge.is_queued(thing.cluster, thing.proc, queues))
+    ruling = judge.judge(thing, queues)
+    return ruling is not None and ruling.verdict == "leak"
 
 
 def is_worth_keeping(leak: Finding) -> bool:

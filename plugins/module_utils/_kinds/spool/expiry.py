@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Sequence
 
-from ..._core.findings import Cost, Finding, Traits, stable_id
+from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Traits, stable_id
 from ..._core.text import span
 from .judge import is_queued
 from .quarantine import Item
@@ -29,11 +29,16 @@ def judge_item(
         verdict="leak",
         reason=EXPIRED,
         evidence=f"It was {origin}, and has been in quarantine for {span(max(0, waited))}.",
-        owner=item.owner,
+        owner=item.owner or DOES_NOT_APPLY,
+        # It passed the minimum age and the budget when it was quarantined.
+        age_seconds=DOES_NOT_APPLY,
+        job=DOES_NOT_APPLY,
         cost=Cost(disk_bytes=item.disk_bytes),
         details={"quarantine_id": item.id, "path": origin},
         traits=Traits(
-            paths=(item.stored_at, *(os.path.join(name, item.relative_path) for name in (root.path, *root.names)))
+            slots=(),
+            commands=(),
+            paths=(item.stored_at, *(os.path.join(name, item.relative_path) for name in (root.path, *root.names))),
         ),
         thing=item,
     )

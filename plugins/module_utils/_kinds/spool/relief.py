@@ -8,7 +8,7 @@ from typing import Callable
 
 from ansible.module_utils.common.warnings import warn
 
-from ..._core.findings import STOPS_WORK, Finding, Look, stable_id
+from ..._core.findings import DOES_NOT_APPLY, STOPS_WORK, Finding, Look, Traits, stable_id
 from ..._core.policy import Policy
 from ..._core.text import counted, printable, size
 from ..._deadlines import wait_for
@@ -68,7 +68,12 @@ class Relief:
             reason=FULL_DISK,
             evidence=words,
             details={"root": path, "can_make_room": is_enough, STOPS_WORK: True},
-        )  # with no path among its traits, or excluding any leftover below it would exclude it too
+            # It stands for the disk. Each leftover that goes for it has passed the guards itself.
+            owner=DOES_NOT_APPLY,
+            age_seconds=DOES_NOT_APPLY,
+            job=DOES_NOT_APPLY,
+            traits=Traits(slots=(), commands=(), paths=()),  # with its path, excluding one leftover would exclude it
+        )
         return [*findings, full]
 
     def run(self, full: Finding, leaks: Sequence[Finding], delete: Clear, clear: Clear) -> Iterator[Finding]:

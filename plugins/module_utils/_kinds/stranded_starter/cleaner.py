@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..._core import options
-from ..._core.findings import Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.cleaner import Cleaner, Due
+from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._core.policy import Budget
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
@@ -21,7 +22,6 @@ from ..._host.processes import Process, ProcessTable
 from ..._host.starters import STARTER
 from ..kind import Kind
 from ..shared.exit_hooks import exit_hook_seconds, runs_exit_hook
-from ..shared.last_look import last_look
 from ..shared.site import Site, site_of
 from . import observer
 from .judge import KIND, Answer, Stranded, judge
@@ -29,13 +29,13 @@ from .judge import KIND, Answer, Stranded, judge
 KILL_SECONDS = 10
 
 
-class StrandedStarters:
+class StrandedStarters(Cleaner):
     def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
         self._condor = condor
         self._grace: float = settings["grace"]
-        self._has_slot_exclusions = options.policy_of(settings).exclusions.looks_at("slot")
+        self._has_slot_exclusions = settings["exclude"].looks_at("slot")
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         if not processes.HAS_PSUTIL:
             return Look([unchecked(KIND, self._condor.machine, "starters", "no_psutil", processes.NO_PSUTIL)])
         table = ProcessTable()
@@ -69,12 +69,11 @@ class StrandedStarters:
         except NoAnswerError as error:
             return error
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        due, spared = last_look(
-            self, leaks, lambda one: one.changed() if processes.is_running(one.thing) else one.gone()
-        )
-        yield from spared
-        yield from self._end(due)
+    def not_found(self, leak: Finding, look: Look) -> Finding:
+        return leak.changed() if processes.is_running(leak.thing) else leak.gone()
+
+    def act(self, due: Due) -> Iterator[Finding]:
+        return self._end(list(due))
 
     def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:
         table = ProcessTable()
@@ -124,7 +123,7 @@ def _finding(
         verdict=ruling.verdict,
         reason=ruling.reason,
         evidence=f"The starter of {starter.sandbox} has lost its daemon and runs outside any slot. {ruling.words}",
-        owner=owner or next(map(accounts.name_of, users), None),
+        owner=owner or next(map(accounts.name_of, users), "") or DOES_NOT_APPLY,  # no job is left below it
         age_seconds=int(starter.age),
         cost=Cost(round(sum(cpus for cpus, __ in used), 2), sum(memory for __, memory in used)),
         details={

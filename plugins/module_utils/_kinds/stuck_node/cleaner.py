@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..._core.findings import Finding, Look, Traits, Verdict, stable_id, unchecked
+from ..._core.cleaner import Cleaner, Due
+from ..._core.findings import DOES_NOT_APPLY, Finding, Look, Traits, Verdict, stable_id, unchecked
 from ..._core.policy import Budget
 from ..._core.text import counted
 from ..._errors import NoAnswerError, PoolkeeperError
@@ -18,7 +19,6 @@ from ..._host.processes import Process, ProcessTable
 from ..._host.startd import Startd
 from ..._host.starters import JOB_OOM_SCORE, STARTER
 from ..kind import Kind
-from ..shared.last_look import last_look
 from . import drain
 
 KIND = "stuck_node"
@@ -26,12 +26,12 @@ DRAINED = ("drained", "can_resume")
 UNDO = "the playbook poolkeeper.htcondor.undrain"
 
 
-class StuckNode:
+class StuckNode(Cleaner):
     def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
         self._condor = condor
         self._settings = settings
 
-    def look(self, doomed: Mapping[str, str]) -> Look:
+    def look(self, leaked: Mapping[str, str]) -> Look:
         if not processes.HAS_PSUTIL:
             return Look([unchecked(KIND, self._condor.machine, "processes", "no_psutil", processes.NO_PSUTIL)])
         table = ProcessTable()
@@ -65,7 +65,7 @@ class StuckNode:
 
     def _finding(self, stuck: Sequence[Process], verdict: Verdict, reason: str, words: str) -> Finding:
         host = self._condor.machine
-        eldest = f", the oldest being {stuck[0].name} with pid {stuck[0].pid}" if stuck else ""
+        oldest = f", the oldest being {stuck[0].name} with pid {stuck[0].pid}" if stuck else ""
         count = counted(len(stuck), "process", "processes")
         return Finding(
             id=stable_id(KIND, host, processes.boot_id(), reason, stuck and stuck[0].identity),
@@ -73,16 +73,19 @@ class StuckNode:
             subject=host,
             verdict=verdict,
             reason=reason,
-            evidence=f"This node has {count} of jobs or starters that SIGKILL does not end{eldest}. {words}",
+            evidence=f"This node has {count} of jobs or starters that SIGKILL does not end{oldest}. {words}",
             details={"stuck_pids": [process.pid for process in stuck[: processes.MOST_PIDS]]},
-            traits=Traits(commands=tuple(process.name for process in stuck)),
+            owner=DOES_NOT_APPLY,  # the leak is the node, and draining it harms nobody's job
+            age_seconds=DOES_NOT_APPLY,  # the kernel does not tell since when a process has been stuck
+            traits=Traits(slots=(), commands=tuple(process.name for process in stuck), paths=()),
             job=host,
             is_settled=reason in DRAINED,
         )
 
-    def clear(self, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        due, spared = last_look(self, leaks, Finding.changed)
-        yield from spared
+    def not_found(self, leak: Finding, look: Look) -> Finding:
+        return leak.changed()
+
+    def act(self, due: Due) -> Iterator[Finding]:
         for leak in due:
             try:
                 drain.start(self._condor, self._settings)
@@ -116,6 +119,7 @@ STUCK_NODE = Kind(
     title="stuck nodes",
     daemons=("STARTD",),
     options={},
+    limits_that_do_not_apply=("min_age", "budget_count", "budget_percent"),  # a host has one such leak, with no age
     cleaner=StuckNode,
     clearing="when_named",
     pool_budget=Budget(5, 2),

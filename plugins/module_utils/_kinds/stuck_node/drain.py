@@ -40,8 +40,8 @@ def start(condor: Installation, settings: Mapping[str, Any]) -> None:
     startds = condor.daemons("STARTD")
     knobs = dict.fromkeys(["START", *(knob[0] for one in startds for knob, __ in one.config.matching(STARTS))], "False")
     given = {name: settings[name] for name in options.HTCONDOR}
-    wishes = {**given, "name": FILE_NAME, "settings": knobs, "trial_job": False}  # no job is meant to start
-    result = configure(options.read(CONFIG, wishes), False)
+    wanted = {**given, "name": FILE_NAME, "settings": knobs, "trial_job": False}  # no job is meant to start
+    result = configure(options.read(CONFIG, wanted), False)
     if result.get("failed"):
         raise PoolkeeperError(result["msg"])
 
