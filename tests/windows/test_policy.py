@@ -7,6 +7,16 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from policy_cases import (
+    assert_as_expected,
+    each_refused_rule,
+    each_refused_value,
+    each_run,
+    each_value,
+    filled_in,
+    read_in_python,
+    run_in_python,
+)
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import results, values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Look
@@ -28,13 +38,64 @@ def outcomes(result):
     return [(one["outcome"], one["outcome_reason"]) for one in result["findings"]]
 
 
+def run_in_c_sharp(host, case):
+    options, leaks, live_jobs = filled_in(case, "C:", "\\")
+    result = host.module("policy_cases", {**options, "leaks": leaks, "live_jobs": live_jobs})
+    return {**result, "findings": result.get("judged")}
+
+
+@each_value
+def test_value_is_read_as_meant(host, reader, typed, meant):
+    assert host.module("policy_cases", {"reader": reader, "typed": typed})["meant"] == meant
+
+
+@each_refused_value
+def test_bad_value_is_refused_in_the_words_of_linux(host, reader, typed):
+    with pytest.raises(BadOptionError) as on_linux:
+        read_in_python(reader, typed)
+    result = host.module("policy_cases", {"reader": reader, "typed": typed})
+    words = "convert to bool" if reader == "flag" else str(on_linux.value).partition("; got")[0]  # Ansible reads flags
+    assert result["failed"]
+    assert words in result["msg"]
+
+
+@each_run
+def test_policy(host, case):
+    result = run_in_c_sharp(host, case)
+    assert_as_expected(result, {**case, **case.get("windows", {})})
+    if "windows" not in case:
+        on_linux = json.dumps(run_in_python(case)["findings"]).replace("/srv", "C:")
+        assert result["findings"] == json.loads(on_linux)
+
+
+@each_refused_rule
+def test_rule_that_would_protect_nothing_is_refused(host, rule):
+    result = run_in_c_sharp(host, {"options": {"exclude": [rule]}, "leaks": []})
+    assert result["failed"]
+    assert "exclude" in result["msg"]
+
+
+def test_a_module_says_how_long_a_young_leak_must_wait(host):
+    host.profile("condor-slot1", seconds_old=600)
+    (young,) = host.clean_profiles(min_age="1d")["findings"]
+    assert young["details"]["qualifies_in_seconds"] == 86400 - young["age_seconds"]
+    assert "files" in young["details"]
+
+
+def test_a_module_that_could_check_nothing_warns(host, leaks):
+    assert "warnings" not in host.clean_profiles(check=True)
+    host.is_administrator = False
+    (warning,) = host.clean_profiles()["warnings"]
+    assert warning.startswith("Nothing could be checked for win_profile. Not checked: only an administrator")
+
+
 def test_check_mode_says_what_a_run_then_clears_and_touches_nothing(host, leaks):
     before = host.drive.picture(host.drive.root)
-    rehearsed = host.clean_profiles(check=True)
-    assert (rehearsed["changed"], host.drive.picture(host.drive.root)) == (True, before)
+    checked = host.clean_profiles(check=True)
+    assert (checked["changed"], host.drive.picture(host.drive.root)) == (True, before)
     done = host.clean_profiles()
-    assert [one["id"] for one in rehearsed["findings"]] == [one["id"] for one in done["findings"]]
-    assert rehearsed["diff"] == done["diff"]
+    assert [one["id"] for one in checked["findings"]] == [one["id"] for one in done["findings"]]
+    assert checked["diff"] == done["diff"]
     assert done["diff"]["before"].startswith(
         "win_profile C:\\users\\condor-slot1.000 (condor-slot1, folder_without_key)\n"
     )
@@ -101,6 +162,7 @@ def test_exclusions(host, leaks, rule, spared):
     "options",
     [
         {"min_age": "soon"},
+        {"min_age": "7"},
         {"min_age": "-1"},
         {"deadline": "0"},
         {"budget_count": -1},
@@ -123,12 +185,12 @@ def test_a_bad_option_is_named_and_nothing_is_cleared(host, leaks, options):
 
 @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck), database=None)
 @given(st.from_regex(r" ?[0-9]{0,8}[.,]?[0-9]? ?[smhdwyD]? ?", fullmatch=True))
-def test_durations_mean_what_they_mean_on_linux(host, text):
+def test_ages_mean_what_they_mean_on_linux(host, text):
     if not host.drive.profiles():
         host.profile("condor-slot1", seconds_old=5.5 * 86400)
     result = host.clean_profiles(check=True, min_age=text)
     try:
-        assert result["changed"] == (values.duration("min_age", text) < 5.5 * 86400)
+        assert result["changed"] == (values.age("min_age", text) < 5.5 * 86400)
         assert "failed" not in result
     except BadOptionError:
         assert result["failed"]

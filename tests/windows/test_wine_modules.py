@@ -84,8 +84,8 @@ def test_awkward_profiles(wine, carol):
     candidates = [drive.users / name for name in drive.profiles() - {"root"}]  # PowerShell writes to its own
     everything, untouched = drive.picture(*candidates), drive.picture(carol, locked)
 
-    (rehearsed,) = tasks(wine, {**profiles(), "check_mode": True})
-    assert (rehearsed["summary"]["would_clear"], drive.picture(*candidates)) == (8, everything)
+    (checked,) = tasks(wine, {**profiles(), "check_mode": True})
+    assert (checked["summary"]["would_clear"], drive.picture(*candidates)) == (8, everything)
     (result,) = tasks(wine, profiles())
 
     found = {one["subject"].rpartition("\\")[2]: one for one in result["findings"]}

@@ -4,7 +4,7 @@ $ErrorActionPreference = 'Stop'
 
 Import-Module "$AnsibleUtils/powershell/Ansible.ModuleUtils.AddType.psm1"
 $sources = @(Get-ChildItem "$Plugins/module_utils/_windows/*.cs" -Exclude Win32*).FullName
-$sources += "$PSScriptRoot/doubles/PlayedMachine.cs", "$AnsibleUtils/csharp/Ansible.Basic.cs"
+$sources += @(Get-ChildItem "$PSScriptRoot/doubles/*.cs").FullName + "$AnsibleUtils/csharp/Ansible.Basic.cs"
 Add-CSharpType -References ($sources | ForEach-Object { [IO.File]::ReadAllText($_) })
 Import-Module "$Plugins/module_utils/_windows/Entry.psm1"
 
@@ -17,7 +17,7 @@ while ($line = [Poolkeeper.Line]::NextTask()) {
     $global:result = $null
     [Ansible.Basic.AnsibleModule]::_DebugArgSpec = [bool]$task.wants_spec
     try {
-        & "$Plugins/modules/$($task.module).ps1"
+        & (Get-Item "$Plugins/modules/$($task.module).ps1", "$PSScriptRoot/doubles/$($task.module).ps1" -ErrorAction Ignore)
     }
     catch {
         if ($task.wants_spec) { $global:result = ConvertTo-Json $ansibleTestArgSpec -Depth 9 }

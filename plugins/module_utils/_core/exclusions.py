@@ -20,18 +20,20 @@ def _like(text: str, pattern: str) -> bool:
     return pattern in (text, printable(text)) or fnmatchcase(text, pattern)
 
 
-def _by_name(names: Sequence[str], pattern: str) -> bool:
-    return any(_like(form.lower(), pattern.lower()) for name in names for form in (name, name.partition("@")[0]))
+def _by_name(name: str, pattern: str) -> bool:
+    """Slot ads give an owner's domain and a slot's host, and the kernel gives neither. One pattern protects both."""
+    name, pattern = name.lower(), re.sub("^@", "*@", pattern.lower())
+    if "@" not in name:
+        return _like(name, pattern.partition("@")[0])
+    return _like(name, pattern) or _like(name.partition("@")[0], pattern)
 
 
 def _by_owner(finding: Finding, pattern: str) -> bool:
-    # Slots name an owner with a domain and the kernel without, and one pattern must protect both.
-    owner = finding.owner or ""
-    return bool(owner) and _by_name([owner], pattern if "@" in owner else pattern.partition("@")[0] or pattern)
+    return _by_name(finding.owner, pattern) if finding.owner else False
 
 
 def _by_slot(finding: Finding, pattern: str) -> bool:
-    return _by_name(finding.traits.slots, pattern)
+    return any(_by_name(slot, pattern) for slot in finding.traits.slots)
 
 
 def _by_command(finding: Finding, pattern: str) -> bool:
@@ -89,7 +91,7 @@ def read_rule(name: str, given: object) -> Rule:
     reason, until = fields.pop("reason", ""), fields.pop("until", "")
     if not fields or not all(fields.values()) or not fields.keys() <= MATCHERS.keys():
         raise refuse(name, dict(given), accepted)
-    if not re.match(r"[/*]|[A-Za-z]:[/\\]", fields.get("path", "/")):  # a mixed inventory shares its rules
+    if not re.match(r"[/*]|[A-Za-z]:[/\\]|\\\\", fields.get("path", "/")):  # a mixed inventory shares its rules
         raise refuse(name, fields["path"], "path patterns that start with / or *, or with a Windows drive")
     return Rule(fields, reason, day(f"until in {name}", until) if until else None)
 

@@ -17,7 +17,7 @@ namespace Poolkeeper
         {
             patterns = Keys.Where(rule.Has).Select(key => new KeyValuePair<string, string>(key, rule.Word(key))).ToList();
             Reason = rule.Word("reason") ?? "";
-            Until = rule.Day("until");
+            Until = rule.Day("until", " in exclude");
             if (patterns.Count == 0 || patterns.Any(pattern => pattern.Value == ""))
                 throw Options.Refuse("exclude", Words, "rules with a pattern for at least one of " + string.Join(", ", Keys));
             // A mixed inventory shares its rules, so a Linux path is no mistake.

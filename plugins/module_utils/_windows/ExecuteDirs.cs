@@ -18,7 +18,7 @@ namespace Poolkeeper
             this.condor = condor;
         }
 
-        public Look Observe(IDictionary<string, string> doomed)
+        public Look Observe(IDictionary<string, string> leaked)
         {
             var config = condor.ConfigOf("STARTD");
             var look = new Look();
@@ -44,7 +44,7 @@ namespace Poolkeeper
         }
 
         public IEnumerable<Finding> Clear(List<Finding> leaks) { return leaks; }
-        public IEnumerable<Finding> Remarks(List<Finding> findings) { return new Finding[0]; }
+        public IEnumerable<Finding> FinalAdvice(List<Finding> findings) { return new Finding[0]; }
 
         Finding Leftover(string path, FileFacts facts)
         {

@@ -1,4 +1,4 @@
-// Option values as people type them, read as _core/values.py reads them.
+// Option values as people type them, read as _core/values.py reads them. tests/policy_cases.yml holds both to that.
 using System;
 using System.Collections;
 using System.Collections.Generic;
@@ -55,22 +55,29 @@ namespace Poolkeeper
             return Items(name).Select(item => Text.Format("{0}", item).Trim(' ', '\t', '\r', '\n', '\uFEFF')).Where(word => word != "").ToList();
         }
 
-        public double Duration(string name)
+        /// NaN for what is no duration.
+        double Seconds(string name)
         {
-            var match = Regex.Match((Word(name) ?? "").ToLowerInvariant(), @"^([0-9]{1,15}(?:\.[0-9]+)?)\s*(?:(m)in|([smhdw]?))\z");
-            var units = new[] { 1, 60, 3600, 86400, 604800 };
-            double seconds = !match.Success ? double.NaN
-                : double.Parse(match.Groups[1].Value, CultureInfo.InvariantCulture) * units["smhdw".IndexOf(match.Result("$2$3"), StringComparison.Ordinal)];
-            if (!(seconds <= Longest)) throw Refuse(name, Word(name), "a duration such as 0, 90s, 30m, 12h or 7d");
-            return seconds;
+            var match = Regex.Match((Word(name) ?? "").ToLowerInvariant(), @"^([0-9]+(?:\.[0-9]+)?)[ \t-\r]*(?:(m)in|([smhdw]?))\z");
+            double number;
+            if (!double.TryParse(match.Groups[1].Value, NumberStyles.Float, CultureInfo.InvariantCulture, out number)) return double.NaN;
+            double seconds = number * new[] { 1, 60, 3600, 86400, 604800 }["smhdw".IndexOf(match.Result("$2$3"), StringComparison.Ordinal)];
+            return seconds <= Longest ? seconds : double.NaN;
         }
 
-        /// Whoever writes 7 for an age means days, and 6M months.
+        public double Duration(string name)
+        {
+            if (double.IsNaN(Seconds(name))) throw Refuse(name, Word(name), "a duration such as 0, 90s, 30m, 12h or 7d");
+            return Seconds(name);
+        }
+
+        /// Whoever writes 7 for an age means days, and 6M months. As seconds and minutes they would protect nothing.
         public double Age(string name)
         {
-            if (Regex.IsMatch(Word(name) ?? "", @"[0-9M]\z") && Duration(name) > 0)
+            double seconds = Seconds(name);
+            if (double.IsNaN(seconds) || (seconds > 0 && Regex.IsMatch(Word(name), @"[0-9M]\z")))
                 throw Refuse(name, Word(name), "a duration with a clear unit, such as 90s, 30min, 12h, 7d or 26w, or 0");
-            return Duration(name);
+            return seconds;
         }
 
         public double TimeLimit(string name)
@@ -89,20 +96,20 @@ namespace Poolkeeper
         public double Percent(string name)
         {
             double number;
-            bool isNumber = double.TryParse((Word(name) ?? "").TrimEnd('%'), NumberStyles.Float, CultureInfo.InvariantCulture, out number);
+            bool isNumber = double.TryParse(Regex.Replace(Word(name) ?? "", @"%\z", ""), NumberStyles.Float, CultureInfo.InvariantCulture, out number);
             if (!isNumber || !(number >= 0 && number <= 100)) throw Refuse(name, Word(name), "a percentage from 0 to 100");
             return number;
         }
 
         /// Only with the year first: 01/02/2027 is two different days.
-        public DateTime? Day(string name)
+        public DateTime? Day(string name, string within = "")
         {
             if (string.IsNullOrEmpty(Word(name))) return null;
             var match = Regex.Match(Word(name), @"^([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:[T ][0-9]{1,2}:.*)?\z");
             DateTime day;
             if (match.Success && DateTime.TryParseExact(match.Result("$1-$2-$3"), "yyyy-M-d", CultureInfo.InvariantCulture, DateTimeStyles.None, out day))
                 return day;
-            throw Refuse(name, Word(name), "a date with the year first, such as 2027-01-31");
+            throw Refuse(name + within, Word(name), "a date with the year first, such as 2027-01-31");
         }
 
         public string AbsolutePath(string name)

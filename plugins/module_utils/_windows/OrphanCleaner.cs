@@ -20,7 +20,7 @@ namespace Poolkeeper
             this.policy = policy;
         }
 
-        public Look Observe(IDictionary<string, string> doomed)
+        public Look Observe(IDictionary<string, string> leaked)
         {
             var judge = new OrphanJudge(machine, condor);
             var findings = judge.Findings();
@@ -36,7 +36,7 @@ namespace Poolkeeper
             return new Look { Findings = findings, Healthy = judge.Table.All.Count - listed, LiveJobs = judge.Table.Starters.Count };
         }
 
-        public IEnumerable<Finding> Remarks(List<Finding> findings)
+        public IEnumerable<Finding> FinalAdvice(List<Finding> findings)
         {
             return new Finding[0];
         }

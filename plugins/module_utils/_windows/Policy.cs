@@ -1,4 +1,5 @@
 // Which proved leaks may go: minimum age, exclusions, the budget, and the list of approved ids.
+// As _core/policy.py; both run the cases of tests/policy_cases.yml.
 using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -23,15 +24,14 @@ namespace Poolkeeper
             only = shared.Has("only") ? new HashSet<string>(shared.Words("only")) : null;
         }
 
-        /// Keeps a suspect that is exempt or too young.
+        /// Keeps a suspect that is exempt or too young. That includes a leaked execute directory, which is advice on Windows.
         public Finding Screen(Finding finding)
         {
             finding = Exempt(finding);
             if (!finding.IsSuspect || !(finding.AgeSeconds < minAge)) return finding;
             string ages = Text.Format("It is {0} old; the minimum age is {1}.", Text.Span(finding.AgeSeconds.Value), Text.Span(minAge));
             var young = finding.Judged("kept", "too_young", ages);
-            young.Details = new Map { { "qualifies_in_seconds", (long)Math.Ceiling(minAge - finding.AgeSeconds.Value) } };
-            foreach (var detail in finding.Details) young.Details[detail.Key] = detail.Value;
+            young.Details = new Map(finding.Details) { { "qualifies_in_seconds", (long)Math.Ceiling(minAge - finding.AgeSeconds.Value) } };
             return young;
         }
 
@@ -66,7 +66,7 @@ namespace Poolkeeper
             return Text.Format(
                 "{0} leaked at once, {1:0}% of the jobs of this host; the budget is {2} or {3:0.####}%. Check that nothing else is wrong, " +
                 "then apply the audit's plan (condor_cleanup_plan), or lift the budgets (condor_cleanup_ignore_budgets).",
-                Text.Counted(leaked, "job"), share, budgetCount, budgetPercent);
+                Text.Counted(leaked, "job"), Math.Round(share), budgetCount, budgetPercent);
         }
     }
 }

@@ -8,7 +8,7 @@ namespace Poolkeeper
     public class ProfileCleaner : ICleaner
     {
         const int Attempts = 3;
-        static readonly IDictionary<string, string> NoneDoomed = new Dictionary<string, string>();
+        static readonly IDictionary<string, string> NoneLeaked = new Dictionary<string, string>();
         readonly IMachine machine;
         readonly Installation condor;
         readonly Policy policy;
@@ -26,12 +26,12 @@ namespace Poolkeeper
             pileWarning = own.Count("pile_warning");
         }
 
-        public Look Observe(IDictionary<string, string> doomed)
+        public Look Observe(IDictionary<string, string> leaked)
         {
             var scene = new ProfileScene(machine, condor);
             // The folders first and their keys second, so that a new folder's key is not missed.
             var paths = Trees.Children(machine.Files, scene.Root).Where(one => one.IsFolder).Select(one => Paths.Join(scene.Root, one.Name)).ToList();
-            var judge = new ProfileJudge(scene, doomed);
+            var judge = new ProfileJudge(scene, leaked);
             var findings = paths.Select(judge.OfFolder).Concat(scene.List.Sids.Select(judge.OfSid)).Where(one => one != null).ToList();
             var listed = new HashSet<string>(findings.SelectMany(one => one.Paths), Paths.Comparer);
             piles = paths.GroupBy(path => scene.Accounts.Names.AccountOf(Paths.Name(path))).Where(pile => pile.Key != null)
@@ -39,7 +39,7 @@ namespace Poolkeeper
             return new Look { Findings = findings, Healthy = paths.Count(path => !listed.Contains(path)), LiveJobs = LiveJobs(scene) };
         }
 
-        public IEnumerable<Finding> Remarks(List<Finding> findings)
+        public IEnumerable<Finding> FinalAdvice(List<Finding> findings)
         {
             var gone = new HashSet<string>(findings.Where(one => one.Outcome == "cleared").SelectMany(one => one.Paths), Paths.Comparer);
             foreach (var pile in piles)
@@ -85,7 +85,7 @@ namespace Poolkeeper
                 else scene.ForgetAll();
                 // With its keys gone, what is left of a profile is a folder without a key that has been proved already.
                 if (begun.Contains(leak.Id) && profile.Sid != null && scene.List.Of(profile.Sid).Count == 0) return removal.Finish();
-                var judge = new ProfileJudge(scene, NoneDoomed);
+                var judge = new ProfileJudge(scene, NoneLeaked);
                 var now = profile.Sid == null ? judge.OfFolder(leak.Subject) : judge.OfSid(profile.Sid);
                 if (now == null) return removal.IsGone ? (begun.Contains(leak.Id) ? removal.Finish() : leak.Gone()) : leak.Changed();
                 if (now.Verdict == "unknown") return SameLeak(leak, now);

@@ -18,12 +18,12 @@ namespace Poolkeeper
         public const string Kind = "win_profile";
         const string Prevention = "Only jobs with load_profile = true or an encrypted execute directory get a profile. No release fixes the leak.";
         readonly ProfileScene scene;
-        readonly IDictionary<string, string> doomed;
+        readonly IDictionary<string, string> leaked;
 
-        public ProfileJudge(ProfileScene scene, IDictionary<string, string> doomed)
+        public ProfileJudge(ProfileScene scene, IDictionary<string, string> leaked)
         {
             this.scene = scene;
-            this.doomed = doomed;
+            this.leaked = leaked;
         }
 
         SlotNames Names { get { return scene.Accounts.Names; } }
@@ -75,9 +75,9 @@ namespace Poolkeeper
             if (ruling.Owner == null && slotSid != null) Attribute(ruling, scene.SlotAccount(slotSid));
             var locked = scene.HiveLock(folder);
             if (locked == null) return ruling;
-            string holder = doomed.Keys.FirstOrDefault(sid => Paths.Same(scene.Accounts.NameOf(sid), ruling.Owner ?? ""));
+            string holder = leaked.Keys.FirstOrDefault(sid => Paths.Same(scene.Accounts.NameOf(sid), ruling.Owner ?? ""));
             if (holder == null) return InUse(ruling, locked);
-            ruling.HeldBy = doomed[holder];
+            ruling.HeldBy = leaked[holder];
             return ruling;
         }
 
@@ -111,8 +111,8 @@ namespace Poolkeeper
             var starter = scene.Processes.StarterThatMayUse(profile.Sid, account);
             string use = Use(profile.Sid);
             if (use != null && starter != null && !hasBackup) return null;
-            if (use != null && !doomed.ContainsKey(profile.Sid)) return finding.Judged("kept", "in_use", use);
-            if (use != null) finding.HeldBy = doomed[profile.Sid];
+            if (use != null && !leaked.ContainsKey(profile.Sid)) return finding.Judged("kept", "in_use", use);
+            if (use != null) finding.HeldBy = leaked[profile.Sid];
             var refusal = profile.Keys.Select(key => AddFolder(finding, profile, key)).FirstOrDefault(one => one != null);
             if (refusal != null) return refusal;
             finding.Id = Text.StableId(finding.Id, profile.Folders.Select(folder => folder.Identity));

@@ -18,7 +18,7 @@ namespace Poolkeeper
 
         public static Map Of(Look look, string host, int most)
         {
-            var listed = MostTelling(look.Findings, most);
+            var listed = Shortlist(look.Findings, most);
             var summary = new Map { { "healthy", look.Healthy } };
             foreach (string verdict in Verdicts) summary[verdict] = look.Findings.Count(one => one.Verdict == verdict);
             foreach (string outcome in Outcomes) summary[outcome] = look.Findings.Count(one => one.IsLeak && one.Outcome == outcome);
@@ -77,7 +77,7 @@ namespace Poolkeeper
         }
 
         /// The costliest of each sort in turn, so that a flood of one sort cannot hide a failure or an unknown.
-        static List<Finding> MostTelling(List<Finding> findings, int most)
+        static List<Finding> Shortlist(List<Finding> findings, int most)
         {
             var ranked = findings.OrderBy(one => Array.IndexOf(Verdicts, one.Verdict)).ThenByDescending(one => one.MemoryBytes)
                 .ThenByDescending(one => one.DiskBytes).ThenBy(one => one.Subject, StringComparer.Ordinal).ToList();

@@ -75,7 +75,7 @@ namespace Poolkeeper
             var sweep = SweepOf(Kinds.Where(kinds.Has), kinds.Section);
             sweep.Clean(options.Words("clear"), checkMode, new HashSet<string>(options.Word("seen_before").Split(' ')));
             var result = new Map { { "kinds", ByKind(sweep) } };
-            Results.AddEffects(result, sweep.Chores.Select(chore => chore.Look), options.Count("max_findings"));
+            Results.AddEffects(result, sweep.Kinds.Select(swept => swept.Look), options.Count("max_findings"));
             return result;
         }
 
@@ -84,29 +84,29 @@ namespace Poolkeeper
             int most = options.Count("max_findings");
             var sweep = SweepOf(new[] { kind }, name => options);
             sweep.Clean(new[] { kind }, checkMode, null);
-            var result = Results.Of(sweep.Chores[0].Look, machine.Name, most);
-            Results.AddEffects(result, new[] { sweep.Chores[0].Look }, most);
+            var result = Results.Of(sweep.Kinds[0].Look, machine.Name, most);
+            Results.AddEffects(result, new[] { sweep.Kinds[0].Look }, most);
             return result;
         }
 
         Sweep SweepOf(IEnumerable<string> kinds, Func<string, Options> optionsOf)
         {
-            return new Sweep(machine, options, kinds.Select(kind => ChoreOf(kind, optionsOf(kind))));
+            return new Sweep(machine, options, kinds.Select(kind => KindOf(kind, optionsOf(kind))));
         }
 
-        Chore ChoreOf(string kind, Options own)
+        SweptKind KindOf(string kind, Options own)
         {
-            var chore = new Chore { Kind = kind, Policy = new Policy(options, own) };
-            if (kind == OrphanJudge.Kind) chore.Cleaner = new OrphanCleaner(machine, condor, chore.Policy);
-            else if (kind == ProfileJudge.Kind) chore.Cleaner = new ProfileCleaner(machine, condor, chore.Policy, own);
-            else chore.Cleaner = new ExecuteDirs(machine, condor);
-            return chore;
+            var swept = new SweptKind { Name = kind, Policy = new Policy(options, own) };
+            if (kind == OrphanJudge.Kind) swept.Cleaner = new OrphanCleaner(machine, condor, swept.Policy);
+            else if (kind == ProfileJudge.Kind) swept.Cleaner = new ProfileCleaner(machine, condor, swept.Policy, own);
+            else swept.Cleaner = new ExecuteDirs(machine, condor);
+            return swept;
         }
 
         Map ByKind(Sweep sweep)
         {
             var byKind = new Map();
-            foreach (var chore in sweep.Chores) byKind[chore.Kind] = Results.ForController(chore.Look, machine.Name, options.Count("max_findings"));
+            foreach (var swept in sweep.Kinds) byKind[swept.Name] = Results.ForController(swept.Look, machine.Name, options.Count("max_findings"));
             return byKind;
         }
 

@@ -12,19 +12,19 @@ namespace Poolkeeper
 {
     public interface ICleaner
     {
-        /// Observes and judges. `doomed` maps the SIDs that earlier kinds' leaks hold to the ids of those leaks.
-        Look Observe(IDictionary<string, string> doomed);
+        /// Observes and judges. `leaked` maps the SIDs that earlier kinds' leaks hold to the ids of those leaks.
+        Look Observe(IDictionary<string, string> leaked);
 
         /// Looks a last time, acts and confirms. Yields each leak once, as it ended.
         IEnumerable<Finding> Clear(List<Finding> leaks);
 
         /// Advice about what is left at the end of a run.
-        IEnumerable<Finding> Remarks(List<Finding> findings);
+        IEnumerable<Finding> FinalAdvice(List<Finding> findings);
     }
 
-    public class Chore
+    public class SweptKind
     {
-        public string Kind;
+        public string Name;
         public ICleaner Cleaner;
         public Policy Policy;
         public Look Look;
@@ -32,15 +32,15 @@ namespace Poolkeeper
 
     public class Sweep
     {
-        public readonly List<Chore> Chores; // a kind comes after those whose leaks can hold its own
+        public readonly List<SweptKind> Kinds; // a kind comes after those whose leaks can hold its own
         readonly IMachine machine;
         readonly HostState state;
         readonly double deadline, timeout, confirmDelay;
 
-        public Sweep(IMachine machine, Options options, IEnumerable<Chore> chores)
+        public Sweep(IMachine machine, Options options, IEnumerable<SweptKind> kinds)
         {
             this.machine = machine;
-            Chores = chores.ToList();
+            Kinds = kinds.ToList();
             state = new HostState(machine);
             deadline = options.TimeLimit("deadline");
             timeout = options.TimeLimit("timeout");
@@ -78,11 +78,11 @@ namespace Poolkeeper
         public void Find()
         {
             Prove(null);
-            AddRemarks();
+            AddFinalAdvice();
         }
 
         /// `seenBefore` has the suspects of an earlier look, which then is the first.
-        public void Clean(ICollection<string> kinds, bool checkMode, HashSet<string> seenBefore)
+        public void Clean(ICollection<string> toClear, bool checkMode, HashSet<string> seenBefore)
         {
             IDisposable held = null;
             string refusal = null;
@@ -95,89 +95,89 @@ namespace Poolkeeper
             using (held)
             {
                 Prove(seenBefore);
-                foreach (var chore in Chores.Where(one => kinds.Contains(one.Kind)))
+                foreach (var kind in Kinds.Where(one => toClear.Contains(one.Name)))
                 {
-                    if (refusal != null) StandDown(chore, "locked", refusal);
-                    AwaitHolders(chore, checkMode ? "would_clear" : "cleared");
-                    if (checkMode) chore.Look.Revise(one => one.IsDue ? one.Ended("would_clear") : one);
-                    else Act(chore);
+                    if (refusal != null) HoldAllBack(kind, "locked", refusal);
+                    AwaitHolders(kind, checkMode ? "would_clear" : "cleared");
+                    if (checkMode) kind.Look.Revise(one => one.IsDue ? one.Ended("would_clear") : one);
+                    else Act(kind);
                 }
             }
-            AddRemarks();
+            AddFinalAdvice();
         }
 
         void Prove(HashSet<string> seenBefore)
         {
-            LookAt(Chores);
+            LookAt(Kinds);
             if (seenBefore == null)
             {
-                seenBefore = new HashSet<string>(Chores.SelectMany(one => one.Look.Findings).Where(one => one.IsSuspect).Select(one => one.Id));
+                seenBefore = new HashSet<string>(Kinds.SelectMany(one => one.Look.Findings).Where(one => one.IsSuspect).Select(one => one.Id));
                 if (seenBefore.Count > 0)
                 {
                     Pause(confirmDelay);
-                    LookAt(Chores.Where(chore => chore.Look.Findings.Any(one => one.IsSuspect)).ToList());
+                    LookAt(Kinds.Where(kind => kind.Look.Findings.Any(one => one.IsSuspect)).ToList());
                 }
             }
             string note = state.SwitchedOff();
-            foreach (var chore in Chores)
+            foreach (var kind in Kinds)
             {
-                chore.Look.Revise(one => !one.IsSuspect || seenBefore.Contains(one.Id) ? one
+                kind.Look.Revise(one => !one.IsSuspect || seenBefore.Contains(one.Id) ? one
                     : one.Judged("kept", "seen_once", "Only one of the two looks showed this, so it waits for the next run."));
-                chore.Policy.HoldBack(chore.Look);
-                AwaitHolders(chore, "none");
+                kind.Policy.HoldBack(kind.Look);
+                AwaitHolders(kind, "none");
             }
-            foreach (var chore in Chores.Where(one => note != null))
-                StandDown(chore, "switched_off", state.Marker + " switches cleaning off here: " + note);
+            foreach (var kind in Kinds.Where(one => note != null))
+                HoldAllBack(kind, "switched_off", state.Marker + " switches cleaning off here: " + note);
         }
 
-        void LookAt(List<Chore> chores)
+        void LookAt(List<SweptKind> kinds)
         {
-            var doomed = new Dictionary<string, string>();
-            foreach (var chore in chores)
+            var leaked = new Dictionary<string, string>();
+            foreach (var kind in kinds)
             {
-                chore.Look = Observe(chore, doomed);
-                chore.Look.Revise(chore.Policy.Screen);
-                foreach (var leak in chore.Look.Findings.Where(one => one.IsLeak && one.Holds != null)) doomed[leak.Holds] = leak.Id;
+                kind.Look = Observe(kind, leaked);
+                kind.Look.Revise(kind.Policy.Screen);
+                foreach (var leak in kind.Look.Findings.Where(one => one.IsLeak && one.Holds != null)) leaked[leak.Holds] = leak.Id;
             }
         }
 
-        Look Observe(Chore chore, IDictionary<string, string> doomed)
+        Look Observe(SweptKind kind, IDictionary<string, string> leaked)
         {
             string reason = "needs_root", why = "only an administrator can see other accounts' processes and profiles";
             try
             {
-                if (machine.IsAdministrator) return Within(deadline, "looking", () => chore.Cleaner.Observe(doomed));
+                if (machine.IsAdministrator) return Within(deadline, "looking", () => kind.Cleaner.Observe(leaked));
             }
             catch (Exception error) // whatever goes wrong with one kind, the others are still checked
             {
                 reason = IsTrouble(error) ? "no_answer" : "internal_error";
                 why = error.Message;
             }
-            return new Look { Findings = { Finding.Unchecked(chore.Kind, machine.Name, machine.Name, reason, why) } };
+            return new Look { Findings = { Finding.Unchecked(kind.Name, machine.Name, machine.Name, reason, why) } };
         }
 
-        void AddRemarks()
+        void AddFinalAdvice()
         {
-            foreach (var chore in Chores) chore.Look.Findings.AddRange(chore.Cleaner.Remarks(chore.Look.Findings).ToList());
+            foreach (var kind in Kinds) kind.Look.Findings.AddRange(kind.Cleaner.FinalAdvice(kind.Look.Findings).ToList());
         }
 
-        static void StandDown(Chore chore, string reason, string detail)
+        static void HoldAllBack(SweptKind kind, string reason, string detail)
         {
-            chore.Look.Revise(one => one.IsDue ? one.Ended("held_back", reason, detail) : one);
+            kind.Look.Revise(one => one.IsDue ? one.Ended("held_back", reason, detail) : one);
         }
 
         /// Holds back each leak whose holder is not a leak with the outcome `ready`.
-        void AwaitHolders(Chore chore, string ready)
+        void AwaitHolders(SweptKind kind, string ready)
         {
             var going = new HashSet<string>(
-                Chores.SelectMany(one => one.Look.Findings).Where(one => one.IsLeak && one.Outcome == ready).Select(one => one.Id));
-            chore.Look.Revise(one => !one.IsDue || one.HeldBy == null || going.Contains(one.HeldBy) ? one
+                Kinds.SelectMany(one => one.Look.Findings).Where(one => one.IsLeak && one.Outcome == ready).Select(one => one.Id));
+            kind.Look.Revise(one => !one.IsDue || one.HeldBy == null || going.Contains(one.HeldBy) ? one
                 : one.Ended("held_back", "holder_remains", "The leak that holds it, " + one.HeldBy + ", must go first."));
         }
 
-        void Act(Chore chore)
+        void Act(SweptKind kind)
         {
-            var due = chore.Look.Findings.Where(one => one.IsDue).ToList();
+            var due = kind.Look.Findings.Where(one => one.IsDue).ToList();
             if (due.Count == 0) return;
             var progress = new Progress(state);
             string problem = "the cleaner gave no outcome";
@@ -186,12 +186,12 @@ namespace Poolkeeper
                 Within(deadline, "clearing", () =>
                 {
                     state.Journal("intent", due);
-                    return chore.Cleaner.Clear(due).All(progress.Add);
+                    return kind.Cleaner.Clear(due).All(progress.Add);
                 });
             }
             catch (Exception error) { problem = error.Message.TrimEnd('.'); }
             var ended = progress.Close(due, "Clearing stopped before this was confirmed: " + problem + ". The next run goes on from here.");
-            chore.Look.Revise(one => one.IsDue ? ended[one.Id] : one);
+            kind.Look.Revise(one => one.IsDue ? ended[one.Id] : one);
         }
 
         /// Outcomes as they come in. Each reaches the journal within about a second.

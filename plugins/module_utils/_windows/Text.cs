@@ -11,7 +11,11 @@ using System.Text.RegularExpressions;
 namespace Poolkeeper
 {
     /// A JSON object.
-    public class Map : Dictionary<string, object> { }
+    public class Map : Dictionary<string, object>
+    {
+        public Map() { }
+        public Map(Map copied) : base(copied) { }
+    }
 
     public static class Text
     {

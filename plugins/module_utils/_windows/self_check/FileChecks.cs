@@ -13,7 +13,7 @@ namespace Poolkeeper
         const string Stranger = "S-1-5-21-1-2-3-4567"; // nobody's
         readonly SelfCheck self;
         readonly IFiles files;
-        string scratch, doomed, canary;
+        string scratch, toRemove, canary;
 
         public FileChecks(SelfCheck self)
         {
@@ -43,8 +43,8 @@ namespace Poolkeeper
         {
             self.Check(name, () =>
             {
-                doomed = Directory.CreateDirectory(Paths.Join(scratch, name)).FullName;
-                canary = Directory.CreateDirectory(doomed + "-canary").FullName;
+                toRemove = Directory.CreateDirectory(Paths.Join(scratch, name)).FullName;
+                canary = Directory.CreateDirectory(toRemove + "-canary").FullName;
                 File.WriteAllText(CanaryFile, "stay");
                 string seen = check();
                 SelfCheck.Require(File.Exists(CanaryFile), "The canary outside the folder was removed");
@@ -56,24 +56,24 @@ namespace Poolkeeper
         string Junctions()
         {
             Link("/J", "Application Data", canary);
-            Link("/J", "Loop", doomed);
-            SetAcl(Paths.Join(doomed, "Application Data"), "D:(D;;0x1;;;WD)(A;;FA;;;BA)(A;;FA;;;SY)");
-            return Remove(doomed);
+            Link("/J", "Loop", toRemove);
+            SetAcl(Paths.Join(toRemove, "Application Data"), "D:(D;;0x1;;;WD)(A;;FA;;;BA)(A;;FA;;;SY)");
+            return Remove(toRemove);
         }
 
         string SymbolicLinks()
         {
             Link("/D", "folder", canary);
             Link("", "file", CanaryFile);
-            return Remove(doomed);
+            return Remove(toRemove);
         }
 
         string HardLinks()
         {
-            if (!CreateHardLinkW(Paths.Join(doomed, "link"), CanaryFile, IntPtr.Zero)) throw new NotRun("No hard link can be made here");
+            if (!CreateHardLinkW(Paths.Join(toRemove, "link"), CanaryFile, IntPtr.Zero)) throw new NotRun("No hard link can be made here");
             File.SetAttributes(CanaryFile, FileAttributes.ReadOnly);
             string seen;
-            try { seen = Remove(doomed); }
+            try { seen = Remove(toRemove); }
             catch (HostError) { seen = "A read-only file with other names is left, since this Windows cannot remove just one"; }
             bool isAsItWas = (File.GetAttributes(CanaryFile) & FileAttributes.ReadOnly) != 0;
             File.SetAttributes(CanaryFile, FileAttributes.Normal);
@@ -83,37 +83,37 @@ namespace Poolkeeper
 
         string OddNames()
         {
-            string path = @"\\?\" + doomed;
+            string path = @"\\?\" + toRemove;
             foreach (string name in new[] { "nul", "dot.", "space ", "\u00e9\u4e2d", new string('a', 200), new string('b', 200) })
                 SelfCheck.Require(CreateDirectoryW(path += @"\" + name, IntPtr.Zero), "The folder " + name + " cannot be made");
-            File.WriteAllText(Paths.Join(doomed, "flags"), "");
-            File.SetAttributes(Paths.Join(doomed, "flags"), FileAttributes.ReadOnly | FileAttributes.Hidden | FileAttributes.System);
-            return Remove(doomed);
+            File.WriteAllText(Paths.Join(toRemove, "flags"), "");
+            File.SetAttributes(Paths.Join(toRemove, "flags"), FileAttributes.ReadOnly | FileAttributes.Hidden | FileAttributes.System);
+            return Remove(toRemove);
         }
 
         /// Only the backup and restore privileges get past this ACL.
         string Acls()
         {
-            string inner = Directory.CreateDirectory(Paths.Join(doomed, "inner")).FullName, file = Paths.Join(inner, "file");
+            string inner = Directory.CreateDirectory(Paths.Join(toRemove, "inner")).FullName, file = Paths.Join(inner, "file");
             File.WriteAllText(file, "");
-            foreach (string path in new[] { file, inner, doomed }) SetAcl(path, "D:P(A;;FA;;;" + Stranger + ")");
-            using (var entry = files.Open(doomed, Purpose.Inspect))
+            foreach (string path in new[] { file, inner, toRemove }) SetAcl(path, "D:P(A;;FA;;;" + Stranger + ")");
+            using (var entry = files.Open(toRemove, Purpose.Inspect))
                 SelfCheck.Require(entry.Trustees().SequenceEqual(new[] { Stranger }), "The ACL that was set is not the one that is read");
-            return Remove(doomed);
+            return Remove(toRemove);
         }
 
         string Locks()
         {
-            foreach (string name in new[] { "a", "z" }) File.WriteAllText(Paths.Join(doomed, name), "");
+            foreach (string name in new[] { "a", "z" }) File.WriteAllText(Paths.Join(toRemove, name), "");
             int code = 0;
-            using (File.Open(Paths.Join(doomed, "held"), FileMode.Create, FileAccess.Write, FileShare.None))
+            using (File.Open(Paths.Join(toRemove, "held"), FileMode.Create, FileAccess.Write, FileShare.None))
             {
-                try { Remove(doomed); }
+                try { Remove(toRemove); }
                 catch (HostError error) { code = error.Code; }
             }
             SelfCheck.Require(code == HostError.SharingViolation, "A locked file gave Win32 error " + code);
-            SelfCheck.Require(Directory.GetFiles(doomed).Length == 3, "Part of a locked folder was removed");
-            return "A locked folder is left whole. Unlocked: " + Remove(doomed);
+            SelfCheck.Require(Directory.GetFiles(toRemove).Length == 3, "Part of a locked folder was removed");
+            return "A locked folder is left whole. Unlocked: " + Remove(toRemove);
         }
 
         string LockHolders()
@@ -148,7 +148,7 @@ namespace Poolkeeper
 
         void Link(string kind, string name, string target)
         {
-            string path = Paths.Join(doomed, name);
+            string path = Paths.Join(toRemove, name);
             // Through the environment, so that cmd.exe reads no part of a path as a command.
             var start = new ProcessStartInfo(Path.Combine(Environment.SystemDirectory, "cmd.exe"), "/d /c mklink " + kind + " \"%LINK%\" \"%TARGET%\"")
             {
@@ -157,7 +157,7 @@ namespace Poolkeeper
             start.EnvironmentVariables["LINK"] = path;
             start.EnvironmentVariables["TARGET"] = target;
             using (var process = Process.Start(start)) process.WaitForExit(30000);
-            if (!Trees.Children(files, doomed).Any(child => child.Name == name && child.IsLink)) throw new NotRun("mklink " + kind + " made no link here");
+            if (!Trees.Children(files, toRemove).Any(child => child.Name == name && child.IsLink)) throw new NotRun("mklink " + kind + " made no link here");
         }
 
         static void SetAcl(string path, string sddl)

@@ -1,0 +1,36 @@
+"""The Python policy, on the cases that the C# one runs too."""
+
+import pytest
+from policy_cases import (
+    assert_as_expected,
+    each_refused_rule,
+    each_refused_value,
+    each_run,
+    each_value,
+    read_in_python,
+    run_in_python,
+)
+
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
+
+
+@each_value
+def test_value_is_read_as_meant(reader, typed, meant):
+    assert read_in_python(reader, typed) == meant
+
+
+@each_refused_value
+def test_bad_value_is_refused_by_name(reader, typed):
+    with pytest.raises(BadOptionError, match=r"^typed accepts "):
+        read_in_python(reader, typed)
+
+
+@each_run
+def test_policy(case):
+    assert_as_expected(run_in_python(case), case)
+
+
+@each_refused_rule
+def test_rule_that_would_protect_nothing_is_refused(rule):
+    with pytest.raises(BadOptionError, match="exclude accepts"):
+        run_in_python({"options": {"exclude": [rule]}, "leaks": []})
