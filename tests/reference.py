@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import code_tables
 import definitions
 from antsibull_docs_parser import dom
 from antsibull_docs_parser.parser import Context, parse
@@ -107,6 +108,7 @@ def pages():
         },
     }
     written, index = {}, [NOTICE, "# Reference"]
+    code_tables.add_to(written, index)
     for title, group in groups.items():
         public = {name: page for name, page in group.items() if "(internal)" not in page[0]}
         index += [f"## {title}", "\n".join(f"- [`{name}`]({name}.md): {page[0]}" for name, page in public.items())]

@@ -7,7 +7,7 @@ module: condor_log_info
 short_description: Find known faults in HTCondor's daemon logs
 description:
   - Recognises the lines that leaks and their causes leave in the logs, groups them, and says what each means and
-    what to do. The signatures are listed in C(docs/symptoms/log-faults.md).
+    what to do. The signatures are listed in C(docs/reference/codes.md).
   - By default it reads the last day of the logs of the master, startd, starters, schedd, shadows and negotiator,
     rotated copies included. With O(paths) it needs no HTCondor, and reads logs from any host, Windows too.
 options:  # written by scripts/reference, from the options' definitions

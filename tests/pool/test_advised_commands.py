@@ -1,12 +1,13 @@
-"""The commands that findings and the symptom pages give, typed as printed, beside work that must not notice."""
+"""The commands that findings and the manual give, typed as printed, beside work that must not notice."""
 
+import json
 import re
 import shlex
 from types import SimpleNamespace
 
 import pytest
 
-from testpool.advised import follow, printed
+from testpool.advised import blocks_of, follow, printed
 from testpool.controller import about, audit, run
 from testpool.jobs import submit
 from testpool.podman import CHECKOUT
@@ -19,10 +20,8 @@ from testpool.waiting import until
 pytestmark = pytest.mark.usual_suite("sid")
 
 PAGES = CHECKOUT / "docs/symptoms"
-
-
-def blocks_of(page):
-    return re.findall(r"^```\w*\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+CODES = CHECKOUT / "docs/reference/codes.md"
+FIRST_WEEK = CHECKOUT / "docs/first-week.md"
 
 
 # The pool has no Windows host.
@@ -38,10 +37,11 @@ def scene(pool):
     twins = Twins(pool)
 
     def on_ap1():
-        contained = orphans.in_pid_namespace(pool)
+        contained, orphan = orphans.in_pid_namespace(pool), orphans.after_exit(pool)
         neighbour, stopped = stage.start(pool), stage.start(pool, then=slots.FINISHABLE)
         pool.ep1.signal("STOP", stopped.starter)
-        return {"contained": contained, "neighbour": neighbour, "stopped": stopped, "left": spool.left_sandboxes(pool)}
+        left = spool.left_sandboxes(pool)
+        return {"contained": contained, "orphan": orphan, "neighbour": neighbour, "stopped": stopped, "left": left}
 
     pieces = spool_lookalikes.completed, spool_lookalikes.held, spool_lookalikes.held
     cases, more, waiting = together(twins.provoke, on_ap1, lambda: stage.mix(pool, pieces))
@@ -86,7 +86,7 @@ def test_vacating_a_slot_as_its_page_says_frees_that_one_alone(pool):
     doomed = stage.start(pool, more="periodic_remove = NumJobStarts > 0 && JobStatus == 1")
     slot = f"{doomed.facts['slot']}@{pool.ep1.fqdn}"
     stage.wait_for(pool.ep1, f"condor_status -af Name | grep -qxF {slot}")
-    (row,) = [line for line in (PAGES / "ghost-slots.md").read_text().splitlines() if "-name SLOT" in line]
+    (row,) = [line for line in CODES.read_text().splitlines() if "-name SLOT" in line]
     pool.ep1.run(printed(row, "condor_vacate -fast -name SLOT").replace("SLOT", slot))
     until(lambda: "004 (" in doomed.job.log(), "the eviction")
 
@@ -148,6 +148,21 @@ def test_limit_for_everyone_removes_only_what_has_waited_and_keeps_the_sites_pol
         job.wait_until_gone()
     until(lambda: not any(pool.ap1.exists(case.subjects[0]) for case in old), "their files to go")
     assert young.present()
+
+
+def test_first_week_clears_one_kind_on_one_rack(pool, scene, tmp_path):
+    """The last block of that page is run by test_unattended.py."""
+    prepare, audit_all, check, clear = "".join(blocks_of(FIRST_WEEK)[:-1]).splitlines()
+    impatient = {"condor_cleanup_min_age": "0", "condor_cleanup_confirm_delay": "1s"}
+    (tmp_path / "racks.json").write_text(json.dumps({"all": {"vars": impatient}, "rack1": {"hosts": {"ep1": None}}}))
+    own = {"INVENTORY": f"{pool.inventory} -i {tmp_path}/racks.json", "RACK": "rack1"}
+    type_in(pool, prepare, **own)
+    assert "condor-report/report.html" in type_in(pool, audit_all, **own)
+    type_in(pool, check, **own)
+    assert scene.orphan.present()
+    assert "condor-report/partial/report.html" in type_in(pool, clear, **own)
+    assert not scene.orphan.present()
+    assert scene.left.present()
 
 
 def test_next_step_of_an_audit_clears_what_it_found(pool, scene):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from testpool.advised import blocks_of
 from testpool.awx_jobs import launch
 from testpool.podman import CHECKOUT
 from testpool.pool import together
@@ -135,10 +136,12 @@ def install_ansible(host):
 def test_systemd_timer_runs_the_playbook(pool, applied):
     host = pool.cm
     install_ansible(host)
-    # The same uid as deploy, who may use sudo and write compiled files.
-    host.run("useradd --non-unique --uid $(id -u deploy) --home-dir /home/deploy poolkeeper")
     for unit in (CHECKOUT / "examples/systemd").glob("poolkeeper@.*"):
-        host.write(f"/etc/systemd/system/{unit.name}", unit.read_text())
+        host.write(f"/root/examples/systemd/{unit.name}", unit.read_text())
+    host.run(f"set -e; cd /root\n{blocks_of(CHECKOUT / 'docs/first-week.md')[-1]}")
+    assert "poolkeeper@audit.service" in host.run("systemctl list-timers")
+    # The same uid and home as deploy, who may use sudo and write compiled files.
+    host.run("usermod --non-unique --uid $(id -u deploy) --home /home/deploy poolkeeper")
     assert host.run("systemd-analyze verify poolkeeper@remediate.timer poolkeeper@remediate.service 2>&1") == ""
     host.run("systemctl daemon-reload; systemctl enable --now poolkeeper@remediate.timer")
     assert "poolkeeper@remediate.service" in host.run("systemctl list-timers")
@@ -149,6 +152,8 @@ def test_systemd_timer_runs_the_playbook(pool, applied):
     login = "ansible_user=deploy ansible_private_key_file=/home/deploy/key ansible_host_key_checking=false"
     host.write("/etc/poolkeeper/inventory/hosts", f"ap1 {login} ansible_python_interpreter=/usr/bin/python3\n")
     host.write("/etc/poolkeeper/inventory/group_vars/all.json", json.dumps(ANSWERS))
+    assert host.succeeds("systemctl start poolkeeper@audit"), host.run("journalctl -u poolkeeper@audit")
+    assert host.exists("/var/lib/poolkeeper/audit/report.html")
     assert host.succeeds("systemctl start poolkeeper@remediate"), host.run("journalctl -u poolkeeper@remediate")
     assert json.loads(host.run("cat /var/lib/poolkeeper/remediate/report.json"))["summary"]["cleared"] == 2
     assert not applied.new.present()

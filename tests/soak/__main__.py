@@ -63,7 +63,7 @@ def soak(suite, arguments):
     return not problems
 
 
-parser = argparse.ArgumentParser(prog="scripts/soak", description="Tries a cleaner on a busy pool: see docs/soak.md.")
+parser = argparse.ArgumentParser(prog="scripts/soak", description="Tries a cleaner on a busy pool (docs/figures.md).")
 parser.add_argument("--suite", choices=SUITES, help="one HTCondor version (default: both, in turn)")
 parser.add_argument("--jobs", type=positive, default=5000, help="healthy jobs for each version (default: 5000)")
 parser.add_argument("--seed", type=int, default=1, help="decides the jobs, leaks and troubles (default: 1)")

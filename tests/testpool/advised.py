@@ -21,3 +21,8 @@ def follow(host, text, form, user="root"):
     done = host.attempt(command, user)
     assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
     return done.stdout
+
+
+def blocks_of(page):
+    """The code blocks of a page of the manual."""
+    return re.findall(r"^```\w*\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)

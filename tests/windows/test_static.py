@@ -86,13 +86,3 @@ def test_documentation_and_the_controller_agree_with_each_argument_spec(powershe
     for name, kind in (("win_condor_profile", WIN_PROFILE), ("win_condor_orphan_procs", WIN_ORPHAN_PROC)):
         on_linux = options.argument_spec({**options.SWEEP, **kind.options})
         assert essence(specs[name], "options") == essence(on_linux, "options")
-
-
-@pytest.mark.parametrize(("prefix", "page"), [("Profile", "windows-profiles.md"), ("Orphan", "windows-processes.md")])
-def test_each_reason_code_is_on_its_page(prefix, page):
-    own = [*SOURCES.glob(f"{prefix}*.cs"), *(SOURCES / name for name in ("Sweep.cs", "Policy.cs"))]
-    codes = set(re.findall(r'(?:Judged|Ended)\("\w+", "(\w+)"', "".join(path.read_text() for path in own)))
-    text = (CHECKOUT / "docs/symptoms" / page).read_text()
-    assert len(codes) > 10
-    codes -= set() if prefix == "Profile" else {"holder_remains"}  # nothing holds a process
-    assert {code for code in codes if f"`{code}`" not in text} == set()

@@ -10,13 +10,12 @@ import reference
 import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils import _entry
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _names, _settings
 
 CHECKOUT = Path(__file__).parents[3]
 PLUGINS = "ansible_collections.poolkeeper.htcondor.plugins"
 MODULES = sorted(path.stem for path in CHECKOUT.glob("plugins/modules/*.py"))  # tests/windows has those in PowerShell
-PAGES = sorted([CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")])
+PAGES = sorted([CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *CHECKOUT.glob("docs/**/*.md")])
 RUNTIME = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())
 ROLE_OPTIONS = {
     role.name: yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]
@@ -72,13 +71,21 @@ def test_each_public_module_is_in_the_action_group_and_explains_an_old_python(do
     assert on_hosts <= set(RUNTIME["action_groups"]["condor"])
 
 
+def leads_somewhere(page, path, anchor):
+    target = page.parent / path if path else page
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+    return anchor in {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 def test_page_names_only_variables_and_files_that_exist(page):
     text = page.read_text()
     named = set(re.findall(r"\bcondor_(?:cleanup|configure|report)_[a-z_]*[a-z]\b(?![<*_])", text))
     assert named - _names.KNOWN - set(MODULES) == set()
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text)
+    assert [link for link in links if not leads_somewhere(page, *link)] == []
 
 
 def test_what_is_generated_is_up_to_date():
@@ -100,8 +107,3 @@ def test_the_variables_that_are_accepted_are_those_of_the_roles_and_the_self_che
     listed = {name for entries in ROLE_OPTIONS.values() for entry in entries.values() for name in entry["options"]}
     playbook = (CHECKOUT / "playbooks/windows_self_check.yml").read_text()
     assert listed | set(re.findall(r"{{ (condor_\w+)", playbook)) == _names.KNOWN - set(_settings.RESULTS)
-
-
-def test_every_kind_has_a_page():
-    table = (CHECKOUT / "docs/findings.md").read_text()
-    assert [kind for kind in KINDS if not re.search(rf"^\| \[`{kind}`\]\(symptoms/", table, re.MULTILINE)] == []

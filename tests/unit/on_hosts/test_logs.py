@@ -105,11 +105,9 @@ def test_each_fault_is_recognised_by_a_needle_and_a_pattern(reason, message):
     assert [one.reason for one in judged(STAMP + message)] == [reason]
 
 
-def test_every_signature_has_an_example_and_a_row_in_the_manual():
+def test_every_signature_has_an_example():
     reasons = {signature["reason"] for signature in SIGNATURES}
-    page = (Path(__file__).parents[3] / "docs/symptoms/log-faults.md").read_text()
     assert reasons == {reason for reason, __ in FAULTS}
-    assert reasons <= set(re.findall(r"^\| `(\w+)`", page, re.MULTILINE))
 
 
 @pytest.mark.parametrize("message", HARMLESS)
