@@ -80,7 +80,7 @@ kinds:
         name than the schedd gives; only the domains may differ
       job_names_no_slot: The job runs, but names no slot, or only this slot's partitionable parent
       maybe_data_slot:
-        means: The schedd is of 25.10, which stages common files in an ordinary slot, and no job has begun in this one
+        means: The schedd is of 25.9 or 25.10, which stage common files in ordinary slots, and no job has begun here
         do: >-
           Nothing while files are being staged. If it stays, run `condor_vacate -fast -name SLOT` as root, with the full
           name from the report, or upgrade the schedd
@@ -612,7 +612,7 @@ others:
     none: Nothing was to be done, as in an audit
     would_clear: 'In check mode: a real run would clear it'
     cleared: It is gone, and that was confirmed
-    held_back: It is proved, but something said to wait
+    held_back: It is proved, but a budget, a plan or another rule stopped the clearing
     failed: Clearing it did not work, and the run fails
   exemption:
     in_use: It spared something in this run
@@ -643,10 +643,12 @@ others:
     profile_list: The real keys, hives and accounts can be read, in the host's language. This changes nothing
     process_owners: The real processes and their owners can be read. This changes nothing
     starter_accounts: A real starter's arguments tell which account it uses. It needs a running job, and changes nothing
-    clashing_names: 'With the account: the folder that Windows gives when the name is taken is recognised'
-    loaded_profile: 'With the account: a loaded profile stays'
+    clashing_names: >-
+      With `condor_self_check_make_account`: the folder that Windows gives when the name is taken is recognised
+    loaded_profile: 'With `condor_self_check_make_account`: a loaded profile stays'
     delete_profile: >-
-      With the account: an idle profile goes by the real `DeleteProfileW`. It needs a moment without jobs
-    second_account: 'With the account: its process is seen to be its own, and can be ended'
+      With `condor_self_check_make_account`: an idle profile goes by the real `DeleteProfileW`. It needs a moment without jobs
+    second_account: >-
+      With `condor_self_check_make_account`: the account's process is seen to be its own, and can be ended
     scratch_removed: The scratch folder is gone again
-    account_removed: 'With the account: it and its profile are gone again'
+    account_removed: 'With `condor_self_check_make_account`: the account and its profile are gone again'
