@@ -14,7 +14,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.options 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import facts
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import info
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import keeper
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import quarantine_module
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _configure_settings, _names, _settings
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery import settings as delivery
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._windows import configure as windows
@@ -73,7 +73,7 @@ OPTIONS_IN = {  # by file, for each place that has OPTIONS_MARK
     "modules/condor_ghost_slots.py": [cleaner_options("ghost_slot")],
     "modules/condor_log_info.py": [without(info.OPTIONS, HTCONDOR)],
     "modules/condor_orphan_procs.py": [cleaner_options("orphan_proc")],
-    "modules/condor_quarantine.py": [without(keeper.OPTIONS, HTCONDOR)],
+    "modules/condor_quarantine.py": [without(quarantine_module.OPTIONS, HTCONDOR)],
     "modules/condor_spool_gc.py": [cleaner_options("spool")],
     "modules/win_condor_config.py": [without(windows.OPTIONS, HTCONDOR)],
     "modules/win_condor_facts.yml": [without(facts.OPTIONS, HTCONDOR)],

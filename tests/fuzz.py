@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["ansible_collections" if os.environ.get
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import origins
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import judge as logs
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs.signatures import NEEDLES
-    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice import hook_scripts
+    from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.exit_hook import hook_scripts
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import expressions
     from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import records
     from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import saved

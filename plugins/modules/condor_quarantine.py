@@ -122,11 +122,11 @@ damaged:
 """
 
 from ..module_utils._entry import run_module
-from ..module_utils._kinds.spool import keeper
+from ..module_utils._kinds.spool import quarantine_module
 
 
 def main() -> None:
-    run_module(keeper.OPTIONS, keeper.keep)
+    run_module(quarantine_module.OPTIONS, quarantine_module.manage)
 
 
 if __name__ == "__main__":

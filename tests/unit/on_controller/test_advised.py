@@ -25,7 +25,7 @@ QUOTED = {
     "module_utils/_kinds/black_hole/causes.py": {"{}"},
     "module_utils/_kinds/false_suspension/judge.py": {"{}"},
     "module_utils/_kinds/orphan_proc/families.py": {"{}"},
-    "module_utils/_kinds/queued/removed_judge.py": {"{}", "LeaveJobInQueue = {}"},
+    "module_utils/_kinds/removed_job/judge.py": {"{}", "LeaveJobInQueue = {}"},
     "module_utils/_inspect/logs/judge.py": {"{}"},
 }
 NO_MESSAGES = ("modules/", "doc_fragments/", "plugin_utils/_report/markdown.py")

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.hook_files import ANY_OWNER, User
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.hooks import ExitHook
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice import exit_hook
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice.hook_scripts import early_redirection
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.exit_hook import advisor
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.exit_hook.hook_scripts import early_redirection
 
 SOUND = "#!/bin/sh\nad=$(cat)\n"
 
@@ -36,7 +36,7 @@ def install(folder, text=SOUND, mode=0o755, name="hook"):
 
 def faults(path, users=(ANY_OWNER,), version="23.9.6", **fields):
     hook = ExitHook("SITE", path, "forced", 30, 30, 600)._replace(**fields)
-    return dict(exit_hook.faults_of(hook, users, version))
+    return dict(advisor.faults_of(hook, users, version))
 
 
 def test_a_sound_hook_has_no_fault(folder):
@@ -79,9 +79,9 @@ def test_a_private_hook_suits_the_accounts_that_it_admits(folder):
 
 
 def test_jobs_run_as_anyone_unless_slots_have_accounts():
-    assert exit_hook.job_users(Config({})) == [ANY_OWNER]
+    assert advisor.job_users(Config({})) == [ANY_OWNER]
     knobs = {"STARTER_ALLOW_RUNAS_OWNER": "False", "NUM_SLOTS": "2", "SLOT1_USER": "first"}
-    assert [user.name for user in exit_hook.job_users(Config(knobs))] == ["first", "nobody"]
+    assert [user.name for user in advisor.job_users(Config(knobs))] == ["first", "nobody"]
 
 
 def test_the_wrapper_cures_the_redirection_but_not_the_mode(folder):

@@ -14,9 +14,9 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config i
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import (
     cleaner,
+    full_disk,
     full_queues,
     quarantine,
-    relief,
     room,
     supervision,
 )
@@ -35,13 +35,13 @@ def no_answer(*__):
 
 
 @pytest.fixture
-def scene(tmp_path, monkeypatch):
+def spool(tmp_path, monkeypatch):
     """Five leftovers of 1 MiB, the highest id the oldest, on a disk that is full until one of them goes."""
     root = tmp_path.resolve() / "spool"
-    scene = SimpleNamespace(root=root, reserve=0, frees=True, warnings=[], started=[], child=Child("WaitForStartup"))
-    scene.log_bytes, scene.free, scene.margin = 0, 0, MIB // 4
-    scene.paths = [root / f"{cluster}/0/cluster{cluster}.proc0.subproc0" for cluster in range(9, 4, -1)]
-    for path in scene.paths:
+    spool = SimpleNamespace(root=root, reserve=0, frees=True, warnings=[], started=[], child=Child("WaitForStartup"))
+    spool.log_bytes, spool.free, spool.margin = 0, 0, MIB // 4
+    spool.paths = [root / f"{cluster}/0/cluster{cluster}.proc0.subproc0" for cluster in range(9, 4, -1)]
+    for path in spool.paths:
         path.mkdir(parents=True)
         (path / "data").write_bytes(os.urandom(MIB))
         time.sleep(0.02)
@@ -49,24 +49,24 @@ def scene(tmp_path, monkeypatch):
     queue = Queue("ap1", 1, 100, 1, frozenset(), frozenset(), queue_log=str(root / "job_queue.log"))
 
     def room_in(*__):
-        unused = scene.free + (5 - len(list(tmp_path.rglob("data")))) * MIB * scene.frees
-        return Room(Amount(max(0, unused - scene.reserve)), Amount(unused), Amount(scene.margin), scene.log_bytes)
+        unused = spool.free + (5 - len(list(tmp_path.rglob("data")))) * MIB * spool.frees
+        return Room(Amount(max(0, unused - spool.reserve)), Amount(unused), Amount(spool.margin), spool.log_bytes)
 
-    monkeypatch.setattr(quarantine, "KEEPER_UID", os.geteuid())
-    monkeypatch.setattr(relief, "room_in", room_in)
-    monkeypatch.setattr(relief, "warn", scene.warnings.append)
-    monkeypatch.setattr(relief, "queue_of", lambda *__: queue if scene.started else no_answer())
-    monkeypatch.setattr(supervision, "child_of", lambda *__: scene.child)
-    monkeypatch.setattr(supervision, "end_backoff", lambda *__: scene.started.append(True))
+    monkeypatch.setattr(quarantine, "QUARANTINE_UID", os.geteuid())
+    monkeypatch.setattr(full_disk, "room_in", room_in)
+    monkeypatch.setattr(full_disk, "warn", spool.warnings.append)
+    monkeypatch.setattr(full_disk, "queue_of", lambda *__: queue if spool.started else no_answer())
+    monkeypatch.setattr(supervision, "child_of", lambda *__: spool.child)
+    monkeypatch.setattr(supervision, "end_backoff", lambda *__: spool.started.append(True))
     monkeypatch.setattr(full_queues.FullQueues, "ask", lambda __: [queue])
-    scene.knobs = {"SPOOL": str(root)}
-    return scene
+    spool.knobs = {"SPOOL": str(root)}
+    return spool
 
 
-def sweep(scene, leave_out=(), **given):
-    config = Config(scene.knobs)
+def sweep(spool, leave_out=(), **given):
+    config = Config(spool.knobs)
     settings = options.read({**options.SWEEP, **cleaner.SPOOL.options}, {"min_age": "0", **given})
-    root = Root(str(scene.root), (), (Daemon("SCHEDD", config),))
+    root = Root(str(spool.root), (), (Daemon("SCHEDD", config),))
     condor = SimpleNamespace(machine="ap1", config=config, config_of=lambda __: config, timeout=0)
     one = cleaner.RootCleaner(condor, root, settings)
     found = list(map(options.policy_of(settings).screen, one.look({}).findings))
@@ -74,28 +74,28 @@ def sweep(scene, leave_out=(), **given):
     ended = list(clear(one, due))
     assert sorted(leak.id for leak in ended) == sorted(leak.id for leak in due)
     fates = {leak.subject: leak.outcome_reason for leak in (*found, *ended)}
-    return [fates.get(str(path)) for path in (*scene.paths, scene.root)]
+    return [fates.get(str(path)) for path in (*spool.paths, spool.root)]
 
 
-def test_the_oldest_go_for_good_and_the_rest_stay_restorable(scene):
-    assert sweep(scene) == [*["deleted_for_room"] * 2, *["quarantined"] * 3, "room_made"]
-    assert (scene.started, len(scene.warnings)) == ([True], 1)
+def test_the_oldest_go_for_good_and_the_rest_stay_restorable(spool):
+    assert sweep(spool) == [*["deleted_for_room"] * 2, *["quarantined"] * 3, "room_made"]
+    assert (spool.started, len(spool.warnings)) == ([True], 1)
 
 
-def test_an_excluded_leftover_stays_and_the_next_goes_in_its_place(scene):
-    fates = sweep(scene, exclude=[{"path": str(scene.paths[0])}])
+def test_an_excluded_leftover_stays_and_the_next_goes_in_its_place(spool):
+    fates = sweep(spool, exclude=[{"path": str(spool.paths[0])}])
     assert fates == ["", *["deleted_for_room"] * 2, *["quarantined"] * 2, "room_made"]
 
 
-def test_it_goes_on_while_the_space_only_repays_roots_reserve(scene):
-    scene.reserve = 2 * MIB
-    assert sweep(scene) == [*["deleted_for_room"] * 4, "quarantined", "room_made"]
+def test_it_goes_on_while_the_space_only_repays_roots_reserve(spool):
+    spool.reserve = 2 * MIB
+    assert sweep(spool) == [*["deleted_for_room"] * 4, "quarantined", "room_made"]
 
 
-def test_it_stops_deleting_where_that_frees_nothing(scene):
-    scene.frees = False
-    assert sweep(scene) == [*["deleted_for_room"] * 2, *["quarantined"] * 3, "still_full"]
-    assert scene.started == []
+def test_it_stops_deleting_where_that_frees_nothing(spool):
+    spool.frees = False
+    assert sweep(spool) == [*["deleted_for_room"] * 2, *["quarantined"] * 3, "still_full"]
+    assert spool.started == []
 
 
 @pytest.mark.parametrize(
@@ -103,24 +103,24 @@ def test_it_stops_deleting_where_that_frees_nothing(scene):
     [(False, 0, 0), (True, 10 * MIB, 0), (True, 0, 2)],
     ids=["cannot start anyway", "has room to append", "needs room to append"],
 )
-def test_where_no_copy_of_the_log_can_fit_only_a_running_schedd_gets_its_margin(scene, is_running, free, lost):
-    scene.log_bytes, scene.free, scene.started = 100 * MIB, free, [True] * is_running
-    assert sweep(scene) == [*["deleted_for_room"] * lost, *["quarantined"] * (5 - lost), "still_full"]
-    assert len(scene.started) == is_running
+def test_where_no_copy_of_the_log_can_fit_only_a_running_schedd_gets_its_margin(spool, is_running, free, lost):
+    spool.log_bytes, spool.free, spool.started = 100 * MIB, free, [True] * is_running
+    assert sweep(spool) == [*["deleted_for_room"] * lost, *["quarantined"] * (5 - lost), "still_full"]
+    assert len(spool.started) == is_running
 
 
-def test_a_schedd_is_started_with_less_than_the_margin_and_the_run_still_fails(scene):
-    scene.log_bytes, scene.margin = MIB, 100 * MIB
-    assert (sweep(scene), scene.started) == ([*["deleted_for_room"] * 5, "still_full"], [True])
+def test_a_schedd_is_started_with_less_than_the_margin_and_the_run_still_fails(spool):
+    spool.log_bytes, spool.margin = MIB, 100 * MIB
+    assert (sweep(spool), spool.started) == ([*["deleted_for_room"] * 5, "still_full"], [True])
 
 
-def test_nothing_goes_for_good_unless_the_full_disk_is_due_too(scene):
-    assert sweep(scene, leave_out=["full_disk"]) == [*["quarantined"] * 5, ""]
+def test_nothing_goes_for_good_unless_the_full_disk_is_due_too(spool):
+    assert sweep(spool, leave_out=["full_disk"]) == [*["quarantined"] * 5, ""]
 
 
-def test_room_is_made_even_where_there_is_no_place_for_a_quarantine(scene):
-    scene.knobs["EXECUTE"] = str(scene.root.parent)
-    assert sweep(scene) == [*["deleted_for_room"] * 2, *["no_quarantine"] * 3, "room_made"]
+def test_room_is_made_even_where_there_is_no_place_for_a_quarantine(spool):
+    spool.knobs["EXECUTE"] = str(spool.root.parent)
+    assert sweep(spool) == [*["deleted_for_room"] * 2, *["no_quarantine"] * 3, "room_made"]
 
 
 @pytest.mark.parametrize(
@@ -133,9 +133,9 @@ def test_room_is_made_even_where_there_is_no_place_for_a_quarantine(scene):
         (Child("Alive", 7), {}, "schedd_down"),
     ],
 )
-def test_only_a_schedd_that_its_master_is_waiting_to_start_is_started(scene, child, knobs, fate):
-    scene.child, scene.knobs = child, {**scene.knobs, **knobs}
-    assert (sweep(scene)[-1], scene.started) == (fate, [])
+def test_only_a_schedd_that_its_master_is_waiting_to_start_is_started(spool, child, knobs, fate):
+    spool.child, spool.knobs = child, {**spool.knobs, **knobs}
+    assert (sweep(spool)[-1], spool.started) == (fate, [])
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from unit.on_hosts.test_ghost_judge import Moment
 
 MOMENT = Moment("25.14")
 GHOST = MOMENT.claim("lost_release")
-(HAUNTED,) = [ad for ad in MOMENT.slots if ad["Name"] == GHOST.slot]
+(GHOST_AD,) = [ad for ad in MOMENT.slots if ad["Name"] == GHOST.slot]
 (HEALTHY,) = [ad for ad in MOMENT.slots if ad["Name"] == MOMENT.claim("common_files").slot]
 STALE = {**HEALTHY, "Name": "slot1_99@ep1.pool.test"}
 
@@ -33,7 +33,7 @@ class Pool:
     """The startd, the collector and the schedds. It records each slot that is vacated or withdrawn."""
 
     def __init__(self):
-        self.live, self.advertised, self.hit = [HEALTHY, HAUNTED], [HEALTHY], []
+        self.live, self.advertised, self.hit = [HEALTHY, GHOST_AD], [HEALTHY], []
         self.job, self.identity, self.problem = {}, {}, None
         self.while_asking = self.after_answering = lambda: None
         self.startd = SimpleNamespace(slots=self.slots, vacate=self.vacate, pid=lambda: 0)
@@ -95,8 +95,8 @@ def test_only_the_ghost_is_vacated(pool):
 
 
 def test_job_that_starts_while_its_schedd_answers_is_not_judged_by_that_answer(pool):
-    pool.live = [HEALTHY, {**HAUNTED, "JobStart": 1}]
-    pool.while_asking = lambda: setattr(pool, "live", [HEALTHY, HAUNTED])
+    pool.live = [HEALTHY, {**GHOST_AD, "JobStart": 1}]
+    pool.while_asking = lambda: setattr(pool, "live", [HEALTHY, GHOST_AD])
     assert reasons(ghosts()) == []
 
 
@@ -113,8 +113,8 @@ def test_starter_that_is_not_seen_may_run_a_hook_or_be_excluded(pool):
 @pytest.mark.parametrize(
     ("change", "ending"),
     [
-        ({"live": [HEALTHY, {**HAUNTED, "JobStart": 1}]}, "changed"),
-        ({"live": [HEALTHY, {**HAUNTED, "Activity": "Cleaning"}]}, "ending"),
+        ({"live": [HEALTHY, {**GHOST_AD, "JobStart": 1}]}, "changed"),
+        ({"live": [HEALTHY, {**GHOST_AD, "Activity": "Cleaning"}]}, "ending"),
         ({"identity": {"birthdate": 2 * 10**9}}, "changed"),
         ({"identity": {"name": "shared@", "machine": "ap9"}}, "other_schedd"),
     ],
@@ -156,9 +156,9 @@ def test_ad_stays_if_a_new_slot_takes_its_name_after_the_last_look(pool):
 
 
 def test_freed_slot_that_the_collector_still_shows_is_withdrawn_or_fails(pool):
-    pool.advertised = [HEALTHY, HAUNTED]
+    pool.advertised = [HEALTHY, GHOST_AD]
     assert (clear_after(lambda: None), pool.hit) == (["vacated"], [GHOST.slot] * 2)
-    pool.live = pool.advertised = [HEALTHY, HAUNTED]
+    pool.live = pool.advertised = [HEALTHY, GHOST_AD]
     pool.collectors.invalidate_slot = lambda *__: None
     assert clear_after(lambda: None) == ["still_advertised"]
 
@@ -167,8 +167,8 @@ def test_freed_slot_that_the_collector_still_shows_is_withdrawn_or_fails(pool):
     ("surveyed", "change", "is_stuck", "is_settled"),
     [
         ([HEALTHY], {}, False, True),
-        ([HEALTHY, HAUNTED], {}, False, False),
-        ([HEALTHY, HAUNTED], {"live": [HEALTHY]}, False, True),
+        ([HEALTHY, GHOST_AD], {}, False, False),
+        ([HEALTHY, GHOST_AD], {"live": [HEALTHY]}, False, True),
         ([HEALTHY], {"advertised": [STALE]}, False, False),
         ([HEALTHY], {"job": {"JobStatus": 3}}, False, False),
         ([HEALTHY], {}, True, False),
@@ -186,18 +186,18 @@ def test_the_pool_settles_only_a_host_without_suspects(pool, surveyed, change, i
 @pytest.mark.parametrize(
     ("startd_has", "host", "counts"),
     [
-        ([HEALTHY, HAUNTED], {}, (1, 1)),
+        ([HEALTHY, GHOST_AD], {}, (1, 1)),
         (None, {}, (1, 1)),
         ([HEALTHY], {}, (0, 1)),
-        ([{**HEALTHY, "MyCurrentTime": HAUNTED["MyCurrentTime"] + 60}], {}, (1, 1)),
-        ([HEALTHY, HAUNTED], {"min_age": 86400}, (0, 2)),
-        ([HEALTHY, HAUNTED], {"startds": [{"identity": pool_check.startd_of(HEALTHY)}]}, (0, 0)),
+        ([{**HEALTHY, "MyCurrentTime": GHOST_AD["MyCurrentTime"] + 60}], {}, (1, 1)),
+        ([HEALTHY, GHOST_AD], {"min_age": 86400}, (0, 2)),
+        ([HEALTHY, GHOST_AD], {"startds": [{"identity": pool_check.startd_of(HEALTHY)}]}, (0, 0)),
     ],
     ids=["confirmed", "not reached", "just ended", "stale ad", "too young", "surveyed"],
 )
 def test_ghosts_outside_a_run_are_counted_and_not_touched(pool, monkeypatch, startd_has, host, counts):
-    pool.advertised, pool.collectors.latest_update = [HEALTHY, HAUNTED], lambda ads: 0
-    answers = {HAUNTED["MyAddress"]: startd_has} if startd_has else {}
+    pool.advertised, pool.collectors.latest_update = [HEALTHY, GHOST_AD], lambda ads: 0
+    answers = {GHOST_AD["MyAddress"]: startd_has} if startd_has else {}
     monkeypatch.setattr(elsewhere, "answering_slots", lambda *__: answers)
     condor = SimpleNamespace(config=Config({}))
     assert (elsewhere.count(condor, {"ep2": {"startds": [], "min_age": 0, **host}}), pool.hit) == (counts, [])

@@ -9,7 +9,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure imp
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import tracking
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice.tracking import advised_method
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.tracking_advice import advised_method
 from unit.on_hosts.pretended_node import Node
 
 BAD = {"USER_JOB_WRAPPER": "/bin/false"}

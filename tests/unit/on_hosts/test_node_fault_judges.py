@@ -13,9 +13,9 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import o
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError, NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advice import broken_slot
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.black_hole import judge as black_hole
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.black_hole.advisor import BLACK_HOLE, _remedy
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.broken_slot import advisor as broken_slot
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space import judge as disk_space
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space.contents import Contents
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space.space import Place, Room

@@ -170,7 +170,7 @@ def test_a_gid_is_free_only_if_every_older_starter_shows_another(node):
     assert node.ruling(marks, starter(children=[])) == UNCLEAR
 
 
-def test_a_tag_does_not_convict_what_points_to_a_running_jobs_sandbox(node):
+def test_a_tag_makes_no_leak_of_what_points_to_a_running_jobs_sandbox(node):
     marks = node.pointing("cwd")._replace(cgroups=node.cgroups("v2"))
     assert node.ruling(marks, starter()) == ("leak", "cgroup")
     assert node.ruling(marks, starter(node.starter_pid)) == UNCLEAR
@@ -181,7 +181,7 @@ def test_any_mounted_sandbox_with_a_live_starter_acquits(node):
     assert node.ruling(node.mounted._replace(own_mounts=(running, *node.mounted.own_mounts)), starter(77)) == RUNNING
 
 
-def test_a_dedicated_account_convicts_jobs_but_not_what_a_hook_left(node):
+def test_a_dedicated_account_proves_what_a_job_left_but_not_what_a_hook_left(node):
     marks = node.bare._replace(uid=SLOT_USER, user="slot2")
     assert node.ruling(marks, starter(slot="slot1")) == ("leak", "dedicated_account")
     assert node.ruling(marks, starter(slot="slot2")) == RUNNING

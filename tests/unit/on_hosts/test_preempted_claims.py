@@ -8,7 +8,6 @@ import pytest
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Schedd
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.dead_node import judge as dead
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.queued.schedds import has_job
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import (
     JOB_ATTRIBUTES,
     Queue,
@@ -16,6 +15,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.
     schedd_of,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.queues import about_these, ask_schedds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.schedds import has_job
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.slot_ads import Node
 from unit.on_hosts.daemon_data import recorded
 from unit.on_hosts.test_ghost_judge import Moment, ruling

@@ -27,7 +27,7 @@ NEVER_MOVED = Item("b2", "8/condor_submit.8.items", "bob", 8, None, 1, "Why.")
 
 @pytest.fixture
 def spool(tmp_path, monkeypatch):
-    monkeypatch.setattr(quarantine, "KEEPER_UID", os.geteuid())
+    monkeypatch.setattr(quarantine, "QUARANTINE_UID", os.geteuid())
     (tmp_path / "spool").mkdir()
     return tmp_path.resolve() / "spool"
 
@@ -37,10 +37,10 @@ def kept(spool):
     """A batch of two, whose run was killed after the first."""
     (spool / "leftover").mkdir(mode=0o710)
     (spool / "leftover/result").write_text("42")
-    keeper = Quarantine(str(spool), ELSEWHERE)
-    with keeper.new_batch([MOVED, NEVER_MOVED]) as (batch, __):
+    stored = Quarantine(str(spool), ELSEWHERE)
+    with stored.new_batch([MOVED, NEVER_MOVED]) as (batch, __):
         os.rename(spool / "leftover", MOVED.id, dst_dir_fd=batch)
-    return keeper
+    return stored
 
 
 def own_mount(monkeypatch, spool):
@@ -146,10 +146,10 @@ def test_it_lies_inside_where_any_user_could_take_the_name_beside(spool):
     ],
 )
 def test_inside_the_spool_it_lies_where_preen_leaves_it(spool, monkeypatch, version, added, place):
-    keeper = Quarantine(str(spool), Config.from_dump(f"{recorded(version, 'config.txt')}\nSPOOL = {spool}\n{added}\n"))
-    assert keeper.location == f"{spool}.quarantine"
+    stored = Quarantine(str(spool), Config.from_dump(f"{recorded(version, 'config.txt')}\nSPOOL = {spool}\n{added}\n"))
+    assert stored.location == f"{spool}.quarantine"
     own_mount(monkeypatch, spool)
-    assert (keeper.location, keeper.obstacle()) == (f"{spool}/{place}", None)
+    assert (stored.location, stored.obstacle()) == (f"{spool}/{place}", None)
 
 
 def test_it_is_read_in_every_place_where_it_may_have_been(kept, spool):

@@ -18,64 +18,64 @@ FIRST, SECOND, LIVE = (
 
 
 @pytest.fixture
-def scene(tmp_path, monkeypatch):
+def spool(tmp_path, monkeypatch):
     root, log = tmp_path.resolve(), tmp_path / "job_queue.log"
     log.write_text("107 1\n103 0.0 NextClusterNum 100\n")
     for path in (FIRST, SECOND, LIVE):
         (root / path).mkdir(parents=True)
-    scene = SimpleNamespace(
+    spool = SimpleNamespace(
         root=root, queue=Queue("ap1", 1, 100, 1, frozenset({(8, 0)}), frozenset({8}), queue_log=str(log))
     )
-    monkeypatch.setattr(cleaner, "queues_of", lambda *__: [scene.queue])
-    scene.cleaner = cleaner.RootCleaner(
+    monkeypatch.setattr(cleaner, "queues_of", lambda *__: [spool.queue])
+    spool.cleaner = cleaner.RootCleaner(
         SimpleNamespace(machine="ap1", config=Config({})), Root(str(root), (), ()), SETTINGS
     )
-    scene.before = findings(scene)
-    assert (sorted(scene.before), scene.healthy) == ([FIRST, SECOND], 1)
-    return scene
+    spool.before = findings(spool)
+    assert (sorted(spool.before), spool.healthy) == ([FIRST, SECOND], 1)
+    return spool
 
 
-def findings(scene):
-    look = scene.cleaner.look({})
-    scene.healthy = look.healthy
-    return {os.path.relpath(finding.subject, scene.root): finding for finding in look.findings}
+def findings(spool):
+    look = spool.cleaner.look({})
+    spool.healthy = look.healthy
+    return {os.path.relpath(finding.subject, spool.root): finding for finding in look.findings}
 
 
-def test_what_is_unchanged_is_confirmed_and_goes_with_its_hash_directories(scene):
-    again = findings(scene)
-    assert (again, scene.healthy) == (scene.before, 1)
-    assert [one.outcome for one in clear(scene.cleaner, list(again.values()))] == ["cleared"] * 2
-    assert sorted(os.listdir(scene.root)) == ["8", "job_queue.log"]
+def test_what_is_unchanged_is_confirmed_and_goes_with_its_hash_directories(spool):
+    again = findings(spool)
+    assert (again, spool.healthy) == (spool.before, 1)
+    assert [one.outcome for one in clear(spool.cleaner, list(again.values()))] == ["cleared"] * 2
+    assert sorted(os.listdir(spool.root)) == ["8", "job_queue.log"]
 
 
-def test_a_job_that_is_back_is_healthy(scene):
-    scene.queue = scene.queue._replace(jobs=frozenset({(7, 0), (8, 0)}))
-    assert (list(findings(scene)), scene.healthy) == ([SECOND], 2)
+def test_a_job_that_is_back_is_healthy(spool):
+    spool.queue = spool.queue._replace(jobs=frozenset({(7, 0), (8, 0)}))
+    assert (list(findings(spool)), spool.healthy) == ([SECOND], 2)
 
 
-def test_a_sandbox_that_a_job_now_runs_from_is_kept(scene):
-    scene.queue = scene.queue._replace(borrowed=frozenset({(7, 0)}))
-    assert findings(scene)[FIRST].reason == "used_by_another_job"
+def test_a_sandbox_that_a_job_now_runs_from_is_kept(spool):
+    spool.queue = spool.queue._replace(borrowed=frozenset({(7, 0)}))
+    assert findings(spool)[FIRST].reason == "used_by_another_job"
 
 
-def test_a_new_queue_confirms_nothing(scene):
-    scene.queue = scene.queue._replace(birthdate=2)
-    assert not {one.id for one in findings(scene).values()} & {one.id for one in scene.before.values()}
+def test_a_new_queue_confirms_nothing(spool):
+    spool.queue = spool.queue._replace(birthdate=2)
+    assert not {one.id for one in findings(spool).values()} & {one.id for one in spool.before.values()}
 
 
-def test_a_sandbox_that_has_gone_is_dropped_alone(scene):
-    (scene.root / FIRST).rmdir()
-    assert (findings(scene), scene.healthy) == ({SECOND: scene.before[SECOND]}, 1)
+def test_a_sandbox_that_has_gone_is_dropped_alone(spool):
+    (spool.root / FIRST).rmdir()
+    assert (findings(spool), spool.healthy) == ({SECOND: spool.before[SECOND]}, 1)
 
 
-def test_another_folder_of_the_same_name_is_another_finding(scene):
-    (scene.root / FIRST).rename(scene.root / "aside")
-    (scene.root / FIRST).mkdir()
-    again = findings(scene)
-    assert [again[path].id == scene.before[path].id for path in (FIRST, SECOND)] == [False, True]
+def test_another_folder_of_the_same_name_is_another_finding(spool):
+    (spool.root / FIRST).rename(spool.root / "aside")
+    (spool.root / FIRST).mkdir()
+    again = findings(spool)
+    assert [again[path].id == spool.before[path].id for path in (FIRST, SECOND)] == [False, True]
 
 
-def test_a_hash_directory_that_became_a_link_is_unknown(scene):
-    (scene.root / "7").rename(scene.root / "aside")
-    (scene.root / "7").symlink_to("aside")
-    assert {path: one.verdict for path, one in findings(scene).items()} == {"7": "unknown"}
+def test_a_hash_directory_that_became_a_link_is_unknown(spool):
+    (spool.root / "7").rename(spool.root / "aside")
+    (spool.root / "7").symlink_to("aside")
+    assert {path: one.verdict for path, one in findings(spool).items()} == {"7": "unknown"}

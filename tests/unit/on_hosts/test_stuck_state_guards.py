@@ -14,7 +14,9 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config i
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process, ProcessTable
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.schedd import Identity
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.dead_node.cleaner import DeadNodes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.queued import removed, removed_judge, schedds
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.removed_job import cleaner as removed
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.removed_job import judge as removed_judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import schedds
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter import (
     cleaner,

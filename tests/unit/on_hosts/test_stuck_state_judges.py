@@ -13,7 +13,8 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.execute
     Surroundings,
     User,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.queued import phantom, removed_judge
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.phantom_job import advisor as phantom
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.removed_job import judge as removed_judge
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.slot_ads import Node, nodes_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter import judge as stranded
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter.observer import client_in

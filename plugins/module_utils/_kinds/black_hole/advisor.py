@@ -12,8 +12,8 @@ from ..._core.findings import Finding, Look, unchecked
 from ..._core.options import Option
 from ..._host import classads
 from ..._host.installation import Daemon, Installation
-from ..advice import tools
-from ..advice.advisor import advice_kind
+from ..advisor import advice_kind
+from ..shared import tools
 from . import judge
 from .causes import likely_causes
 from .judge import AT_ONCE_SECONDS, KIND, Start

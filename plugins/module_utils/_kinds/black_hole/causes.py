@@ -17,8 +17,9 @@ from ..._inspect.logs import files
 from ..._inspect.logs.judge import EXAMPLE_LENGTH
 from ..._inspect.logs.lines import Line
 from ..._inspect.logs.reader import LogReader
-from ..advice import exit_hook, tracking
+from ..exit_hook import advisor as exit_hook
 from ..shared.site import EXECUTE_KNOB
+from ..tracking import advisor as tracking
 
 STOP_STARTS = ("path_refused", "gid_tracking_broken")
 LEAST_BYTES = 1 << 20

@@ -15,11 +15,10 @@ from ..._host.classads import text
 from ..._host.collector import Collectors
 from ..._host.installation import Installation
 from ..._host.remote_startds import answering_slots
-from ..advice import prevention
 from ..kind import Kind, PoolCheck
 from ..shared.claims import claims_in
 from ..shared.queues import about_these, ask_schedds
-from ..shared.slot_ads import Node, nodes_in, usual_silence
+from ..shared.slot_ads import SHORTER_LIFETIME, Node, nodes_in, usual_silence
 from .judge import KIND, id_of, judge
 
 COLLECTOR_SECONDS = 15
@@ -79,12 +78,16 @@ def _settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | 
     return dict.fromkeys(hosts, None if silent else look)
 
 
+def prevention(condor: Installation, reason: str) -> str:
+    return SHORTER_LIFETIME
+
+
 DEAD_NODE = Kind(
     name=KIND,
     title="ads of dead nodes",
     daemons=(),
     options=options.limits(min_age="20m", budget_count=10, budget_percent=10),
-    prevention=prevention.of_dead_node,
+    prevention=prevention,
     cleaner=DeadNodes,
     clearing="when_named",
     pool_check=PoolCheck(None, _settle),

@@ -15,7 +15,7 @@ from ..._core.steps import reason_for
 from ..._deadlines import within
 from ..._errors import NoAnswerError
 from ..._host.installation import Installation
-from ..advice.advisor import advice_kind
+from ..advisor import advice_kind
 from . import judge
 from .contents import Contents
 from .judge import KIND

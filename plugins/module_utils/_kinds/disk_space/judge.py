@@ -10,7 +10,7 @@ from typing import Any
 from ..._core.findings import Finding
 from ..._core.listing import MOST_NAMED
 from ..._core.text import counted, size
-from ..advice.advisor import advice
+from ..advisor import advice
 from .space import Place, Room
 
 KIND = "disk_space"

@@ -12,7 +12,7 @@ from ..._host import classads, processes
 from ..._host.classads import Ad
 from ..._host.installation import Daemon, Installation
 from ..._host.startd import Startd
-from ..advice.advisor import advice_kind
+from ..advisor import advice_kind
 from . import judge, load, policy
 from .judge import KIND
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..._core.findings import Finding
 from ..._core.listing import MOST_LISTED, a_few
 from ..._host.classads import Ad, number, text
-from ..advice.advisor import advice
+from ..advisor import advice
 
 KIND = "false_suspension"
 NOTICEABLE = 0.3  # the least load that HTCondor's own desktop policy minds

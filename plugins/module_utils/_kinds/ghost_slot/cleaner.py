@@ -19,14 +19,15 @@ from ..._host import processes
 from ..._host.classads import Ad, number, text
 from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
+from ..._host.releases import release_in
 from ..._host.startd import Startd
-from ..advice import prevention
 from ..kind import Kind, PoolCheck
 from ..shared.claims import Claim, Queue, claims_in
 from ..shared.exit_hooks import DAY, exit_hook_seconds
 from ..shared.queues import about_these, ask_schedds
+from ..shared.slot_ads import SHORTER_LIFETIME
 from . import elsewhere, judge, pool_check
-from .ladder import Ghost, Ladder
+from .freeing import Freeing, Ghost
 from .records import KIND, Node
 from .starters import Starters
 
@@ -99,7 +100,7 @@ class StartdCleaner(Cleaner):
         ads = [leak for leak in leaks if not isinstance(leak.thing, Ghost)]
         yield from self._invalidate(startd, ads)
         patience = min(self._killing_seconds, LONGEST_VACATE_SECONDS) + VACATE_MARGIN_SECONDS
-        yield from self._confirm_in_collector(startd, list(Ladder(startd, patience).free(ghosts)))
+        yield from self._confirm_in_collector(startd, list(Freeing(startd, patience).free(ghosts)))
 
     def _invalidate(self, startd: Startd, leaks: Sequence[Finding]) -> Iterator[Finding]:
         sent = []
@@ -157,13 +158,28 @@ def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
     return Parts(KIND, condor.machine, startds, settings["deadline"])
 
 
+def prevention(condor: Installation, reason: str) -> str:
+    if reason == "stale_ad":
+        if condor.config.flag("UPDATE_COLLECTOR_WITH_TCP") is False:
+            return "UPDATE_COLLECTOR_WITH_TCP = True keeps the message that withdraws a slot from being lost."
+        return SHORTER_LIFETIME
+    if reason not in ("job_gone", "claim_disowned"):
+        return ""
+    lease = (
+        "A shorter job lease (JOB_DEFAULT_LEASE_DURATION on the access point, or job_lease_duration) ends such a "
+        "claim sooner, but also gives jobs less time to outlast an outage."
+    )
+    upgrade = " From HTCondor 25.14 on, the startd also ends a starter that hangs before its first keep-alive."
+    return lease + (upgrade if release_in(condor.version) < (25, 14) else "")
+
+
 GHOST_SLOT = Kind(
     name=KIND,
     title="ghost slots",
     daemons=("STARTD",),
     options=options.limits(min_age="10m", budget_count=10, budget_percent=50),
     pool_budget=Budget(50, 10),
-    prevention=prevention.of_ghost_slot,
+    prevention=prevention,
     cleaner=cleaner,
     clearing="by_default",
     pool_check=PoolCheck(pool_check.describe, pool_check.settle, elsewhere.count),

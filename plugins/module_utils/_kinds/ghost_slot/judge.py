@@ -8,7 +8,7 @@ from ..._core.findings import DOES_NOT_APPLY, Finding, Traits, Verdict, stable_i
 from ..._core.text import counted, span
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
-from ..shared.claims import STATUS_NAMES, Claim, Queue, denial_of, is_backed
+from ..shared.claims import STATUS_NAMES, Claim, Queue, denial_of, is_backed, time_in_status
 from ..shared.slot_ads import charge_for, startd_of
 from .records import KIND, Node, Starter
 
@@ -43,7 +43,7 @@ def _judge_backed(claim: Claim, queue: Queue, starter: Starter | None, node: Nod
         return _finding(claim, starter, "advice", "stopped_starter", words)
     if is_leaving(claim, queue):
         job = queue.jobs[claim.job]
-        waited = queue.identity.now - (number(job, "EnteredCurrentStatus") or queue.identity.now)
+        waited = time_in_status(job, queue.identity)
         if waited > node.vacate_seconds:
             words = (
                 f"The job has been {STATUS_NAMES[job['JobStatus']]} for {span(waited)} and still holds the claim; "

@@ -13,7 +13,7 @@ from ..._host import processes
 from ..._host.installation import Installation
 from ..._host.process_details import Details
 from ..._host.starters import STARTER, slot_served
-from ..advice.advisor import advice_kind
+from ..advisor import advice_kind
 from .cgroups import job_cgroups
 from .containers import job_containers
 from .judge import judge

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ..._core import options
@@ -15,9 +15,10 @@ from ..._core.text import counted
 from ..._host import processes
 from ..._host.accounts import require_root
 from ..._host.installation import Installation
-from ..advice import prevention
+from ..._inspect.tracking import tracking_in_force
 from ..kind import Kind
 from ..shared.site import Site, site_of
+from ..shared.tracking_advice import advised_method, how_to_track
 from .ending import Ending
 from .families import families_in, finding_of
 from .judge import UNKILLABLE
@@ -86,6 +87,18 @@ def _outcome(leak: Finding, survivors: Sequence[processes.Process], last_signal:
     )
 
 
+def prevention(condor: Installation, reason: str) -> str:
+    return _advice_on_tracking(condor)
+
+
+@cache  # it asks the startd
+def _advice_on_tracking(condor: Installation) -> str:
+    # Tracking does not reach the local universe, nor outlast the death of the daemons.
+    if not condor.daemons("STARTD") or tracking_in_force(condor).in_force:
+        return ""
+    return f"Process tracking ends such processes with their job. Run {how_to_track(advised_method(condor))}."
+
+
 ORPHAN_PROC = Kind(
     name=KIND,
     title="orphan processes",
@@ -95,7 +108,7 @@ ORPHAN_PROC = Kind(
         "grace": options.duration("10s").described("The time between SIGTERM and SIGKILL."),
     },
     pool_budget=Budget(200, 25),
-    prevention=prevention.of_orphan_proc,
+    prevention=prevention,
     cleaner=OrphanProcesses,
     clearing="by_default",
     held_by=("ghost_slot", "stranded_starter"),

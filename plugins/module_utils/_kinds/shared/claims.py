@@ -127,6 +127,10 @@ class Queue:
         return self.rivals.get(claim.client, {}) if claim.is_named_by_job else {}
 
 
+def time_in_status(job: Ad, schedd: Identity) -> int:
+    return max(0, schedd.now - (number(job, "EnteredCurrentStatus") or schedd.now))
+
+
 def _listed(job: Ad, *attributes: str) -> set[str]:
     values = [text(job, attribute) for attribute in attributes]
     return {*values, *(item.strip() for value in values for item in value.split(","))} - {""}

@@ -12,6 +12,7 @@ from ..._host.config import Config
 
 MEBIBYTE = 1024 * 1024
 MISSED_UPDATES = 2  # a node is not worth a question before it has missed this many
+SHORTER_LIFETIME = "A shorter CLASSAD_LIFETIME on the collector drops such ads sooner; keep it above UPDATE_INTERVAL."
 
 
 class Node(NamedTuple):

@@ -18,16 +18,16 @@ from ..._core.steps import reason_for
 from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, trees
 from ..._host.installation import Installation
-from ..advice import prevention
+from ..._host.releases import release_in
 from ..kind import Kind
 from ..shared.spool_options import ALTERNATE_ROOTS
 from .clearing import Clearing, is_unwanted, is_worth_keeping
 from .expiry import ROOM_NEEDED, judge_item
+from .full_disk import FULL_DISK, GOES_FOR_ROOM, FullDisk
 from .full_queues import FullQueues
 from .judge import Ruling, judge
 from .quarantine import Quarantine
 from .records import EMPTY_HASH_DIRECTORY, KIND, Entry, Queue
-from .relief import FULL_DISK, GOES_FOR_ROOM, Relief
 from .roots import Root, queues_of, require_private, roots_of
 from .scan import Scan
 
@@ -51,7 +51,7 @@ class RootCleaner(Cleaner):
         self._settings = settings
         self._host = condor.machine
         self._quarantine = Quarantine(root.path, condor.config)
-        self._relief = Relief(condor, root, bool(settings["quarantine"]))
+        self._full_disk = FullDisk(condor, root, bool(settings["quarantine"]))
         self._full_queues: FullQueues | None = None  # stays once the disk was full: making room starts no schedd
         self._queues: list[Queue] = []
         self._settled: frozenset[str] = frozenset()
@@ -60,7 +60,7 @@ class RootCleaner(Cleaner):
         self._healthy = 0
 
     def look(self, leaked: Mapping[str, str]) -> Look:
-        room = self._relief.room()
+        room = self._full_disk.room()
         if not room.is_full:
             look = self._look(is_full=False)
         else:
@@ -70,8 +70,8 @@ class RootCleaner(Cleaner):
                 look = self._look(is_full=True)
             except (NoAnswerError, OSError) as error:  # that the disk is full must still be said
                 look = Look([unchecked(KIND, self._host, self._root.path, reason_for(error), error)])
-            look.findings = self._relief.foresee(look, room, options.policy_of(self._settings))
-        look.findings = self._short_of_quarantine(look.findings, is_foreseen=True)
+            look.findings = self._full_disk.mark_what_must_go(look, room, options.policy_of(self._settings))
+        look.findings = self._hold_back_without_quarantine(look.findings, unless_marked_to_go=True)
         return look
 
     def _ask(self) -> list[Queue]:
@@ -149,9 +149,11 @@ class RootCleaner(Cleaner):
             return leak.ended("held_back", "earlier_queue", CONSENT)
         return leak
 
-    def _short_of_quarantine(self, findings: Sequence[Finding], is_foreseen: bool = False) -> list[Finding]:
+    def _hold_back_without_quarantine(
+        self, findings: Sequence[Finding], unless_marked_to_go: bool = False
+    ) -> list[Finding]:
         """Holds back what would be moved to a place where it is not safe."""
-        kept = (one for one in findings if not (is_foreseen and GOES_FOR_ROOM in one.details))
+        kept = (one for one in findings if not (unless_marked_to_go and GOES_FOR_ROOM in one.details))
         moving = {one.id for one in kept if one.is_due and is_worth_keeping(one)}
         obstacle = self._quarantine.obstacle() if moving and self._settings["quarantine"] else None
         return [
@@ -171,11 +173,13 @@ class RootCleaner(Cleaner):
         """Only where the finding of a full disk is due too does anything go for good before its time."""
         rest = [leak for leak in due.before_last_look if leak.reason != FULL_DISK]
         for full in (leak for leak in due.before_last_look if leak.reason == FULL_DISK):  # its last look is at the disk
-            return self._relief.run(full, rest, partial(self._remove, due, keeps=False), partial(self._clear, due))
+            return self._full_disk.run(full, rest, partial(self._remove, due, keeps=False), partial(self._clear, due))
         return self._clear(due, rest)
 
     def _clear(self, due: Due, leaks: Sequence[Finding]) -> Iterator[Finding]:
-        checked = self._short_of_quarantine([one.changed() if one.reason == ROOM_NEEDED else one for one in leaks])
+        checked = self._hold_back_without_quarantine(
+            [one.changed() if one.reason == ROOM_NEEDED else one for one in leaks]
+        )
         yield from (one for one in checked if not one.is_due)
         yield from self._remove(due, [one for one in checked if one.is_due], bool(self._settings["quarantine"]))
 
@@ -192,6 +196,13 @@ def _size(top: int, entry: Entry) -> int:
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
     roots = {root.path: RootCleaner(condor, root, settings) for root in roots_of(condor, settings["alternate_roots"])}
     return Parts(KIND, condor.machine, roots, settings["deadline"])
+
+
+def prevention(condor: Installation, reason: str) -> str:
+    release = release_in(condor.version)
+    if reason == "factory_file" and (release < (23, 0, 15) or (23, 1) <= release < (23, 10)):
+        return "Upgrade to HTCondor 23.0.15, 23.10.1 or later, which remove a finished factory's files."
+    return ""
 
 
 SPOOL = Kind(
@@ -219,7 +230,7 @@ SPOOL = Kind(
         ),
     },
     pool_budget=Budget(5000, 25),
-    prevention=prevention.of_spool,
+    prevention=prevention,
     cleaner=cleaner,
     clearing="by_default",
     min_age_about="How long ago a spool leftover must have last changed, by its ctime.",

@@ -23,7 +23,7 @@ from ..._inspect import quarantine_place
 from .records import recognise
 
 FORMAT_VERSION = 1
-KEEPER_UID = 0
+QUARANTINE_UID = 0
 MANIFEST = "manifest.json"
 PURGING = ".purging"
 _BATCH = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
@@ -155,7 +155,7 @@ def _private(location: str) -> Iterator[int]:
     """Checked on the descriptor, since HTCondor's account can rename what lies in its spool."""
     with trees.opened(*os.path.split(location)) as top:
         status = os.fstat(top)
-        if status.st_uid != KEEPER_UID or status.st_mode & 0o077:
+        if status.st_uid != QUARANTINE_UID or status.st_mode & 0o077:
             raise PermissionError(errno.EPERM, "Not a folder that only root can use", location)
         yield top
 

@@ -39,7 +39,7 @@ OPTIONS = {
 }
 
 
-def keep(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
+def manage(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
     state = settings["state"]
     selection = {name: settings[name] for name in ("ids", "paths", "owners") if settings[name] is not None}
     if state != "listed" and not selection:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,26 +9,10 @@ from ..._core.findings import Finding, Look
 from ..._host.installation import Installation
 from ..._inspect import tracking
 from ..._inspect.dedication import declaring_knob, unsafe_dedication
-from .advisor import advice, advice_kind
+from ..advisor import advice, advice_kind
+from ..shared.tracking_advice import advised_method, how_to_track
 
 KIND = "tracking"
-
-
-def advised_method(condor: Installation) -> str:
-    """A value for condor_configure_tracking. `auto` needs one of the two methods that a reconfig is enough for."""
-    startd = tracking.startd_process(condor)
-    pid = startd.pid if startd else os.getpid()
-    starter = condor.config_of("STARTER")
-    if not tracking.pid_namespace_obstacle(starter, pid):
-        return "auto"
-    return "dedicated_accounts" if tracking.cgroups_work(starter, pid) else "gid"
-
-
-def how_to_track(method: str) -> str:
-    needs = {"gid": "a drain and a restart", "dedicated_accounts": "jobs to run under accounts of the slots"}.get(
-        method
-    )
-    return f"the playbook configure with condor_configure_tracking={method}{f', which needs {needs}' if needs else ''}"
 
 
 def faults(condor: Installation) -> Iterator[Finding]:

@@ -15,8 +15,8 @@ from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.remote_startds import answering_slots
 from ..._host.schedd import BUCKETS, Identity, Schedd, address_of
-from ..shared.claims import schedd_of
-from ..shared.slot_ads import nodes_in, startd_of, usual_silence
+from .claims import schedd_of
+from .slot_ads import nodes_in, startd_of, usual_silence
 
 PARALLEL_UNIVERSE = 11
 # By startd: its slots; an error if only the collector hears from it; None if nobody does; missing if not advertised.

@@ -14,12 +14,13 @@ from ..._core.findings import Cost, Finding, Look, stable_id
 from ..._core.text import counted, size, span
 from ..._host import trees
 from ..._host.accounts import require_root
-from ..._host.classads import Ad, number, text
+from ..._host.classads import Ad, text
 from ..._host.schedd import Identity
-from ..advice import tools
 from ..kind import Kind
+from ..shared import tools
+from ..shared.claims import time_in_status
+from ..shared.schedds import OwnSchedd, for_each_schedd, job_id, place_in_spool
 from ..shared.spool_options import ALTERNATE_ROOTS
-from .schedds import OwnSchedd, for_each_schedd, job_id, place_in_spool
 
 KIND = "unfetched_output"
 COMPLETED, HELD = 4, 5
@@ -41,7 +42,7 @@ class UnfetchedOutput(OwnSchedd):
         groups: dict[tuple[str, int], list[Waiting]] = defaultdict(list)
         for job in jobs:
             if spooled := sum(_spooled_bytes(root, job) for root in roots):
-                age = max(0, schedd.now - (number(job, "EnteredCurrentStatus") or schedd.now))
+                age = time_in_status(job, schedd)
                 groups[text(job, "Owner"), job["JobStatus"]].append(Waiting(job, age, spooled))
         if groups:
             require_root()  # a sandbox is closed to all but its owner

@@ -10,7 +10,7 @@ from ..._core.findings import Look
 from ..._host.installation import Installation
 from ..._inspect.logs import diagnosis, judge
 from ..._inspect.logs.files import SUBSYSTEMS
-from .advisor import advice_kind
+from ..advisor import advice_kind
 
 
 def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:

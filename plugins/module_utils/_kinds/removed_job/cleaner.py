@@ -14,12 +14,14 @@ from ..._core.text import span
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, one_of, text
+from ..._host.installation import Installation
 from ..._host.schedd import Identity
-from ..advice import prevention, tools
 from ..kind import Kind
+from ..shared import tools
+from ..shared.claims import time_in_status
+from ..shared.schedds import OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
 from ..shared.spool_options import ALTERNATE_ROOTS
-from .removed_judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
-from .schedds import OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
+from .judge import ATTRIBUTES, REMOVED, Ruling, is_bouncing, judge
 
 KIND = "removed_job"
 WAS_REMOVED = f"JobStatus == {REMOVED} || JobStatusOnRelease =?= {REMOVED}"
@@ -32,7 +34,7 @@ class RemovedJobs(OwnSchedd):
     def look(self, leaked: Mapping[str, str]) -> Look:
         jobs, schedd = self.jobs(ATTRIBUTES, WAS_REMOVED)
         # Most are simply on their way out, and not worth a question to their node.
-        waiting = [job for job in jobs if _waited(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
+        waiting = [job for job in jobs if time_in_status(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
         peers = ask_peers(self.condor, waiting)
         findings = [
             _finding(job, schedd, ruling, self.spools)
@@ -75,12 +77,8 @@ class RemovedJobs(OwnSchedd):
             yield leak.ended("failed", "still_there", detail) if is_left else leak.ended("cleared", "forced_out")
 
 
-def _waited(job: Ad, schedd: Identity) -> int:
-    return max(0, schedd.now - (number(job, "EnteredCurrentStatus") or schedd.now))
-
-
 def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -> Finding:
-    waited, slot = _waited(job, schedd), text(job, "RemoteHost")
+    waited, slot = time_in_status(job, schedd), text(job, "RemoteHost")
     since = "" if is_bouncing(job) else f" {span(waited)} ago"
     return Finding(
         id=stable_id(KIND, schedd.name, job_id(job), number(job, "QDate")),
@@ -102,13 +100,21 @@ def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -
     )
 
 
+def prevention(condor: Installation, reason: str) -> str:
+    if reason == "leave_in_queue":
+        return "A leave_in_queue that holds only for completed jobs (JobStatus == 4) lets a removed one go."
+    if reason in ("slot_gone", "dead_peer"):
+        return "A shorter job lease (JOB_DEFAULT_LEASE_DURATION) lets the shadow give up sooner."
+    return ""
+
+
 REMOVED_JOB = Kind(
     name=KIND,
     title="removed jobs",
     daemons=("SCHEDD",),
     options={**options.limits(min_age="1d", budget_count=1000, budget_percent=25), "alternate_roots": ALTERNATE_ROOTS},
     pool_budget=Budget(5000, 25),
-    prevention=prevention.of_removed_job,
+    prevention=prevention,
     cleaner=for_each_schedd(KIND, RemovedJobs),
     clearing="when_named",
     min_age_about="How long ago a job that is still queued must have been removed.",

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Callable
 
-from ..._core.cleaner import Cleaner
-from ..._core.findings import Finding, Look, stable_id
-from ..._core.options import Options
-from ..._host.installation import Installation
-from ..kind import Kind
+from .._core.cleaner import Cleaner
+from .._core.findings import Finding, Look, stable_id
+from .._core.options import Options
+from .._host.installation import Installation
+from .kind import Kind
 
 Examine = Callable[[Installation, Mapping[str, Any]], Look]
 

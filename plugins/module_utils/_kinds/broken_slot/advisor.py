@@ -13,8 +13,8 @@ from ..._host.classads import Ad, number, text
 from ..._host.installation import Installation
 from ..._host.releases import release_in
 from ..._host.startd import Startd
-from . import tools
-from .advisor import advice, advice_kind
+from ..advisor import advice, advice_kind
+from ..shared import tools
 
 KIND = "broken_slot"
 FIRST_RELEASE = (24, 2)

@@ -12,7 +12,7 @@ from ..._host.classads import Ad, number, text
 from ..._host.collector import Collectors
 from ..._host.schedd import Identity
 from ..kind import Kind
-from .schedds import OwnSchedd, Peers, ask_peers, for_each_schedd, has_job, job_id, peer_of
+from ..shared.schedds import OwnSchedd, Peers, ask_peers, for_each_schedd, has_job, job_id, peer_of
 
 KIND = "phantom_job"
 ATTRIBUTES = (

@@ -10,7 +10,7 @@ from ..._core.text import shortened
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
-from .schedds import Peers, has_job, peer_of
+from ..shared.schedds import Peers, has_job, peer_of
 
 PINNED = "ifThenElse(LeaveJobInQueue,1,0)"
 PIN = "unparse(LeaveJobInQueue)"

@@ -43,7 +43,7 @@ class Ghost:
         return self.starter is not None and processes.current(self.starter) is not None
 
 
-class Ladder:
+class Freeing:
     def __init__(self, startd: Startd, vacate_seconds: float) -> None:
         self._startd = startd
         self._vacate_seconds = vacate_seconds

@@ -28,7 +28,7 @@ SEE_CONTENTS = "The kind disk_space says what else fills it."
 Clear = Callable[[Sequence[Finding]], Iterator[Finding]]
 
 
-class Relief:
+class FullDisk:
     def __init__(self, condor: Installation, root: Root, keeps: bool) -> None:
         self._condor = condor
         self._root = root
@@ -37,7 +37,7 @@ class Relief:
     def room(self) -> Room:
         return room_in(self._root.path, map(queue_log_of, self._root.writers))
 
-    def foresee(self, look: Look, room: Room, policy: Policy) -> list[Finding]:
+    def mark_what_must_go(self, look: Look, room: Room, policy: Policy) -> list[Finding]:
         """The findings with what would go for good marked, and one for the disk itself.
 
         Of all that waits in the quarantine, only what must go stays a finding.
@@ -47,7 +47,7 @@ class Relief:
         proved = [one for one in screened.findings if one.is_due]
         allowed = [one for one in policy.hold_back(screened) if one.is_due]
         chosen, freed = self._choose(room, proved)  # even past a budget, since a plan lifts that
-        lost = [leak for leak in chosen if self._is_sacrifice(leak)]
+        lost = [leak for leak in chosen if self._would_stay_restorable(leak)]
         marked = {leak.id: _marked(leak) for leak in lost}
         findings = [marked.get(one.id, one) for one in look.findings if one.reason != ROOM_NEEDED or one.id in marked]
         if len(allowed) < len(proved):
@@ -84,7 +84,7 @@ class Relief:
         lost = f"Deleted for good to make room: {_count(gone)}. " if gone else ""
         room = self.room()
         try:
-            states = " ".join(map(self._revive, self._root.writers)) if room.lets_a_schedd_start else ""
+            states = " ".join(map(self._start_if_down, self._root.writers)) if room.lets_a_schedd_start else ""
         except NoAnswerError as error:
             if not room.is_full:
                 yield full.ended("failed", "schedd_down", f"{lost}There is room now, but {error}.")
@@ -116,7 +116,7 @@ class Relief:
                 leaks = [leak for leak in leaks if leak.id not in tried]
                 for ended in delete(chosen):
                     has_deleted |= ended.outcome == "cleared"
-                    if ended.outcome == "cleared" and self._is_sacrifice(ended):
+                    if ended.outcome == "cleared" and self._would_stay_restorable(ended):
                         gone.append(ended)
                         detail = "The disk was full, so it cannot be restored."
                         yield ended.ended("cleared", f"{ended.outcome_reason}_for_room", detail)
@@ -136,13 +136,13 @@ class Relief:
     def _gains_on(self, before: Room) -> bool:
         return wait_for(lambda: any(self.room().unused.less(before.unused)), min(self._condor.timeout, FREEING_SECONDS))
 
-    def _is_sacrifice(self, leak: Finding) -> bool:
-        """On a disk with room it would have stayed restorable."""
+    def _would_stay_restorable(self, leak: Finding) -> bool:
+        """Whether a disk with room would keep it in the quarantine."""
         if isinstance(leak.thing, Entry):
             return self._keeps and leak.thing.type != EMPTY_HASH_DIRECTORY
         return leak.reason == ROOM_NEEDED
 
-    def _revive(self, daemon: Daemon) -> str:
+    def _start_if_down(self, daemon: Daemon) -> str:
         """How it is now, in words. Raises NoAnswerError if it should be running and is not."""
         name = daemon.name
         if self._answers(daemon):

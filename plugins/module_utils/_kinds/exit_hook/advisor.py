@@ -16,7 +16,7 @@ from ..._host.installation import Installation
 from ..._inspect import dedication, hook_files, hooks
 from ..._inspect.hook_files import ANY_OWNER, User
 from ..._inspect.hooks import ExitHook
-from .advisor import advice, advice_kind
+from ..advisor import advice, advice_kind
 from .hook_scripts import early_redirection
 
 KIND = "exit_hook"
