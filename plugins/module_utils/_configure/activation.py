@@ -1,4 +1,4 @@
-"""Landing a change, seeing that the daemons take it well, and undoing it if they do not."""
+"""Writing a change, checking that the daemons apply it and live, and rolling it back if they do not."""
 
 from __future__ import annotations
 
@@ -18,18 +18,18 @@ from .._host.installation import Installation
 from .._host.process_details import Details
 from .._host.processes import Process
 from .._inspect import master
-from .._inspect.daemons import Running
+from .._inspect.master import Running
 from . import dropin
-from .change import Change, Host, WayBack
+from .change import Change, Host, Rollback
 
 SETTLING_SECONDS = 2  # a daemon may take a value and end on its first use
 
 
 def require_drainable(host: Host) -> None:
-    """Shadows and DAGs are jobs too, and a schedd's queue does not run dry by waiting."""
+    """A schedd with running jobs or DAGs is never restarted: waiting would not empty its queue."""
     for schedd in host.running_as("condor_schedd"):
-        # It answers a query in a copy of itself.
-        if busy := [child for child in master.children_named(schedd.process) if child.name != "condor_schedd"]:
+        own = ("condor_procd", "condor_schedd")  # it answers a query in a copy of itself
+        if busy := [child for child in master.children_of(schedd.process) if child.name not in own]:
             raise PoolkeeperError(
                 f"A restart is needed, but {schedd.name} has {counted(len(busy), 'running job')}. "
                 "Only a startd is drained."
@@ -42,7 +42,7 @@ def drain(host: Host, patience: float) -> None:
     for startd in startds:
         host.before.run("condor_restart", "-peaceful", "-daemon", "startd", "-addr", startd.address)
     if not wait_for(lambda: not any(processes.is_running(startd.process) for startd in startds), patience, 0.2):
-        jobs = sum(len(master.children_named(startd.process, "condor_starter")) for startd in startds)
+        jobs = sum(child.name == "condor_starter" for startd in startds for child in master.children_of(startd.process))
         raise PoolkeeperError(
             f"The startd has not ended after {span(patience)}, with {counted(jobs, 'job')} running. It starts no new "
             "job until those have ended, and then comes back by itself with the old configuration."
@@ -50,31 +50,31 @@ def drain(host: Host, patience: float) -> None:
     require_drainable(host)
 
 
-def land(change: Change, timeout: float) -> None:
+def activate(change: Change, timeout: float) -> None:
     """Raises PoolkeeperError, with the old file back in place, if anything goes wrong."""
     host = change.host
     unit = _unit_of(host.running["MASTER"].process) if host.running else None
-    back = change.way_back()
-    is_sent = has_arrived = False
+    back = change.rollback()
+    was_told = was_reconfigured = False
     dropin.write(host.path, change.text)
     try:
         real = change.require_as_tried()
-        is_sent = bool(host.running)
-        if is_sent and change.restart_for:
+        was_told = bool(host.running)
+        if was_told and change.restart_for:
             _restart(change, real, timeout)
-        elif is_sent:
+        elif was_told:
             real.run("condor_reconfig", "-addr", host.running["MASTER"].address)
-            has_arrived = True
+            was_reconfigured = True
             _confirm_reconfig(change, timeout)
     except (PoolkeeperError, OSError) as error:
-        cause, text = str(error).rstrip("."), back.text if is_sent else host.text
+        cause, text = str(error).rstrip("."), back.text if was_told else host.text
         try:
             dropin.write(host.path, text)
         except OSError as second:
             raise PoolkeeperError(f"{cause}. The host needs attention: {host.path} stays, since {second}.") from error
-        less = "" if text == host.text else ", without the edits in it that would end a daemon"
-        outcome = _recover(change, back, unit, has_arrived, timeout) if is_sent else "No daemon was told."
-        raise PoolkeeperError(f"{cause}. {host.path} is rolled back{less}. {outcome}") from error
+        except_for = "" if text == host.text else ", without the edits in it that would end a daemon"
+        outcome = _recover(change, back, unit, was_reconfigured, timeout) if was_told else "No daemon was told."
+        raise PoolkeeperError(f"{cause}. {host.path} is rolled back{except_for}. {outcome}") from error
 
 
 def _confirm_reconfig(change: Change, timeout: float) -> None:
@@ -82,7 +82,7 @@ def _confirm_reconfig(change: Change, timeout: float) -> None:
 
     def trouble() -> list[str]:
         _require_alive(running)
-        return _not_taken_up(change, running)
+        return _not_applied(change, running)
 
     _wait_until_none(trouble, timeout, "May root send the master commands (ALLOW_ADMINISTRATOR, ALLOW_WRITE)?")
     time.sleep(SETTLING_SECONDS)
@@ -91,32 +91,28 @@ def _confirm_reconfig(change: Change, timeout: float) -> None:
 
 def _restart(change: Change, real: Installation, timeout: float) -> None:
     old = change.host.running
-    witnesses = _children_now(old["MASTER"].process)  # the master keeps its pid
+    old_children = master.children_of(old["MASTER"].process)  # the master keeps its pid
     change.host.before.run("condor_restart", "-peaceful")
     new: dict[str, Running] = {}
 
     def trouble() -> list[str]:
-        if any(map(processes.is_running, witnesses)):
+        if any(map(processes.is_running, old_children)):
             return ["the old daemons have not ended"]
         new.clear()
         new.update(master.running_daemons(real))
         if missing := [name for name in change.views if name in old and not (name in new and new[name].address)]:
             return [f"{name} has not come back" for name in missing]
         startd = next((one.process for one in new.values() if one.process.name == "condor_startd"), None)
-        return ["the procd has no tracking gids"] if change.lacks_gids(startd) else _not_taken_up(change, new)
+        return ["the procd has no tracking gids"] if change.lacks_gids(startd) else _not_applied(change, new)
 
     _wait_until_none(trouble, timeout)
     time.sleep(SETTLING_SECONDS)
     _require_alive(new)
 
 
-def _children_now(parent: Process) -> list[Process]:
-    return master.children_named(parent) + master.children_named(parent, "condor_procd")
-
-
-def _not_taken_up(change: Change, running: dict[str, Running]) -> list[str]:
-    asked = change.askable(running)
-    return change.not_taken_up({name: change.after.live(one.address, change.names) for name, one in asked.items()})
+def _not_applied(change: Change, running: dict[str, Running]) -> list[str]:
+    asked = change.with_address(running)
+    return change.not_applied({name: change.after.live(one.address, change.names) for name, one in asked.items()})
 
 
 def _require_alive(running: dict[str, Running]) -> None:
@@ -140,7 +136,7 @@ def _wait_until_none(trouble: Callable[[], list[str]], timeout: float, hint: str
         raise PoolkeeperError(f"After {span(timeout)}, {last[0]}. {hint}".rstrip())
 
 
-def _recover(change: Change, back: WayBack, unit: str | None, has_arrived: bool, timeout: float) -> str:
+def _recover(change: Change, back: Rollback, unit: str | None, was_reconfigured: bool, timeout: float) -> str:
     """Brings the daemons back to the old file, and says how far that went."""
     host, before = change.host, back.condor
     old_names = dropin.knobs_of(host.text).keys() | change.knobs.keys()
@@ -151,26 +147,25 @@ def _recover(change: Change, back: WayBack, unit: str | None, has_arrived: bool,
     def trouble() -> list[str]:
         now = master.running_daemons(before)
         if not now and not has_master() and unit and (systemctl := shutil.which("systemctl")):
-            # Here and not only once: a master that is ending takes its daemons down first.
+            # Checked in every round: a master that is ending stops its daemons first, and is gone only later.
             commands.run([systemctl, "start", unit], timeout, {})
         if missing := [name for name in host.running if name not in now]:
             return [f"{name} is not running" for name in missing]
-        for name, daemon in change.askable(now).items():
+        for name, daemon in change.with_address(now).items():
             held, view = before.live(daemon.address, old_names), before.view(name)
             if stale := [knob for knob in old_names if held.knob(knob).raw != view.knob(knob).raw]:
                 return [f"{name} does not hold the old value of {stale[0]}"]
         return []
 
-    with suppress(NoAnswerError):  # what comes of it is found out below
+    with suppress(NoAnswerError):  # the wait below shows whether it worked
         if has_master() and change.restart_for:
-            witnesses = _children_now(host.running["MASTER"].process)
-            has_restarted = not {one.process.identity for one in host.running.values()} & {
-                witness.identity for witness in witnesses
-            }
+            old_children = master.children_of(host.running["MASTER"].process)
+            known = {one.process.identity for one in host.running.values()}
+            has_restarted = known.isdisjoint(child.identity for child in old_children)
             (change.after if has_restarted else before).run("condor_restart", "-peaceful")
-            wait_for(lambda: not any(map(processes.is_running, witnesses)), timeout)
+            wait_for(lambda: not any(map(processes.is_running, old_children)), timeout)
         elif has_master():
-            _reconfigure_again(host, before, has_arrived)
+            _reconfigure_again(host, before, was_reconfigured)
     try:
         _wait_until_none(trouble, timeout)
     except PoolkeeperError as error:
@@ -178,14 +173,14 @@ def _recover(change: Change, back: WayBack, unit: str | None, has_arrived: bool,
     return "All daemons run with the old values."
 
 
-def _reconfigure_again(host: Host, before: Installation, has_arrived: bool) -> None:
+def _reconfigure_again(host: Host, before: Installation, was_reconfigured: bool) -> None:
     """The new configuration may have locked root out. A signal needs no permission."""
     old = host.running["MASTER"]
     try:
         before.run("condor_reconfig", "-addr", old.address)
     except NoAnswerError:
         # A master ends on files that it cannot read. So condor_reconfig must have passed them, and they must parse.
-        if has_arrived and host.trials.as_it_is().daemon_names and processes.is_running(old.process):
+        if was_reconfigured and host.trials.as_it_is().daemon_names and processes.is_running(old.process):
             with suppress(ProcessLookupError):
                 os.kill(old.process.pid, signal.SIGHUP)
 

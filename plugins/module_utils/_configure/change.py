@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host.processes import Process
 from .._inspect import master, tracking
-from .._inspect.daemons import Running
+from .._inspect.master import Running
 from .._inspect.origins import Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
 from .dropin import Section
@@ -23,7 +23,7 @@ MARK = "poolkeeper_was_here"
 MOST_SHOWN = 10
 
 
-class WayBack(NamedTuple):
+class Rollback(NamedTuple):
     text: str
     condor: TracedInstallation  # as it is with that text
 
@@ -56,45 +56,47 @@ class Host:
 
 
 class Change:
-    def __init__(self, host: Host, text: str, coming: Collection[str] = ()) -> None:
-        """`coming` has the accounts and the programs that are made before the file lands."""
+    def __init__(self, host: Host, text: str, to_create: Collection[str] = ()) -> None:
+        """`to_create` has the accounts and the programs that are made before the file is written."""
         self.host = host
         self.text = text
         self.is_unfinished = False  # a run was killed in the middle
         self.knobs = dropin.knobs_of(text)
-        self.names = sorted({*self.knobs, *dropin.knobs_of(host.text)})  # those that the daemons must take up
+        self.names = sorted({*self.knobs, *dropin.knobs_of(host.text)})  # those that the daemons must apply
         self.earlier = views_of(host.before)
         self.after = host.before if text == host.text and host.before is not host.site else host.trials.with_text(text)
         self.views = self.earlier if self.after is host.before else views_of(self.after)
-        self._faults = faults_in(self.after, self.views, host.startd, coming)
-        self._moved = {name for view in self.views for name in self._differences(view)}
-        asked = {*self.names, *self._moved, *restarts.FRAGILE, *restarts.GIDS, "DAEMON_LIST"}
+        self._faults = faults_in(self.after, self.views, host.startd, to_create)
+        self._changed = {name for view in self.views for name in self._differences(view)}
+        asked = {*self.names, *self._changed, *restarts.FRAGILE, *restarts.GIDS, "DAEMON_LIST"}
         asked |= {fault.knob.name for fault in self._faults}
-        self._live = {name: self.after.live(one.address, asked) for name, one in self.askable(host.running).items()}
+        self._live = {
+            name: self.after.live(one.address, asked) for name, one in self.with_address(host.running).items()
+        }
 
-    def askable(self, running: dict[str, Running]) -> dict[str, Running]:
+    def with_address(self, running: dict[str, Running]) -> dict[str, Running]:
         return {name: daemon for name, daemon in running.items() if daemon.address and name in self.views}
 
     def _differences(self, view: str) -> Iterator[str]:
-        """The knobs that our file changes, and those that need a restart and take one of them in."""
+        """The knobs that our file changes, directly or through `$(...)`."""
         old, new = self.earlier.get(view, self.earlier["MASTER"]), self.views[view]
         for name in old.knobs.keys() | new.knobs.keys():
             was, now = old.knob(name), new.knob(name)
-            if was.value != now.value and (name in self.names or self._takes_in_ours(now.raw + " " + was.raw, new)):
+            if was.value != now.value and (name in self.names or self._refers_to_ours(now.raw + " " + was.raw, new)):
                 yield name
 
-    def _takes_in_ours(self, raw: str, view: TracedConfig, seen: frozenset[str] = frozenset()) -> bool:
+    def _refers_to_ours(self, raw: str, view: TracedConfig, seen: frozenset[str] = frozenset()) -> bool:
         used = {name.upper() for name in re.findall(r"\$\w*\(([\w.]+)", raw)} - seen
-        return any(name in self.names or self._takes_in_ours(view.knob(name).raw, view, seen | used) for name in used)
+        return any(name in self.names or self._refers_to_ours(view.knob(name).raw, view, seen | used) for name in used)
 
     @property
     def is_needed(self) -> bool:
         """Also where the file is right and a daemon has not read it."""
         return bool(
-            self.text != self.host.text or self.is_unfinished or self.not_taken_up(self._live) or self.restart_for
+            self.text != self.host.text or self.is_unfinished or self.not_applied(self._live) or self.restart_for
         )
 
-    def not_taken_up(self, live: Views) -> list[str]:
+    def not_applied(self, live: Views) -> list[str]:
         return [
             f"{daemon} does not hold the new value of {name}"
             for daemon, held in live.items()
@@ -105,7 +107,7 @@ class Change:
     @cached_property
     def restart_for(self) -> list[str]:
         """Those of our knobs that only a restart puts into force."""
-        ours = {*self.knobs, *self._moved}
+        ours = {*self.knobs, *self._changed}
         names = {
             name
             for daemon, held in self._live.items()
@@ -143,7 +145,7 @@ class Change:
         refuse([*self._bad(self._faults), *self._overrides(self.views), *self._dangerous_edits()])
 
     def require_as_tried(self) -> TracedInstallation:
-        """The real files, once ours has landed. Somebody may have edited one since the trial."""
+        """The real files, once ours is written. Somebody may have edited one since the trial."""
         real = self.host.trials.as_it_is()
         views = views_of(real)
         if views.keys() != self.views.keys():
@@ -151,25 +153,25 @@ class Change:
         refuse([*self._bad(faults_in(real, views, self.host.startd, ())), *self._overrides(views)])
         return real
 
-    def way_back(self) -> WayBack:
-        """The old text, unless somebody has spoilt it: daemons that never read that edit must not read it now."""
+    def rollback(self) -> Rollback:
+        """The old text, without any bad edit that somebody has made in it. The daemons have never read that edit."""
         host = self.host
-        back, views = WayBack(host.text, host.before), self.earlier
+        back, views = Rollback(host.text, host.before), self.earlier
         if host.text and host.before is host.site:
             back = self._without(())
             views = views_of(back.condor)
         bad = (knob for view in views.values() for knob, __ in bad_values(back.condor, view)) if back.text else ()
-        spoilt = {knob.name.upper() for knob in bad if knob.file == host.path}
-        return self._without(spoilt) if spoilt else back
+        broken = {knob.name.upper() for knob in bad if knob.file == host.path}
+        return self._without(broken) if broken else back
 
-    def _without(self, names: Collection[str]) -> WayBack:
+    def _without(self, names: Collection[str]) -> Rollback:
         """The assignments of the old text, apart from these."""
         sections = [
             Section(title or "settings", {name: value for name, value in knobs.items() if name.upper() not in names})
             for title, knobs in dropin.sections_of(self.host.text).items()
         ]
         text = dropin.render(sections)
-        return WayBack(text, self.host.trials.with_text(text))
+        return Rollback(text, self.host.trials.with_text(text))
 
     def _bad(self, faults: list[Fault]) -> list[str]:
         return [str(fault) for fault in faults if fault not in self.tolerated]
@@ -203,8 +205,8 @@ class Change:
 def _is_pending(knob: Knob, held: Knob) -> bool:
     """A daemon's environment and arguments outlast a reconfig. A default path moves with LOCAL_DIR."""
     is_from_files = bool(held.file) or held.is_built_in
-    is_the_sites = not (knob.is_built_in and held.is_built_in) or os.path.isabs(knob.value)
-    return knob.value != held.value and is_from_files and is_the_sites
+    is_set_by_site = not (knob.is_built_in and held.is_built_in) or os.path.isabs(knob.value)
+    return knob.value != held.value and is_from_files and is_set_by_site
 
 
 def refuse(reasons: list[str]) -> None:

@@ -36,13 +36,15 @@ def views_of(condor: TracedInstallation) -> Views:
     return {name: condor.view(name) for name in dict.fromkeys(["MASTER", *condor.daemon_names, *spawned])}
 
 
-def faults_in(condor: TracedInstallation, views: Views, startd: Process | None, coming: Collection[str]) -> list[Fault]:
-    """`coming` has the accounts and the programs that this run makes before the file lands."""
+def faults_in(
+    condor: TracedInstallation, views: Views, startd: Process | None, to_create: Collection[str]
+) -> list[Fault]:
+    """`to_create` has the accounts and the programs that this run makes before the file is written."""
     found = []
     for name, view in views.items():
         found += [*value_faults(condor, view), *_log_faults(view.knob(f"{name}_LOG"))]
     if condor.daemons("STARTD"):
-        found += _job_start_faults(views["STARTER"], startd.pid if startd else os.getpid(), coming)
+        found += _job_start_faults(views["STARTER"], startd.pid if startd else os.getpid(), to_create)
     # A line that sets STARTD.KNOB turns up under both names.
     return [
         fault
@@ -78,14 +80,14 @@ def _log_faults(log: Knob) -> Iterator[Fault]:
         yield Fault(log, "is not a file in a folder that exists")
 
 
-def _job_start_faults(starter: TracedConfig, startd_pid: int, coming: Collection[str]) -> Iterator[Fault]:
+def _job_start_faults(starter: TracedConfig, startd_pid: int, to_create: Collection[str]) -> Iterator[Fault]:
     if unsafe := dedication.unsafe_dedication(starter):
         yield Fault(starter.knob(str(dedication.declaring_knob(starter))), f"is not safe: {unsafe}")
     for match, user in starter.matching(r"SLOT\d+(_\d+)?_USER|NOBODY_SLOT_USER"):
-        if user not in coming and accounts.uid_of(user) is None:
+        if user not in to_create and accounts.uid_of(user) is None:
             yield Fault(starter.knob(match[0]), "names no account of this host, so jobs could not start")
     for match, path in starter.matching(r"\w+_HOOK_(JOB_EXIT|PREPARE_JOB(_BEFORE_TRANSFER)?|UPDATE_JOB_INFO)"):
-        if path not in coming and (refusal := hook_files.refusal(path)):
+        if path not in to_create and (refusal := hook_files.refusal(path)):
             yield Fault(starter.knob(match[0]), f"{refusal}, so jobs could not start")
     if starter.flag("USE_PID_NAMESPACES") and (obstacle := tracking.pid_namespace_obstacle(starter, startd_pid)):
         yield Fault(starter.knob("USE_PID_NAMESPACES"), f"cannot work: {obstacle}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shlex
+from contextlib import suppress
 from typing import NamedTuple
 
 from .._errors import PoolkeeperError
@@ -82,6 +83,12 @@ def install(path: str, text: str) -> None:
     dropin.write(path, text, 0o755)
     if obstacle := hook_files.obstacle(path, [hook_files.ANY_OWNER]):
         raise PoolkeeperError(f"Jobs could not run the wrapper: {obstacle}.")
+
+
+def uninstall(path: str) -> None:
+    os.unlink(path)
+    with suppress(OSError):
+        os.rmdir(hooks.WRAPPER_FOLDER)
 
 
 def installed() -> list[str]:

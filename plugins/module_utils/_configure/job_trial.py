@@ -1,4 +1,4 @@
-"""Whether a job can still start. Each starter reads the files anew, so this is tried before ours lands."""
+"""Whether a job can still start. Each starter reads the files anew, so this is tried before ours is written."""
 
 from __future__ import annotations
 
@@ -8,29 +8,29 @@ from collections.abc import Collection
 from .._errors import PoolkeeperError
 from .._host.config import Config
 from .._host.process_details import Details
-from .._inspect import daemons, hooks
-from .._inspect.daemons import Running
+from .._inspect import hooks
+from .._inspect.master import Running
 from .._inspect.origins import TracedInstallation
 from . import starter_run
 from .change import Change
 
 NO_HOOKS = {"STARTER_JOB_HOOK_KEYWORD": "POOLKEEPER_TRIAL"}
-# That there is a prepare hook at all decides how older starters track a job.
+# Older starters track a job differently if it has any prepare hook.
 IDLE_HOOK = {**NO_HOOKS, "POOLKEEPER_TRIAL_HOOK_PREPARE_JOB": "/bin/true"}
 
 
-def require_job_starts(change: Change, coming: Collection[str], timeout: float) -> list[str]:
-    """Returns warnings. `coming` has the wrappers that are not there yet."""
+def require_job_starts(change: Change, to_create: Collection[str], timeout: float) -> list[str]:
+    """Returns warnings. `to_create` has the wrappers that are not there yet."""
     warnings = []
     for startd in change.host.running_as("condor_startd"):
         if startd.name not in change.views or startd.name not in change.earlier:
             continue
-        if not daemons.is_root(startd.process.pid):
+        if not Details(startd.process).is_root():
             warnings.append(f"No trial job was run, since {startd.name} does not run as root.")
             continue
         for slot_type in _slot_types(change.views["STARTER"]):
             try:
-                warnings += _compare(change, startd, slot_type, coming, timeout)
+                warnings += _compare(change, startd, slot_type, to_create, timeout)
             except (starter_run.NotTriedError, OSError) as error:
                 warnings.append(f"Whether jobs can start is not known. No trial job was run: {error}.")
     return warnings
@@ -46,19 +46,19 @@ def _slot_types(starter: Config) -> list[str | None]:
 
 
 def _compare(
-    change: Change, startd: Running, slot_type: str | None, coming: Collection[str], timeout: float
+    change: Change, startd: Running, slot_type: str | None, to_create: Collection[str], timeout: float
 ) -> list[str]:
     before, after = change.host.before, change.after
-    # A site's hooks may book, mount or bill, so they run for a made-up job only when they are what changes.
-    runs_hooks = _preparation(before, slot_type) != _preparation(after, slot_type)
+    # A site's hooks may reserve, mount or bill, so the trial job runs them only when the change is to them.
+    runs_hooks = _prepare_hooks(before, slot_type) != _prepare_hooks(after, slot_type)
     inherited = Details(change.host.running["MASTER"].process).environment()
 
     def failure(condor: TracedInstallation) -> str | None:
         starter = condor.config_of("STARTER", slot_type)
-        unwrapped = {hook.knob: hook.wrapped for hook in hooks.exit_hooks(starter) if hook.path in coming}
+        unwrapped = {hook.knob: hook.wrapped for hook in hooks.exit_hooks(starter) if hook.path in to_create}
         environment = {**inherited, **condor.environment, **condor.environment_of(startd.name)}
         program = condor.view(startd.name).text("STARTER")
-        knobs = unwrapped if runs_hooks else IDLE_HOOK if _preparation(condor, slot_type) else NO_HOOKS
+        knobs = unwrapped if runs_hooks else IDLE_HOOK if _prepare_hooks(condor, slot_type) else NO_HOOKS
         return starter_run.failure(program, slot_type, starter, knobs, environment, startd.process, timeout)
 
     if not failure(after):
@@ -74,7 +74,7 @@ def _compare(
     return []
 
 
-def _preparation(condor: TracedInstallation, slot_type: str | None) -> list[str]:
+def _prepare_hooks(condor: TracedInstallation, slot_type: str | None) -> list[str]:
     """The prepare hooks, with their arguments, of a job that names no keyword."""
     starter = condor.config_of("STARTER", slot_type)
     keyword = re.escape(hooks.usual_keyword(starter))

@@ -1,4 +1,4 @@
-"""What HTCondor's daemons expect of knobs where `condor_config_val -info` does not say. A misfit ends the daemon."""
+"""What HTCondor's daemons expect of knobs where `condor_config_val -info` does not say. A bad value ends the daemon."""
 
 from __future__ import annotations
 

@@ -22,7 +22,7 @@ class Plan(NamedTuple):
     new_accounts: Sequence[str] = ()
     wrappers: Mapping[str, str] = {}  # path to text
     warnings: Sequence[str] = ()
-    tidies: bool = False  # whether wrappers that nothing names any more are this module's to remove
+    removes_unused: bool = False  # whether wrappers that nothing names any more are this module's to remove
 
 
 def of_settings(host: Host, params: Mapping[str, Any]) -> Plan:
@@ -31,7 +31,7 @@ def of_settings(host: Host, params: Mapping[str, Any]) -> Plan:
 
 def of_role(host: Host, params: Mapping[str, Any]) -> Plan:
     if params["state"] == "absent":
-        return Plan(tidies=bool(host.site.daemons("STARTD")))
+        return Plan(removes_unused=bool(host.site.daemons("STARTD")))
     settings = Section("settings", params["settings"])
     # The further settings count as the site's own: they may shape the slots or name a hook.
     site = host.trials.with_text(dropin.render([settings])) if settings.knobs else host.site
@@ -63,7 +63,7 @@ def _of_execute_point(host: Host, site: Installation, params: Mapping[str, Any])
     dedicated = {dedication.OLD_KNOB: str(login)} if login or (login is False and is_set) else {}
     hooks = hook_plan.plan(starter, startds[0].config, params["hook_timeout"], params["hook_wrapper"])
     sections = [Section("tracking", choice.knobs), Section("dedication", dedicated), *hooks.sections]
-    return Plan(sections, choice.new_accounts, hooks.wrappers, hooks.warnings, tidies=True)
+    return Plan(sections, choice.new_accounts, hooks.wrappers, hooks.warnings, removes_unused=True)
 
 
 def _quarantine_knobs(site: Installation) -> Knobs:

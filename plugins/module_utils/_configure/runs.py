@@ -1,4 +1,4 @@
-"""One run on one host: plan, examine, make what the file names, land it, and tidy up."""
+"""One run on one host: plan, examine, make what the file names, activate it, and remove what is unused."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ from .._inspect import tracking
 from .._inspect.secrecy import Censor
 from . import activation, dropin, hook_plan, job_trial, leftovers, plans, slot_accounts
 from .change import Change, Host
-from .leftovers import Leftovers
 from .plans import Plan
 from .trial import Trials
 
@@ -56,8 +55,7 @@ def _run(settings: Mapping[str, Any], check_mode: bool, planner: Callable[[Host,
         except (PoolkeeperError, OSError) as error:
             prefix = "" if run.has_begun else "Nothing was changed. "
             run.result.update(failed=True, changed=run.has_begun, msg=f"{prefix}{error}")
-    censored: Result = run.censor.all(run.result)
-    return censored
+    return run.censor.all(run.result)
 
 
 class _Run:
@@ -92,8 +90,8 @@ class _Run:
         if self.result["changed"] and not self._check_mode:
             with self._journalled(host), _marked(unfinished):
                 self._act(change, plan, wrappers)
-        if plan.tidies and "STARTER" in change.views:
-            self._tidy(change)
+        if plan.removes_unused and "STARTER" in change.views:
+            self._remove_unused(change)
             in_force = tracking.tracking_under(change.views["STARTER"], tracking.startd_process(change.after)).in_force
             self.result.update({} if self._check_mode else {"tracking": in_force})
 
@@ -121,22 +119,22 @@ class _Run:
             activation.drain(change.host, self._settings["drain_timeout"])
         if change.is_needed:
             checkpoint()
-            with uninterrupted():  # a file that has landed is verified, or rolled back
-                activation.land(change, timeout)
+            with uninterrupted():  # once written, the file is verified, or rolled back
+                activation.activate(change, timeout)
 
-    def _tidy(self, change: Change) -> None:
+    def _remove_unused(self, change: Change) -> None:
         found = leftovers.unused(change.views["STARTER"], self._settings["state"] == "absent")
-        if not found.names:
+        if not found:
             return
         if leftovers.may_be_in_use(os.path.dirname(change.host.path), change.text != change.host.text):
-            what = found.names[0] + (f" and {len(found.names) - 1} more" if found.names[1:] else "")
+            what = found[0] + (f" and {len(found) - 1} more" if found[1:] else "")
             self.result["warnings"].append(f"Running jobs may still need {what}. A later run removes what is unused.")
         elif self._check_mode:
-            self.result.update(changed=True, removed=found.names)
+            self.result.update(changed=True, removed=found)
         else:
             self._remove(found, change.host)
 
-    def _remove(self, found: Leftovers, host: Host) -> None:
+    def _remove(self, found: list[str], host: Host) -> None:
         removed, troubles = leftovers.remove(found, self._settings["timeout"])
         self.result.update(changed=self.result["changed"] or bool(removed), removed=removed)
         self.result["warnings"] += troubles

@@ -22,14 +22,16 @@ from .._host.processes import Process
 from .._inspect import hook_files, tracking
 from .tracking_plan import uses_of
 
-# Not under /tmp, which a job sees replaced. The name is fixed, so that the next run sweeps up after a killed one.
+# Not under /tmp, which a job sees replaced. The name is fixed, so that the next run cleans up after a killed one.
 FOLDER = "/run/poolkeeper-trial"
 CGROUPS = "/sys/fs/cgroup"
 ENDING_SECONDS = 5
 MOST_READ = 1 << 18
 SPARE_GIDS = range(60900, 61000)  # few accounts are here, and a container has no ids above 65535
 # With these the starter would take itself for a child of the daemons, and talk to them or to systemd.
-_OF_THE_DAEMONS = re.compile(r"CONDOR_(\w*INHERIT|PARENT_ID|PROCD_\w+)|_CONDOR_ANCESTOR_.*|NOTIFY_SOCKET|WATCHDOG_\w+")
+_DAEMON_VARIABLES = re.compile(
+    r"CONDOR_(\w*INHERIT|PARENT_ID|PROCD_\w+)|_CONDOR_ANCESTOR_.*|NOTIFY_SOCKET|WATCHDOG_\w+"
+)
 _COMPLAINT = re.compile(r"ERROR.*|.*\b(?:[Ff]ailed|[Cc]an(?:no|')t|exited, pid=\d+, (?:status=[^0]|signal)).*")
 _JOB = """Cmd = "/bin/echo"
 Arguments = "{token}"
@@ -60,13 +62,13 @@ def failure(
 ) -> str | None:
     """Why the job did not run; None if it did. `knobs` go on top of the configuration that `environment` names."""
     token = secrets.token_hex(16)
-    # The more special name wins, wherever it is set.
+    # The more specific name wins, wherever it is set.
     scopes = ["", "STARTER.", *([f"{local_name}."] if local_name else [])]
-    own = {**_apart(starter, startd), **knobs}
+    own = {**_isolating_knobs(starter, startd), **knobs}
     # A shell drops the variables that have a dot in their name.
     if hook_files.head_of(program).startswith(b"#!") and (local_name or any(starter.text(f"STARTER.{k}") for k in own)):
         raise NotTriedError("STARTER is a script, and knobs with a prefix cannot be overridden through one")
-    variables = {name: value for name, value in environment.items() if not _OF_THE_DAEMONS.fullmatch(name)}
+    variables = {name: value for name, value in environment.items() if not _DAEMON_VARIABLES.fullmatch(name)}
     variables.update({f"_CONDOR_{scope}{name}": value for name, value in own.items() for scope in scopes})
     arguments = ["-f", "-p", "0", *(["-local-name", local_name] if local_name else [])]  # no port is opened
     arguments += ["-r", str(int(timeout // 60) + 2)]  # minutes, after which it ends even if this process is gone
@@ -98,7 +100,7 @@ def failure(
     return f"it had not started after {span(timeout)}" if is_late else _why(said, log, process.returncode)
 
 
-def _apart(starter: Config, startd: Process) -> dict[str, str]:
+def _isolating_knobs(starter: Config, startd: Process) -> dict[str, str]:
     """The knobs that keep it away from the jobs' folders, logs and procd."""
     knobs = {
         "EXECUTE": f"{FOLDER}/execute",
@@ -141,7 +143,7 @@ def _folder(starter: Config, environment: Mapping[str, str], startd: Process, to
     finally:
         cgroups = _cgroups(starter.text("BASE_CGROUP").strip("/"), startd)
         with uninterrupted():
-            wait_for(lambda: not _kill_rest(token, cgroups), ENDING_SECONDS, 0.05)
+            wait_for(lambda: not _kill_remaining(token, cgroups), ENDING_SECONDS, 0.05)
         for cgroup in cgroups:  # a starter that fails leaves its job's
             with suppress(OSError):
                 os.rmdir(cgroup)
@@ -156,7 +158,7 @@ def _cgroups(base: str, startd: Process) -> list[str]:
     return [folder for top in tops for folder, *__ in os.walk(top, topdown=False)]
 
 
-def _kill_rest(token: str, cgroups: list[str]) -> bool:
+def _kill_remaining(token: str, cgroups: list[str]) -> bool:
     """Whether anything was left: a starter that hangs, its procd, or what a wrapper or a hook has started."""
     members = {pid for cgroup in cgroups for pid in _read(f"{cgroup}/cgroup.procs").split()}
     ours = processes.read(os.getpid())

@@ -15,11 +15,11 @@ USUAL_MAIN_FILES = ("/etc/condor/condor_config", "/usr/local/etc/condor_config",
 
 
 class Trial(TracedInstallation):
-    """Reads a stand-in for a folder, and speaks of it as of the real one."""
+    """Reads a copy of the configuration folder, and gives the real folder's path in its output."""
 
-    def __init__(self, settings: Mapping[str, Any], main_file: str, stand_in: str = "", real: str = "") -> None:
+    def __init__(self, settings: Mapping[str, Any], main_file: str, copy: str = "", real: str = "") -> None:
         super().__init__(settings["timeout"], main_file, settings["bin_dir"])
-        self._renaming = (stand_in, real)
+        self._renaming = (copy, real)
 
     def run(self, program: str, *arguments: str, environment: Mapping[str, str] | None = None) -> str:
         try:
@@ -50,15 +50,15 @@ class Trials:
 
     def with_text(self, text: str) -> Trial:
         real, own = os.path.split(self.path)
-        stand_in = tempfile.mkdtemp(dir=self._scratch)
-        os.chmod(stand_in, 0o755)
+        copy = tempfile.mkdtemp(dir=self._scratch)
+        os.chmod(copy, 0o755)
         for name in set(os.listdir(real)) - {own}:
-            os.symlink(os.path.join(real, name), os.path.join(stand_in, name))
-        with open(os.path.join(stand_in, own), "w", encoding="utf-8", errors="surrogateescape") as file:
+            os.symlink(os.path.join(real, name), os.path.join(copy, name))
+        with open(os.path.join(copy, own), "w", encoding="utf-8", errors="surrogateescape") as file:
             file.write(text)
             os.fchmod(file.fileno(), 0o644)
-        folders = ", ".join(stand_in if folder == real else folder for folder in self._folders)
-        return Trial(self._settings, self._main_with(f"LOCAL_CONFIG_DIR = {folders}"), stand_in, real)
+        folders = ", ".join(copy if folder == real else folder for folder in self._folders)
+        return Trial(self._settings, self._main_with(f"LOCAL_CONFIG_DIR = {folders}"), copy, real)
 
     def _main_with(self, *lines: str) -> str:
         descriptor, path = tempfile.mkstemp(dir=self._scratch)

@@ -67,10 +67,10 @@ def _number_rule(name: str, expected: str) -> Rule | None:
 
 
 def bad_values(condor: Installation, config: TracedConfig) -> Iterator[tuple[Knob, str]]:
-    """Each knob that the site has set, or whose default takes in one such, with what is wrong with its value."""
+    """Each knob that the site has set, or whose default refers to one, with what is wrong with its value."""
     lists = ("STARTD_ATTRS", "STARTD_EXPRS", "SCHEDD_ATTRS", "MASTER_ATTRS")
     advertised = frozenset(word.upper() for name in lists for word in config.words(name))
-    chosen = (knob for knob in config.knobs.values() if knob.value and _is_the_sites(knob, config))
+    chosen = (knob for knob in config.knobs.values() if knob.value and _is_set_by_site(knob, config))
     daemons = [name.upper() for name in config.words("DAEMON_LIST")]
     ruled = [(knob, rule) for knob in chosen if (rule := rule_for(knob, advertised, daemons))]
     results = knob_values.evaluate(condor, [_question(knob.value, rule) for knob, rule in ruled])
@@ -90,7 +90,7 @@ def _missing_values(config: TracedConfig) -> Iterator[tuple[Knob, str]]:
             yield config.knob("DAEMON_LIST"), f"has {name}, but no knob of that name gives its program"
 
 
-def _is_the_sites(knob: Knob, config: TracedConfig) -> bool:
+def _is_set_by_site(knob: Knob, config: TracedConfig) -> bool:
     sources = [knob, *map(config.knob, re.findall(r"\$\((\w+)", knob.raw))]
     return not all(source.is_built_in for source in sources)
 

@@ -10,17 +10,13 @@ from . import classads
 from .classads import Ad
 from .commands import unnamed_file
 from .installation import Installation
+from .startd import CLAIM_ATTRIBUTES
 
-SLOT_ATTRIBUTES = (
-    *("Name", "MyAddress", "MyCurrentTime", "State", "Cpus", "Memory", "GlobalJobId", "JobStart"),
-    *("RemoteUser", "AccountingGroup", "JobId", "RemoteScheddName", "ClientMachine", "PublicClaimId"),
-    *("IsDataSlot", "HasCommonFilesTransfer", "JobPid"),
-)
 # Offline and absent ads are meant to outlive their slots.
-_MEANT_TO_BE_LIVE = "Offline =!= true && Absent =!= true"
+_ONLINE = "Offline =!= true && Absent =!= true"
 
 
-def _heard(ad: Ad) -> int:
+def _last_heard(ad: Ad) -> int:
     return classads.number(ad, "LastHeardFrom") or 0
 
 
@@ -31,7 +27,7 @@ class Collectors:
 
     def slots(self, machine: str | None = None, more: Sequence[str] = ()) -> list[Ad]:
         narrowing = f" && Machine == {classads.exactly(machine)}" if machine else ""
-        return self._ask((*SLOT_ATTRIBUTES, *more), "-constraint", _MEANT_TO_BE_LIVE + narrowing)
+        return self._ask((*CLAIM_ATTRIBUTES, *more), "-constraint", _ONLINE + narrowing)
 
     def schedds(self) -> list[Ad]:
         return self._ask(("Name", "Machine", "MyAddress"), "-schedd")
@@ -45,14 +41,14 @@ class Collectors:
     def latest_update(self, slots: Sequence[Ad]) -> int:
         """The nearest thing to the collector's own clock, and never ahead of it."""
         ads = [*slots, *self.schedds(), *self._ask(("Name",), "-negotiator")]
-        return max(map(_heard, ads), default=0)
+        return max(map(_last_heard, ads), default=0)
 
     def machines(self) -> list[str]:
         """By their masters, which every installed host has and most glideins do not advertise."""
         return sorted({classads.text(ad, "Machine").lower() for ad in self._ask(("Name", "Machine"), "-master")})
 
     def jobs_by_machine(self, machines: list[str]) -> dict[str, dict[str, int]]:
-        """By subsystem, those of the machines that run it, each with its jobs."""
+        """For STARTD and SCHEDD: how many jobs each of these machines has, if it runs that daemon."""
         startds: Counter[str] = Counter()
         for ad in self._ask(("Name", "Machine", "State", "NumDynamicSlots"), "-constraint", "DynamicSlot =!= true"):
             is_claimed = classads.text(ad, "State") == "Claimed"
@@ -76,7 +72,7 @@ class Collectors:
             self._condor.run("condor_advertise", "INVALIDATE_STARTD_ADS", path)
 
     def _ask(self, attributes: Sequence[str], *arguments: str) -> list[Ad]:
-        """The newest that any collector has. One that fails is not asked again: each try can cost a timeout."""
+        """The newest ads that any collector has. One that fails is not asked again: that can cost a timeout."""
         ads: dict[tuple[str, str], Ad] = {}
         problem = "COLLECTOR_HOST is not set, or its collectors have failed before"
         for host in self._hosts:
@@ -88,7 +84,7 @@ class Collectors:
                 continue
             for ad in answer:
                 key = (classads.text(ad, "Name"), classads.text(ad, "MyAddress"))
-                ads[key] = max(ads.get(key, ad), ad, key=_heard)
+                ads[key] = max(ads.get(key, ad), ad, key=_last_heard)
         if not self._hosts:
             raise NoAnswerError(problem)
         return list(ads.values())

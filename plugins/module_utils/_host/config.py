@@ -94,7 +94,7 @@ class Config:
 
 
 def _plain_number(text: str) -> int | None:
-    """What is not worth starting a program for, as the default `10 * 60` is not."""
+    """Numbers, truth values and simple sums such as `10 * 60`, which are not worth starting a program for."""
     if _NUMBER.fullmatch(text):
         return int(text)
     if text.startswith("(") and text.endswith(")"):

@@ -82,16 +82,16 @@ class Controller:
         main = time.pthread_getcpuclockid(threading.main_thread().ident or 0)
         before = None
         while True:
-            with suppress(OSError), listener.accept()[0] as asker:
+            with suppress(OSError), listener.accept()[0] as peer:
                 __, uid, __ = _CREDENTIALS.unpack(
-                    asker.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+                    peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
                 )
                 progress = WORK.checkpoints, time.clock_gettime(main)
                 if uid == os.geteuid() and progress != before:
                     before = progress
                     self.why_gone()  # a lease that has run out is not revived by a question that waited
                     self._lease_ends = _now() + seconds
-                    asker.sendall(ALIVE.encode())
+                    peer.sendall(ALIVE.encode())
 
 
 def _now() -> float:

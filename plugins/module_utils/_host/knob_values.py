@@ -44,7 +44,7 @@ def environment_entries(value: str) -> list[str] | None:
 
 
 def _quoted_words(value: str) -> list[str] | None:
-    """In double quotes, blanks part the words and single quotes join them. A doubled quote stands for itself."""
+    """In double quotes, blanks separate the words and single quotes join them. A doubled quote stands for itself."""
     quoted = re.fullmatch(r'"((?:[^"]|"")*)"', value)
     if not quoted or quoted[1].count("'") % 2:
         return None
@@ -67,7 +67,7 @@ def evaluate(condor: Installation, expressions: Sequence[str]) -> list[str | Non
 
 
 def _probe(text: str) -> str:
-    """Between both kinds of bracket, a text that closes one and opens it again does not parse."""
+    """The text stands in round and in curly brackets, so that an unbalanced one such as `1) + (2` does not parse."""
     text += "\n" if "//" in text else ""  # a comment must not take in what follows
     is_plain = "isInteger(pk_value) || isReal(pk_value) || isBoolean(pk_value)"
     answer = f'strcat("is:", ifThenElse({is_plain}, pk_value, "other"))'

@@ -22,7 +22,7 @@ class Mount(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        """Other hosts may write to it too. No list of cluster file systems is whole, so the local ones are listed."""
+        """Whether other hosts may write to it. Any type that is not known to be local counts as shared."""
         return self.type not in _LOCAL_TYPES
 
 

@@ -14,7 +14,7 @@ RESOLVE_NO_XDEV, RESOLVE_NO_SYMLINKS = 0x01, 0x04
 
 
 def attempt(parent: int, path: str, flags: int) -> int | None:
-    """A descriptor, or None whatever the reason: the caller's slower way will name it."""
+    """A descriptor, or None for any failure. The caller's slower way then raises the error."""
     if (call := _prepared(flags)) is None or "\0" in path:
         return None
     syscall, number, how, size = call

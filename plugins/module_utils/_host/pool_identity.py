@@ -27,7 +27,7 @@ def collectors_by_their_own_word(condor: Installation) -> dict[str, str]:
     places = {}
     for entry in condor.config.words("COLLECTOR_HOST"):
         only_this = {f"_CONDOR_{scope}COLLECTOR_HOST": entry for scope in ("", "TOOL.")}
-        with suppress(NoAnswerError):  # not from its ads, among which are those of its peers and children
+        with suppress(NoAnswerError):  # not from its ads, which include those of other collectors
             said = impatient.run("condor_config_val", "-collector", "FULL_HOSTNAME", environment=only_this).split()
             if len(said) == 1:
                 places[entry.lower()] = place_of(entry, said[0], usual_port)

@@ -58,6 +58,9 @@ class Details:
     def status(self) -> Status:
         return parse_status(self._text("status"))
 
+    def is_root(self) -> bool:
+        return self.status().uid == 0
+
     def all_gids(self) -> set[int]:
         """The real, effective and saved ones, and the supplementary groups."""
         fields = _fields(self._text("status"))

@@ -24,7 +24,7 @@ T = TypeVar("T")
 TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 SETTLED_SECONDS = 5  # a younger process may not have reached its exec yet
 PROBE_SECONDS = 2
-MOST_PIDS = 100  # that one finding lists
+MOST_PIDS = 100  # listed in one finding
 NO_PSUTIL = "no Python on this host has psutil; the playbook poolkeeper.htcondor.prepare installs it"
 
 
@@ -114,7 +114,7 @@ class ProcessTable:
         self.by_pid: dict[int, Process] = {}
         self._children: dict[int, list[Process]] = {}
         self._settled: set[int] = set()
-        self.was_too_slow = False  # a process that is new to the last refresh had ended before it was read
+        self.was_too_slow = False  # in the last refresh, a new process ended before it could be read
         self.refresh()
 
     def refresh(self) -> None:
@@ -191,7 +191,7 @@ def usage(process: Process) -> tuple[float, int]:
 
 def send(process: Process, number: signal.Signals) -> None:
     """Signals this process if it still exists. The handle is taken first and the identity checked second."""
-    if number != signal.SIGCONT:  # which only completes the signal before it
+    if number != signal.SIGCONT:  # SIGCONT only lets the signal before it take effect, so it is never cancelled
         checkpoint()
     WORK.actions += 1
     with suppress(ProcessLookupError, psutil.NoSuchProcess):

@@ -6,11 +6,12 @@ from .._errors import NoAnswerError
 from .classads import Ad
 from .installation import Daemon, Installation
 
-SLOT_ATTRIBUTES = (
-    *("Name", "MyAddress", "MyCurrentTime", "State", "Activity", "EnteredCurrentActivity", "Cpus", "Memory"),
-    *("GlobalJobId", "JobId", "JobStart", "RemoteScheddName", "ClientMachine", "PublicClaimId", "StarterPid"),
-    *("RemoteUser", "AccountingGroup", "IsDataSlot", "HasCommonFilesTransfer", "JobPid"),
+CLAIM_ATTRIBUTES = (
+    *("Name", "MyAddress", "MyCurrentTime", "State", "Cpus", "Memory", "GlobalJobId", "JobId", "JobStart", "JobPid"),
+    *("RemoteScheddName", "ClientMachine", "PublicClaimId", "RemoteUser", "AccountingGroup"),
+    *("IsDataSlot", "HasCommonFilesTransfer"),
 )
+SLOT_ATTRIBUTES = (*CLAIM_ATTRIBUTES, "Activity", "EnteredCurrentActivity", "StarterPid")
 
 
 class Startd:

@@ -10,7 +10,7 @@ JOB_OOM_SCORE = 800  # the starter gives it to jobs, and to nothing else
 
 
 def is_daemon(process: Process, name: str, uids: frozenset[int]) -> bool:
-    """Any job can take a daemon's name, but not its real uid. One that cannot be asked counts, which spares more."""
+    """Any job can take a daemon's name, but not its real uid. If the uid cannot be read, it counts as a daemon."""
     return process.name == name and processes.real_uid(process) in (*uids, None)
 
 

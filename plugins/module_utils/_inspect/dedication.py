@@ -94,10 +94,10 @@ def slots_without_account(config: Config) -> list[str]:
 
 def unsafe_dedication(config: Config) -> str | None:
     """Why the starter's configuration would have a job's end kill other work; None if it would not."""
-    return next(filter(None, map(_hazard, _by_slot_type(config).values())), None)
+    return next(filter(None, map(_why_unsafe, _by_slot_type(config).values())), None)
 
 
-def _hazard(config: Config) -> str | None:
+def _why_unsafe(config: Config) -> str | None:
     knob = _declaring(config)
     if knob is None:
         return None

@@ -14,7 +14,7 @@ from .._deadlines import within
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host import classads
 from . import dedication, hooks, master, tracking
-from .daemons import Running
+from .master import Running
 from .origins import Knob, TracedConfig, TracedInstallation
 from .quarantine_place import preen_removes
 from .secrecy import HIDDEN, Censor, is_secret

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from typing import NamedTuple
 
 from .._errors import NoAnswerError
 from .._host import processes
@@ -11,7 +12,12 @@ from .._host.config import Config
 from .._host.installation import Installation
 from .._host.process_details import Details
 from .._host.processes import Process
-from .daemons import Running
+
+
+class Running(NamedTuple):
+    name: str  # as DAEMON_LIST has it
+    address: str  # empty for a daemon that takes no commands
+    process: Process
 
 
 def master_of(config: Config) -> Process | None:
@@ -34,20 +40,25 @@ def _holds(process: Process, lock: str) -> bool:
         raise NoAnswerError("only root can see whether the daemons run") from None
 
 
-def running_daemons(condor: Installation) -> dict[str, Running]:
-    """By name, the master too; empty if HTCondor is stopped. A daemon that takes no commands has no address."""
+def ad_of_master(condor: Installation) -> dict[str, str]:
+    """For each daemon NAME, its state and its NAME_PID and NAME_ADDR, in upper case. Empty if no master runs."""
     master = master_of(condor.config)
     if master is None:
         return {}
-    ad = dict(re.findall(r'^(\w+) = "?(.*?)"?$', condor.run("condor_who", "-quick"), re.MULTILINE))
-    if ad.get("MASTER_PID") != str(master.pid) or "NumDaemons" not in ad:
+    lines = re.findall(r'^(\w+) = "?(.*?)"?$', condor.run("condor_who", "-quick"), re.MULTILINE)
+    ad = {key.upper(): value for key, value in lines}
+    if ad.get("MASTER_PID") != str(master.pid) or "NUMDAEMONS" not in ad:
         raise NoAnswerError(f"the master (pid {master.pid}) runs, but does not tell condor_who about its daemons")
+    return ad
+
+
+def running_daemons(condor: Installation) -> dict[str, Running]:
+    """By name, the master too; empty if HTCondor is stopped."""
+    ad = ad_of_master(condor)
     pids = {key.removesuffix("_PID"): int(pid) for key, pid in ad.items() if key.endswith("_PID") and pid.isdigit()}
     found = {name: processes.read(pid) for name, pid in pids.items() if pid}
-    return {name.upper(): Running(name.upper(), ad.get(f"{name}_Addr", ""), one) for name, one in found.items() if one}
+    return {name: Running(name, ad.get(f"{name}_ADDR", ""), one) for name, one in found.items() if one}
 
 
-def children_named(parent: Process, *names: str) -> list[Process]:
-    """Without names, all but a procd of its own."""
-    children = [process for process in processes.all_running() if process.parent == parent.pid]
-    return [child for child in children if (child.name in names if names else child.name != "condor_procd")]
+def children_of(parent: Process) -> list[Process]:
+    return [process for process in processes.all_running() if process.parent == parent.pid]

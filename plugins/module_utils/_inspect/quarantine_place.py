@@ -10,12 +10,12 @@ from .._host import mounts
 from .._host.config import Config
 
 INNER_NAME = "poolkeeper-quarantine"
-SHELTER = "lost+found"  # every condor_preen passes over this name in SPOOL, whatever the configuration says
+LOST_AND_FOUND = "lost+found"  # every condor_preen passes over this name in SPOOL, whatever the configuration says
 
 
 def places_of(root: str) -> tuple[str, str, str]:
-    """Beside the root, inside it, and sheltered inside it."""
-    return f"{root}.quarantine", os.path.join(root, INNER_NAME), os.path.join(root, SHELTER, INNER_NAME)
+    """Beside the root, inside it, and in its lost+found."""
+    return f"{root}.quarantine", os.path.join(root, INNER_NAME), os.path.join(root, LOST_AND_FOUND, INNER_NAME)
 
 
 def location_for(root: str) -> str:
@@ -29,7 +29,7 @@ def location_for(root: str) -> str:
 
 
 def safe_location_for(root: str, config: Config) -> str:
-    """One that needs no setting, even if somebody runs condor_preen by hand."""
+    """A place that condor_preen spares with no setting of ours, even if somebody runs it by hand."""
     usual = location_for(root)
     return places_of(root)[-1] if _unknown_entry(usual, config) else usual
 
@@ -46,7 +46,7 @@ def entry_that_preen_deletes(location: str, config: Config) -> str | None:
 
 def _unknown_entry(location: str, config: Config) -> str | None:
     top = os.path.relpath(location, os.path.realpath(config.text("SPOOL"))).split("/")[0]
-    if top in (os.pardir, SHELTER):
+    if top in (os.pardir, LOST_AND_FOUND):
         return None
     valid = config.words("VALID_SPOOL_FILES") + config.words("SYSTEM_VALID_SPOOL_FILES")
     is_valid = any(re.fullmatch(".*".join(map(re.escape, pattern.split("*", 1))), top) for pattern in valid)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._core.text import printable
@@ -29,7 +29,7 @@ def is_secret(knob: Knob) -> bool:
 
 
 class Censor:
-    """Knows the secrets of some configurations, so that it also finds them where `$(...)` has copied them."""
+    """Hides secrets. It learns their values, so that it also finds them where `$(...)` has copied them."""
 
     def __init__(self, configs: Iterable[TracedConfig] = ()) -> None:
         self._secrets: set[str] = set()
@@ -45,9 +45,12 @@ class Censor:
         text = _ARGUMENT.sub(rf"\1{HIDDEN}", _SHAPES.sub(HIDDEN, text))
         return "\n".join(map(printable, text.replace("\t", " ").split("\n")))
 
-    def all(self, value: Any) -> Any:
+    def all(self, result: Mapping[str, Any]) -> dict[str, Any]:
+        return {printable(key): self._value(item) for key, item in result.items()}
+
+    def _value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {printable(key): self.all(item) for key, item in value.items()}
+            return self.all(value)
         if isinstance(value, (list, tuple)):
-            return [self.all(item) for item in value]
+            return [self._value(item) for item in value]
         return self.text(value) if isinstance(value, str) else value

@@ -31,7 +31,7 @@ def common_prefix(config: Config) -> str:
 
 
 def uncountable_knob(config: Config) -> str | None:
-    """One whose expression leaves `possible_slots` a guess."""
+    """A knob for the number of slots that we cannot evaluate, so that `possible_slots` is only a guess."""
     counts = (match[0] for match, __ in config.matching(r"NUM_CPUS|NUM_SLOTS(_TYPE_\d+)?"))
     return next((knob for knob in counts if config.integer(knob) is None), None)
 

@@ -13,10 +13,10 @@ from .._host.installation import Installation
 from .._host.process_details import Details
 from .._host.processes import Process
 from .._host.releases import release_in
-from . import daemons, hooks
+from .._host.startd import Startd
+from . import hooks
 from .dedication import accounts_by_slot, declaring_knob, is_declared, slots_without_account, unsafe_dedication
 
-METHODS = ("cgroup", "pid_namespace", "gid", "dedicated_accounts")  # the strongest first
 CAP_SYS_ADMIN = 21
 NOT_ROOT = "HTCondor does not run as root"
 GID_WITH_CGROUPS = "cgroups work here (BASE_CGROUP), and a starter that has both ends before its job starts"
@@ -25,7 +25,7 @@ GID_WITH_CGROUPS = "cgroups work here (BASE_CGROUP), and a starter that has both
 class Tracking(NamedTuple):
     """All empty on a host without a startd."""
 
-    in_force: tuple[str, ...] = ()  # of METHODS, for a job that starts now
+    in_force: tuple[str, ...] = ()  # for a job that starts now: cgroup, pid_namespace, gid or dedicated_accounts
     configured: tuple[str, ...] = ()
     why_not: dict[str, str] = {}  # noqa: RUF012 - for each configured method that is not in force
     startd_runs: bool = False  # if not, `in_force` is what a startd would get, judged from this process
@@ -45,8 +45,9 @@ def tracking_in_force(condor: Installation) -> Tracking:
 def startd_process(condor: Installation) -> Process | None:
     for daemon in condor.daemons("STARTD"):
         with suppress(NoAnswerError):
-            if startd := daemons.running(condor, daemon.config, "STARTD"):
-                return startd.process
+            process = processes.read(Startd.of(condor, daemon).pid())
+            if process and process.name.startswith("condor_"):  # else that pid is of another host or container
+                return process
     return None
 
 
@@ -61,7 +62,7 @@ def tracking_under(starter: Config, startd: Process | None) -> Tracking:
     if starter.flag("USE_GID_PROCESS_TRACKING"):
         obstacles["gid"] = _gid_obstacle(starter, pid, startd)
     if declaring_knob(starter):
-        obstacles["dedicated_accounts"] = _accounts_obstacle(starter) if daemons.is_root(pid) else NOT_ROOT
+        obstacles["dedicated_accounts"] = _accounts_obstacle(starter) if Details(pid).is_root() else NOT_ROOT
     why_not = {method: obstacle for method, obstacle in obstacles.items() if obstacle}
     in_force = tuple(method for method in obstacles if method not in why_not)
     return Tracking(in_force, tuple(obstacles), why_not, startd is not None)
@@ -99,7 +100,7 @@ def pid_namespace_obstacle(starter: Config, pid: int) -> str | None:
 
 def cgroup_obstacle(pid: int, base: str) -> str | None:
     """The starter's own test, made in the mounts that this process and its children see."""
-    if not daemons.is_root(pid):
+    if not Details(pid).is_root():
         return NOT_ROOT
     details = Details(pid)
     if os.path.exists(details.as_it_sees("/sys/fs/cgroup/cgroup.procs")):
@@ -116,7 +117,7 @@ def cgroup_obstacle(pid: int, base: str) -> str | None:
 
 
 def namespace_obstacle(pid: int) -> str | None:
-    if not daemons.is_root(pid):
+    if not Details(pid).is_root():
         return NOT_ROOT
     if not Details(pid).has_capability(CAP_SYS_ADMIN):
         return "the startd lacks CAP_SYS_ADMIN, which a new pid namespace needs"

@@ -59,7 +59,7 @@ namespace Poolkeeper
         static string PrefixOf(Installation condor)
         {
             try { return condor.Exists ? condor.ConfigOf("STARTER")["STARTD_RESOURCE_PREFIX"] : null; }
-            catch (PoolkeeperError) { return null; } // then fewer folders are nominated
+            catch (PoolkeeperError) { return null; } // then fewer folders are looked at
         }
     }
 }

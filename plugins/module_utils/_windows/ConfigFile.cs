@@ -1,4 +1,4 @@
-// The one file that the collection owns in LOCAL_CONFIG_DIR: trying a text, landing it, and undoing that.
+// The one file that the collection owns in LOCAL_CONFIG_DIR: trying a text, applying it, and rolling it back.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
@@ -52,7 +52,7 @@ namespace Poolkeeper
         }
 
         /// `fingerprint` is that of the trial: a reconfig would also activate whatever somebody has edited since.
-        public Map Land(string text, string fingerprint, Options journalled)
+        public Map Apply(string text, string fingerprint, Options journalled)
         {
             var state = new HostState(machine);
             using (state.TakeLock("configure.lock", condor.Timeout))
@@ -93,16 +93,16 @@ namespace Poolkeeper
             string trouble = Trouble(() => Put(bytes)) ?? Reconfigure(daemons);
             if (trouble != null || daemons.Count == 0) return trouble;
             Sweep.Pause(SettlingSeconds);
-            return Await(() => NotTakenUp(daemons));
+            return Await(() => NotApplied(daemons));
         }
 
         string Reconfigure(List<Daemon> daemons)
         {
             if (daemons.Count == 0) return null;
-            return Trouble(() => condor.Run("condor_reconfig", "-addr", daemons[0].Address)) ?? Await(() => NotTakenUp(daemons));
+            return Trouble(() => condor.Run("condor_reconfig", "-addr", daemons[0].Address)) ?? Await(() => NotApplied(daemons));
         }
 
-        string NotTakenUp(List<Daemon> daemons)
+        string NotApplied(List<Daemon> daemons)
         {
             return daemons.Select(daemon => new { daemon.Name, Knob = Daemons.Stale(condor, daemon, knobs) }).Where(one => one.Knob != null)
                 .Select(one => one.Name + " does not hold the file's value of " + one.Knob + "; may this account send the master commands?").FirstOrDefault();
@@ -121,23 +121,23 @@ namespace Poolkeeper
 
         static string Trouble(Action work)
         {
-            var result = Observations.Attempt(new Map(), work);
-            return result.Count == 0 ? null : ((string)result["trouble"]).TrimEnd('.');
+            string trouble = Sweep.TroubleIn(work);
+            return trouble == null ? null : trouble.TrimEnd('.');
         }
 
         Map Views(string scratch, string text)
         {
-            string real = Paths.Parent(path), standIn = Paths.Join(scratch, "config"), main = condor.ConfigFiles().First();
-            machine.MakePrivateFolder(standIn);
-            foreach (string file in FilesIn(real).Where(one => !Paths.Same(one, path))) machine.Files.Write(Paths.Join(standIn, Paths.Name(file)), Read(file));
-            machine.Files.Write(Paths.Join(standIn, Paths.Name(path)), Encoding.UTF8.GetBytes(text));
-            string trial = Paths.Join(scratch, "condor_config"), listed = string.Join(", ", folders.Select(folder => folder == real ? standIn : folder));
+            string real = Paths.Parent(path), copy = Paths.Join(scratch, "config"), main = condor.ConfigFiles().First();
+            machine.MakePrivateFolder(copy);
+            foreach (string file in FilesIn(real).Where(one => !Paths.Same(one, path))) machine.Files.Write(Paths.Join(copy, Paths.Name(file)), Read(file));
+            machine.Files.Write(Paths.Join(copy, Paths.Name(path)), Encoding.UTF8.GetBytes(text));
+            string trial = Paths.Join(scratch, "condor_config"), listed = string.Join(", ", folders.Select(folder => folder == real ? copy : folder));
             machine.Files.Write(trial, Encoding.UTF8.GetBytes(Text.Format("CONFIG_ROOT = {0}\ninclude : {1}\nLOCAL_CONFIG_DIR = {2}\n", Paths.Parent(main), main, listed)));
             Func<string, string> view = subsystem =>
             {
                 var environment = new Dictionary<string, string> { { "CONDOR_CONFIG", trial } };
-                try { return condor.RunWith(environment, "condor_config_val", new[] { "-subsystem", subsystem }.Concat(Traced).ToArray()).Replace(standIn, real); }
-                catch (PoolkeeperError error) { throw new PoolkeeperError(error.Message.Replace(standIn, real)); }
+                try { return condor.RunWith(environment, "condor_config_val", new[] { "-subsystem", subsystem }.Concat(Traced).ToArray()).Replace(copy, real); }
+                catch (PoolkeeperError error) { throw new PoolkeeperError(error.Message.Replace(copy, real)); }
             };
             var views = new Map { { "MASTER", view("MASTER") } };
             var daemons = new Config((string)views["MASTER"]).Words("DAEMON_LIST").Select(name => name.ToUpperInvariant()).ToList();

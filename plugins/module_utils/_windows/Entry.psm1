@@ -21,7 +21,7 @@
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.ProfileCleaner
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.ProfileJudge
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.ProfileRemoval
-#AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.ProfileScene
+#AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.ProfileSnapshot
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Results
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.SlotNames
 #AnsibleRequires -CSharpUtil ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Steps

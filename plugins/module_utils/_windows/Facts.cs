@@ -63,9 +63,9 @@ namespace Poolkeeper
 
         bool Attempt(string part, Action gather)
         {
-            var result = Observations.Attempt(new Map(), gather);
-            if (result.Count > 0) errors[part] = result["trouble"];
-            return result.Count == 0;
+            string trouble = Sweep.TroubleIn(gather);
+            if (trouble != null) errors[part] = trouble;
+            return trouble == null;
         }
 
         void Basics()
@@ -96,10 +96,10 @@ namespace Poolkeeper
             {
                 string path = Paths.Normal(Master[knob]);
                 long[] space = null;
-                var failure = Observations.Attempt(new Map(), () => space = machine.Files.Space(path));
+                string trouble = Sweep.TroubleIn(() => space = machine.Files.Space(path));
                 return new Map
                 {
-                    { "knob", knob }, { "path", path }, { "error", failure.Values.FirstOrDefault() },
+                    { "knob", knob }, { "path", path }, { "error", trouble },
                     { "free_bytes", space == null ? null : (object)space[0] }, { "total_bytes", space == null ? null : (object)space[1] },
                 };
             }).ToList();
@@ -130,7 +130,7 @@ namespace Poolkeeper
             var accounts = new Map();
             foreach (var account in judge.Accounts.Local.Where(judge.IsDedicated))
                 accounts[judge.Table.SlotsOf(account.Name).FirstOrDefault() ?? SlotNames.SlotOfAccount(account.Name)] = account.Name;
-            string knob = new[] { "DEDICATED_EXECUTE_ACCOUNT_REGEXP", "EXECUTE_LOGIN_IS_DEDICATED" }.FirstOrDefault(one => starter[one] != "" && starter.Flag(one) != false);
+            string knob = new[] { "DEDICATED_EXECUTE_ACCOUNT_REGEXP", "EXECUTE_LOGIN_IS_DEDICATED" }.FirstOrDefault(starter.MayBeTrue);
             return new Map { { "declared_by", knob }, { "accounts", accounts } };
         }
 
@@ -147,16 +147,15 @@ namespace Poolkeeper
 
         Map Profiles()
         {
-            var scene = new ProfileScene(machine, condor);
-            var accounts = Trees.Children(machine.Files, scene.Root).Where(one => one.IsFolder).Select(one => scene.Accounts.Names.AccountOf(one.Name)).ToList();
+            var snapshot = new ProfileSnapshot(machine, condor);
+            var accounts = Trees.Children(machine.Files, snapshot.Root).Where(one => one.IsFolder).Select(one => snapshot.Accounts.Names.AccountOf(one.Name)).ToList();
             var folders = new Map();
             foreach (var pile in accounts.Where(account => account != null).GroupBy(account => account)) folders[pile.Key] = pile.Count();
-            return new Map { { "root", scene.Root }, { "folders", folders } };
+            return new Map { { "root", snapshot.Root }, { "folders", folders } };
         }
 
         Map Knobs()
         {
-            var traced = new Config(condor.Run("condor_config_val", "-subsystem", "MASTER", "-dump", "-verbose"));
             var live = running.ToDictionary(daemon => daemon, daemon => Daemons.Ask(condor, daemon.Address, knobs, "-expand"));
             var result = new Map();
             foreach (string knob in knobs)
@@ -164,7 +163,7 @@ namespace Poolkeeper
                 bool agrees = live.All(held => held.Value[knob] == condor.ConfigOf(held.Key.Name)[knob]);
                 result[knob] = new Map
                 {
-                    { "value", Shown(knob) }, { "source", traced.SourceOf(knob) }, { "agrees", running.Count == 0 ? null : (object)agrees },
+                    { "value", Shown(knob) }, { "source", Master.SourceOf(knob) }, { "agrees", running.Count == 0 ? null : (object)agrees },
                 };
             }
             return result;

@@ -65,6 +65,8 @@ namespace Poolkeeper
             return Regex.IsMatch(value, @"^-?[0-9]+\z") ? value.Trim('-', '0') != "" : (bool?)null;
         }
 
+        public bool MayBeTrue(string knob) { return this[knob] != "" && Flag(knob) != false; }
+
         /// The knobs that have a value and whose whole name matches.
         public List<string> Matching(string pattern)
         {
@@ -100,7 +102,7 @@ namespace Poolkeeper
             return configs.GetOrAdd(subsystem, new Lazy<Config>(() =>
             {
                 string dump = RunWith(EnvironmentOf(subsystem), "condor_config_val", "-subsystem", subsystem, "-dump", "-expand", "-verbose");
-                var config = new Config(new Config(dump).WithoutNotes(), Evaluate);
+                var config = new Config(dump, Evaluate);
                 if (config["DAEMON_LIST"] == "") throw new PoolkeeperError("condor_config_val printed no configuration");
                 return config;
             })).Value;
@@ -111,7 +113,7 @@ namespace Poolkeeper
         {
             var environment = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
             string value = subsystem == "MASTER" ? "" : ConfigOf("MASTER")[(subsystem == "STARTER" ? "STARTD" : subsystem) + "_ENVIRONMENT"];
-            // In double quotes, blanks part the entries and single quotes join them. A doubled quote stands for itself.
+            // In double quotes, blanks separate the entries and single quotes join them. A doubled quote stands for itself.
             var quoted = Regex.Match(value, "^\"(.*)\"\\z", RegexOptions.Singleline);
             var entries = !quoted.Success ? value.Split('|', '\n') : Regex.Matches(quoted.Groups[1].Value.Replace("\"\"", "\""), @"(?:[^\s']|'[^']*')+")
                 .Cast<Match>().Select(word => Regex.Replace(word.Value, "'((?:[^']|'')*)'", part => part.Groups[1].Value.Replace("''", "'")));

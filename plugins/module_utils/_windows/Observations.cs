@@ -21,7 +21,7 @@ namespace Poolkeeper
             this.condor = condor;
         }
 
-        /// For each recent log, its last lines that hold a needle, each after the last line before it that holds a mark.
+        /// For each recent log, the last lines that hold one of the `needles`. Before each goes the line that names its job (`marks`).
         public Map LogLines(Options asked)
         {
             var config = condor.ConfigOf("STARTD");
@@ -46,13 +46,12 @@ namespace Poolkeeper
             bool isConstant = config.Matching(asked.Word("knobs")).All(knob => Regex.IsMatch(config[knob], @"(?i)^(true|false)\z"));
             var load = new Map { { "is_constant", isConstant } };
             if (isConstant) return load;
-            Attempt(load, () =>
+            return Attempt(load, () =>
             {
                 string slots = condor.Run("condor_status", "-direct", condor.AddressOf("STARTD"), "-json");
                 load["slots"] = slots;
                 if (Regex.IsMatch(slots, @"""Activity"":\s*""Suspended""|""TotalJobSuspendTime"":\s*[1-9]")) load["sources"] = Sources();
             });
-            return load;
         }
 
         /// What HTCondor tracks as a job's is left out: a starter's descendants, and all of a dedicated account that is in use.
@@ -100,7 +99,7 @@ namespace Poolkeeper
             var marks = asked.Items("marks").Select(one => one.ToString()).ToList();
             var lines = new Queue<string>();
             var log = new Map { { "path", path } };
-            Attempt(log, () =>
+            return Attempt(log, () =>
             {
                 using (var reader = new StreamReader(machine.Files.Read(path)))
                 {
@@ -119,17 +118,13 @@ namespace Poolkeeper
                 }
                 log["lines"] = string.Join("\n", lines);
             });
-            return log;
         }
 
-        public static Map Attempt(Map result, Action work)
+        /// Notes under "trouble" why the work could not fill in the result.
+        static Map Attempt(Map result, Action work)
         {
-            try { work(); }
-            catch (Exception error)
-            {
-                if (!Sweep.IsTrouble(error)) throw;
-                result["trouble"] = error.Message;
-            }
+            string trouble = Sweep.TroubleIn(work);
+            if (trouble != null) result["trouble"] = trouble;
             return result;
         }
     }

@@ -64,7 +64,7 @@ namespace Poolkeeper
         {
             var slots = Table.SlotsOf(account.Name);
             if (slots.Count != 1 || Paths.Same(account.Sid, machine.OwnSid) || Regex.IsMatch(account.Sid, @"-[0-9]{1,3}\z")) return false;
-            if (config["STARTER_ALLOW_RUNAS_OWNER"] != "" && config.Flag("STARTER_ALLOW_RUNAS_OWNER") != false) return false;
+            if (config.MayBeTrue("STARTER_ALLOW_RUNAS_OWNER")) return false;
             string login = config[slots[0] + "_USER"], domain = Paths.Parent(login), pattern = config["DEDICATED_EXECUTE_ACCOUNT_REGEXP"];
             if (domain != "." && !Paths.Same(domain, machine.Name)) return false;
             if (pattern == "") return config.Flag("EXECUTE_LOGIN_IS_DEDICATED") == true;

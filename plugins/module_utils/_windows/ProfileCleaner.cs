@@ -28,15 +28,15 @@ namespace Poolkeeper
 
         public Look Observe(IDictionary<string, string> leaked)
         {
-            var scene = new ProfileScene(machine, condor);
+            var snapshot = new ProfileSnapshot(machine, condor);
             // The folders first and their keys second, so that a new folder's key is not missed.
-            var paths = Trees.Children(machine.Files, scene.Root).Where(one => one.IsFolder).Select(one => Paths.Join(scene.Root, one.Name)).ToList();
-            var judge = new ProfileJudge(scene, leaked);
-            var findings = paths.Select(judge.OfFolder).Concat(scene.List.Sids.Select(judge.OfSid)).Where(one => one != null).ToList();
+            var paths = Trees.Children(machine.Files, snapshot.Root).Where(one => one.IsFolder).Select(one => Paths.Join(snapshot.Root, one.Name)).ToList();
+            var judge = new ProfileJudge(snapshot, leaked);
+            var findings = paths.Select(judge.OfFolder).Concat(snapshot.List.Sids.Select(judge.OfSid)).Where(one => one != null).ToList();
             var listed = new HashSet<string>(findings.SelectMany(one => one.Paths), Paths.Comparer);
-            piles = paths.GroupBy(path => scene.Accounts.Names.AccountOf(Paths.Name(path))).Where(pile => pile.Key != null)
+            piles = paths.GroupBy(path => snapshot.Accounts.Names.AccountOf(Paths.Name(path))).Where(pile => pile.Key != null)
                 .ToDictionary(pile => pile.Key, pile => pile.ToList());
-            return new Look { Findings = findings, Healthy = paths.Count(path => !listed.Contains(path)), LiveJobs = LiveJobs(scene) };
+            return new Look { Findings = findings, Healthy = paths.Count(path => !listed.Contains(path)), LiveJobs = LiveJobs(snapshot) };
         }
 
         public IEnumerable<Finding> FinalAdvice(List<Finding> findings)
@@ -61,12 +61,12 @@ namespace Poolkeeper
             for (int attempt = 1; leaks.Count > 0; attempt++)
             {
                 if (attempt > 1) Sweep.Pause(retryDelay);
-                var scene = new ProfileScene(machine, condor);
+                var snapshot = new ProfileSnapshot(machine, condor);
                 var again = new List<Finding>();
                 foreach (var leak in leaks)
                 {
-                    var removal = new ProfileRemoval(scene, leak);
-                    var ended = Attempt(scene, leak, removal);
+                    var removal = new ProfileRemoval(snapshot, leak);
+                    var ended = Attempt(snapshot, leak, removal);
                     if (removal.HasBegun) begun.Add(leak.Id);
                     bool mayPass = ended.Outcome == "failed" || ended.Reason == "in_use";
                     if (mayPass && attempt < Attempts) again.Add(leak);
@@ -76,16 +76,16 @@ namespace Poolkeeper
             }
         }
 
-        Finding Attempt(ProfileScene scene, Finding leak, ProfileRemoval removal)
+        Finding Attempt(ProfileSnapshot snapshot, Finding leak, ProfileRemoval removal)
         {
             var profile = (Profile)leak.Thing;
             try
             {
-                if (profile.Sid == null) scene.ForgetKeys();
-                else scene.ForgetAll();
+                if (profile.Sid == null) snapshot.ForgetKeys();
+                else snapshot.ForgetAll();
                 // With its keys gone, what is left of a profile is a folder without a key that has been proved already.
-                if (begun.Contains(leak.Id) && profile.Sid != null && scene.List.Of(profile.Sid).Count == 0) return removal.Finish();
-                var judge = new ProfileJudge(scene, NoneLeaked);
+                if (begun.Contains(leak.Id) && profile.Sid != null && snapshot.List.Of(profile.Sid).Count == 0) return removal.Finish();
+                var judge = new ProfileJudge(snapshot, NoneLeaked);
                 var now = profile.Sid == null ? judge.OfFolder(leak.Subject) : judge.OfSid(profile.Sid);
                 if (now == null) return removal.IsGone ? (begun.Contains(leak.Id) ? removal.Finish() : leak.Gone()) : leak.Changed();
                 if (now.Verdict == "unknown") return SameLeak(leak, now);
@@ -109,9 +109,9 @@ namespace Poolkeeper
             return now;
         }
 
-        static int LiveJobs(ProfileScene scene)
+        static int LiveJobs(ProfileSnapshot snapshot)
         {
-            try { return scene.Processes.Starters.Count; }
+            try { return snapshot.Processes.Starters.Count; }
             catch (PoolkeeperError) { return 0; } // then the budget trips sooner
         }
     }

@@ -1,4 +1,4 @@
-// One attempt at removing one proved profile. The keys go first: a key without its folder would breed TEMP folders.
+// One attempt at removing one proved profile. The keys go first: with a key but no folder, each job gets a TEMP folder.
 using System.Collections.Generic;
 using System.Linq;
 
@@ -7,14 +7,14 @@ namespace Poolkeeper
     public class ProfileRemoval
     {
         const int NotEmpty = 145;
-        readonly ProfileScene scene;
+        readonly ProfileSnapshot snapshot;
         readonly Finding leak;
         Profile profile;
         string note = "";
 
-        public ProfileRemoval(ProfileScene scene, Finding leak)
+        public ProfileRemoval(ProfileSnapshot snapshot, Finding leak)
         {
-            this.scene = scene;
+            this.snapshot = snapshot;
             this.leak = leak;
             profile = (Profile)leak.Thing;
         }
@@ -23,7 +23,7 @@ namespace Poolkeeper
 
         public bool IsGone
         {
-            get { return KeysLeft().Count == 0 && profile.Folders.All(folder => scene.Inspect(folder.Path) == null); }
+            get { return KeysLeft().Count == 0 && profile.Folders.All(folder => snapshot.Inspect(folder.Path) == null); }
         }
 
         /// `current` is the profile as the last look saw it.
@@ -35,18 +35,18 @@ namespace Poolkeeper
             {
                 foreach (var folder in profile.Folders)
                 {
-                    using (var top = Trees.Hold(scene.Machine.Files, folder.Path, folder.Identity))
+                    using (var top = Trees.Hold(snapshot.Machine.Files, folder.Path, folder.Identity))
                     {
                         if (top == null) return leak.Changed();
-                        Trees.RequireUnlocked(scene.Machine.Files, top, folder.Path);
+                        Trees.RequireUnlocked(snapshot.Machine.Files, top, folder.Path);
                     }
                 }
             }
             catch (HostError error) { return Failed(error); }
-            scene.ForgetAll(); // walking a large profile takes time, in which a job may have come
-            if (profile.Folders.Count > 0 && scene.Processes.Starters.Count > 0) return leak.Changed();
-            if (scene.IsLoaded(profile.Sid) || scene.Processes.Of(profile.Sid).Count > 0) return leak.Changed();
-            if (!Describe(scene.List.Of(profile.Sid)).SequenceEqual(Describe(profile.Keys))) return leak.Changed();
+            snapshot.ForgetAll(); // walking a large profile takes time, in which a job may have come
+            if (profile.Folders.Count > 0 && snapshot.Processes.Starters.Count > 0) return leak.Changed();
+            if (snapshot.IsLoaded(profile.Sid) || snapshot.Processes.Of(profile.Sid).Count > 0) return leak.Changed();
+            if (!Describe(snapshot.List.Of(profile.Sid)).SequenceEqual(Describe(profile.Keys))) return leak.Changed();
             return RemoveKeys() ?? Finish();
         }
 
@@ -55,7 +55,7 @@ namespace Poolkeeper
         {
             try
             {
-                foreach (var folder in profile.Folders.Where(one => scene.Inspect(one.Path) != null))
+                foreach (var folder in profile.Folders.Where(one => snapshot.Inspect(one.Path) != null))
                 {
                     if (!RemoveFolder(folder) && profile.Sid == null) return leak.Changed();
                 }
@@ -71,8 +71,8 @@ namespace Poolkeeper
             int code = 0;
             foreach (var key in profile.Keys.OrderByDescending(ProfileList.IsBackup))
             {
-                if (IsForWindows(key)) code = scene.Machine.DeleteProfile(profile.Sid);
-                else scene.Machine.DeleteProfileKey(key.Name);
+                if (MayUseDeleteProfile(key)) code = snapshot.Machine.DeleteProfile(profile.Sid);
+                else snapshot.Machine.DeleteProfileKey(key.Name);
             }
             if (code != 0) note = "DeleteProfile gave Win32 error " + code + ".";
             var left = KeysLeft();
@@ -83,16 +83,16 @@ namespace Poolkeeper
 
         /// DeleteProfile takes the whole folder along, unseen. So it is not for one that another key names, or that
         /// may go only while it is empty.
-        bool IsForWindows(ProfileKey key)
+        bool MayUseDeleteProfile(ProfileKey key)
         {
-            var folder = profile.Folders.FirstOrDefault(one => Paths.Same(one.Path, scene.PlaceOf(key)));
-            return !ProfileList.IsBackup(key) && folder != null && !folder.MustBeEmpty && scene.List.Naming(folder.Path).All(one => ProfileList.SidOf(one) == profile.Sid);
+            var folder = profile.Folders.FirstOrDefault(one => Paths.Same(one.Path, snapshot.PlaceOf(key)));
+            return !ProfileList.IsBackup(key) && folder != null && !folder.MustBeEmpty && snapshot.List.Naming(folder.Path).All(one => ProfileList.SidOf(one) == profile.Sid);
         }
 
         /// False if it is not the folder that was judged, or if a key names it.
         bool RemoveFolder(Folder folder)
         {
-            var files = scene.Machine.Files;
+            var files = snapshot.Machine.Files;
             if (profile.Sid != null && IsNamed(folder)) return false; // another slot's, which a handle of ours could disturb
             using (var top = Trees.Hold(files, folder.Path, folder.Identity))
             {
@@ -102,21 +102,21 @@ namespace Poolkeeper
                 HasBegun = true;
                 Trees.Remove(files, top, folder.Path, folder.MustBeEmpty);
             }
-            var left = scene.Inspect(folder.Path);
+            var left = snapshot.Inspect(folder.Path);
             if (left != null && left.Identity == folder.Identity) throw new HostError(NotEmpty, folder.Path, "It is still there");
             return true;
         }
 
         bool IsNamed(Folder folder)
         {
-            scene.ForgetKeys();
-            return scene.List.Naming(folder.Path).Count > 0;
+            snapshot.ForgetKeys();
+            return snapshot.List.Naming(folder.Path).Count > 0;
         }
 
         List<ProfileKey> KeysLeft()
         {
-            scene.ForgetKeys();
-            return profile.Sid == null ? new List<ProfileKey>() : scene.List.Of(profile.Sid);
+            snapshot.ForgetKeys();
+            return profile.Sid == null ? new List<ProfileKey>() : snapshot.List.Of(profile.Sid);
         }
 
         static IEnumerable<string> Describe(List<ProfileKey> keys)
@@ -126,7 +126,7 @@ namespace Poolkeeper
 
         Finding Failed(HostError error)
         {
-            var holders = scene.HoldersOf(error.Path);
+            var holders = snapshot.HoldersOf(error.Path);
             var failed = leak.Ended("failed", error.IsLock ? "locked" : "not_removed", (note + " " + ProfileJudge.Refusal(error, holders)).Trim());
             failed.Details = new Map { { "win32_error", error.Code }, { "left", error.Path }, { "holders", holders } };
             foreach (var detail in leak.Details.Where(one => !failed.Details.ContainsKey(one.Key))) failed.Details.Add(detail.Key, detail.Value);

@@ -1,4 +1,4 @@
-// The names that HTCondor gives its accounts, and that Windows gives their profile folders. A name only nominates.
+// The names that HTCondor gives its accounts, and that Windows gives their profile folders. A name alone proves nothing.
 using System.Collections.Generic;
 using System.Linq;
 using System.Text.RegularExpressions;

@@ -45,7 +45,7 @@ namespace Poolkeeper
             var file = new ConfigFile(machine, condor, options.Word("name"), options.Words("knobs"));
             string text = options.Verbatim("text") ?? "";
             if (options.Word("step") == "try") return file.Try(text);
-            return checkMode ? new Map() : file.Land(text, options.Word("fingerprint"), options.Section("journal"));
+            return checkMode ? new Map() : file.Apply(text, options.Word("fingerprint"), options.Section("journal"));
         }
 
         /// The step `survey` of a run over the pool. It changes nothing.
@@ -54,9 +54,9 @@ namespace Poolkeeper
             var kinds = options.Section("kinds");
             var result = new Map { { "host", machine.Name }, { "switched_off", new HostState(machine).SwitchedOff() }, { "installed", condor.Exists } };
             bool executes = condor.Exists; // if the configuration cannot be read, each look says so
-            Observations.Attempt(result, () =>
+            Sweep.TroubleIn(() =>
             {
-                if (condor.Exists) result["config"] = condor.ConfigOf("STARTD").Dump;
+                if (condor.Exists) result["config"] = condor.ConfigOf("STARTD").WithoutNotes();
                 executes = condor.Executes;
             });
             var sweep = SweepOf(Kinds.Where(kind => kinds.Has(kind) && (kind != ExecuteDirs.Kind || executes)), kinds.Section);
@@ -112,9 +112,9 @@ namespace Poolkeeper
 
         Map Observed(Func<Map> observe)
         {
-            var result = new Map();
-            var failure = Observations.Attempt(new Map(), () => result = Sweep.Within(options.TimeLimit("deadline"), "looking", observe));
-            return failure.Count > 0 ? failure : result;
+            Map result = null;
+            string trouble = Sweep.TroubleIn(() => result = Sweep.Within(options.TimeLimit("deadline"), "looking", observe));
+            return result ?? new Map { { "trouble", trouble } };
         }
     }
 }

@@ -63,10 +63,22 @@ namespace Poolkeeper
             return result;
         }
 
-        /// True for what a host can do to us, as against a fault in this code.
+        /// Whether the error comes from the host, and not from a bug in this code.
         public static bool IsTrouble(Exception error)
         {
             return error is PoolkeeperError || error is IOException || error is UnauthorizedAccessException || error is SecurityException;
+        }
+
+        /// The message of such an error, or null if the work ended well.
+        public static string TroubleIn(Action work)
+        {
+            try { work(); }
+            catch (Exception error)
+            {
+                if (!IsTrouble(error)) throw;
+                return error.Message;
+            }
+            return null;
         }
 
         public static void Pause(double seconds)
@@ -85,13 +97,7 @@ namespace Poolkeeper
         public void Clean(ICollection<string> toClear, bool checkMode, HashSet<string> seenBefore)
         {
             IDisposable held = null;
-            string refusal = null;
-            try { held = checkMode || !machine.IsAdministrator ? null : state.TakeLock("lock", timeout); }
-            catch (Exception error)
-            {
-                if (!IsTrouble(error)) throw;
-                refusal = error.Message;
-            }
+            string refusal = checkMode || !machine.IsAdministrator ? null : TroubleIn(() => held = state.TakeLock("lock", timeout));
             using (held)
             {
                 Prove(seenBefore);
@@ -227,12 +233,9 @@ namespace Poolkeeper
                     isClosed = true;
                     var done = new HashSet<string>(ended.Select(one => one.Id));
                     ended.AddRange(due.Where(one => !done.Contains(one.Id)).Select(one => one.Ended("failed", "interrupted", whyNot)));
-                    try { Record(); }
-                    catch (Exception error)
-                    {
-                        if (!IsTrouble(error)) throw;
-                        foreach (var one in ended.Skip(journalled)) one.OutcomeDetail += " The outcome is missing from the journal: " + error.Message;
-                    }
+                    string trouble = TroubleIn(Record);
+                    if (trouble != null)
+                        foreach (var one in ended.Skip(journalled)) one.OutcomeDetail += " The outcome is missing from the journal: " + trouble;
                     return ended.ToDictionary(one => one.Id);
                 }
             }

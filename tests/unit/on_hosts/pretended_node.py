@@ -17,8 +17,8 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import accounts, commands, processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import daemons, hooks, master, tracking
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.daemons import Running
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import hooks, master, tracking
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.master import Running
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.origins import (
     Knob,
     TracedConfig,
@@ -122,7 +122,7 @@ class Node:
             (master, "running_daemons", lambda condor: self._running()),
             (master, "master_of", lambda config: self.processes.get("MASTER")),
             (processes, "all_running", lambda: [*self.processes.values(), *self.jobs]),
-            (daemons, "is_root", lambda pid: True),
+            (Details, "is_root", lambda details: True),
             (Details, "environment", lambda details: {}),
             (starter_run, "failure", self._trial_job),
             (processes, "is_running", lambda process: process in self.processes.values()),

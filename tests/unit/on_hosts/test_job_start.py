@@ -56,7 +56,7 @@ def test_trial_job_gets_a_gid_that_no_job_or_process_can_have(node, monkeypatch)
     monkeypatch.setattr(tracking, "procd_gids", lambda startd: range(60910, 60920))
     monkeypatch.setattr(starter_run, "uses_of", lambda gids: ["a process has it"] * (gids == [60920]))
     starter = Config({**GIDS, "MIN_TRACKING_GID": "60900", "MAX_TRACKING_GID": "60909"})
-    knobs = starter_run._apart(starter, node.processes["STARTD"])
+    knobs = starter_run._isolating_knobs(starter, node.processes["STARTD"])
     assert (knobs["MIN_TRACKING_GID"], knobs["MAX_TRACKING_GID"]) == ("60921", "60921")
 
 

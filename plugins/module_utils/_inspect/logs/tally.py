@@ -28,20 +28,20 @@ class Group:
     count: int = 0
     first: datetime | None = None
     seen: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    going_on_since: datetime | None = None
+    ongoing_since: datetime | None = None
     has_ended: bool = False
     longest_seconds: float = 0
 
     @property
-    def was_passing(self) -> bool:
+    def was_brief(self) -> bool:
         return self.has_ended and self.longest_seconds < self.signature.get("lasts", 0)
 
     def add(self, line: Line, fields: Mapping[str, str], places: Mapping[str, str | None]) -> None:
         self.count += 1
-        if self.has_ended or not self.going_on_since:
-            self.going_on_since, self.has_ended = line.time, False
-        if line.time and self.going_on_since:
-            self.longest_seconds = max(self.longest_seconds, (line.time - self.going_on_since).total_seconds())
+        if self.has_ended or not self.ongoing_since:
+            self.ongoing_since, self.has_ended = line.time, False
+        if line.time and self.ongoing_since:
+            self.longest_seconds = max(self.longest_seconds, (line.time - self.ongoing_since).total_seconds())
         if line.time:
             self.first = min(self.first or line.time, line.time)
             if line.time >= (self.example.time or line.time):
@@ -58,7 +58,7 @@ class Tally:
 
     @property
     def groups(self) -> list[Group]:
-        return [group for by_key in self._groups.values() for group in by_key.values() if not group.was_passing]
+        return [group for by_key in self._groups.values() for group in by_key.values() if not group.was_brief]
 
     def add(self, path: str, lines: Iterable[Line]) -> int:
         """Counts the lines of one file, and says how many matched. Older files must come first."""

@@ -18,7 +18,7 @@ FORMATS = (
     *("%m/%d/%Y %H:%M:%S", "%Y/%m/%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%c", "%b %d %H:%M:%S"),
     "%H:%M:%S",  # any other that ends in a clock: it gives no date, but shows where the message begins
 )
-LEEWAY = timedelta(days=2)  # by which a line may seem newer than its file, in a log from another zone
+LEEWAY = timedelta(days=2)  # a line from another time zone may seem this much newer than its file
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SHORTHANDS = dict(  # replaced in this order
     pair.split("=")

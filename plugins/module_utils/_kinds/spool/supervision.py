@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from ..._errors import NoAnswerError
 from ..._host.installation import Daemon, Installation
-from ..._inspect.master import master_of
+from ..._inspect.master import ad_of_master
 
 BACKING_OFF, TURNED_OFF, STARTING = ("WaitForStartup", "Dead"), "Hold", "Startup"
 
@@ -20,13 +19,11 @@ class Child(NamedTuple):
 
 
 def child_of(condor: Installation, daemon: Daemon) -> Child:
-    master = master_of(condor.config)
-    if master is None:
+    ad, name = ad_of_master(condor), daemon.name
+    if not ad:
         return Child()
-    lines = re.findall(r'^(\w+) = "?(.*?)"?$', condor.run("condor_who", "-quick"), re.MULTILINE)
-    ad, name = {key.upper(): value for key, value in lines}, daemon.name
-    if ad.get("MASTER_PID") != str(master.pid) or name not in ad or not ad.get(f"{name}_PID", "").isdigit():
-        raise NoAnswerError(f"the master (pid {master.pid}) does not say whether {name} runs")
+    if name not in ad or not ad.get(f"{name}_PID", "").isdigit():
+        raise NoAnswerError(f"the master (pid {ad['MASTER_PID']}) does not say whether {name} runs")
     return Child(ad[name], int(ad[f"{name}_PID"]), ad.get(f"{name}_ADDR", ""), ad.get("MASTER_ADDR", ""))
 
 

@@ -62,12 +62,12 @@ namespace Poolkeeper
 
         string ProfileList(Installation condor)
         {
-            var scene = new ProfileScene(Machine, condor);
-            var loaded = scene.List.Sids.Where(scene.IsLoaded).ToList();
+            var snapshot = new ProfileSnapshot(Machine, condor);
+            var loaded = snapshot.List.Sids.Where(snapshot.IsLoaded).ToList();
             Require(loaded.Count > 0, "No profile of the registry's list is seen to be loaded, not even the system's");
-            Require(scene.Accounts.Local.All(account => !scene.Accounts.IsDeleted(account.Sid)), "A local account is taken for deleted");
-            Require(scene.Accounts.NameOf(Machine.Sid + "-500") != null, "The built-in administrator is not among the local accounts");
-            return Text.Format("{0} keys for {1}, {2} of them loaded", scene.List.Keys.Count, scene.Root, loaded.Count);
+            Require(snapshot.Accounts.Local.All(account => !snapshot.Accounts.IsDeleted(account.Sid)), "A local account is taken for deleted");
+            Require(snapshot.Accounts.NameOf(Machine.Sid + "-500") != null, "The built-in administrator is not among the local accounts");
+            return Text.Format("{0} keys for {1}, {2} of them loaded", snapshot.List.Keys.Count, snapshot.Root, loaded.Count);
         }
 
         string ProcessOwners(Installation condor)

@@ -53,7 +53,7 @@ namespace Poolkeeper
         }
     }
 
-    public class ProfileScene
+    public class ProfileSnapshot
     {
         public readonly IMachine Machine;
         public readonly string Root;
@@ -64,7 +64,7 @@ namespace Poolkeeper
         ProcessTable processes;
         List<string> hives;
 
-        public ProfileScene(IMachine machine, Installation condor)
+        public ProfileSnapshot(IMachine machine, Installation condor)
         {
             Machine = machine;
             this.condor = condor;
