@@ -9,7 +9,12 @@ import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import results, values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Finding, Look, Traits
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import (
+    DOES_NOT_APPLY,
+    Finding,
+    Look,
+    Traits,
+)
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.policy import Budget, Policy
 
 TABLE = yaml.safe_load(Path(__file__).with_suffix(".yml").read_text())
@@ -73,7 +78,7 @@ def run_in_python(case):
 def _finding(leak):
     return Finding(
         *(leak["id"], KIND, "thing", leak["verdict"], "owner_gone", "It leaked."),
-        owner=leak["owner"],
+        owner=leak["owner"] or DOES_NOT_APPLY,
         age_seconds=leak["age"],
         traits=Traits((leak["slot"],), (leak["command"],), (leak["path"],)),
         job=leak["job"],
