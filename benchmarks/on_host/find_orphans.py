@@ -3,9 +3,9 @@
 import json
 import resource
 
-from module_utils._leaks.orphan_proc.cleaner import ORPHAN_PROC
-from module_utils._leaks.runs import Run
-from module_utils._sweep import options, results
+from module_utils._core import options, results
+from module_utils._kinds.orphan_proc.cleaner import ORPHAN_PROC
+from module_utils._kinds.runs import Run
 
 
 def cpu():

@@ -142,3 +142,12 @@ def test_a_startd_is_asked_only_about_a_policy_that_can_change(host):
     host.config.update(SUSPENDING, STARTD_ADDRESS_FILE=r"C:\condor\missing")
     found = survey(host, kinds="false_suspension")["kinds"]["false_suspension"]
     assert rulings(found) == {"policy of STARTD": "policy_depends_on_load", "load": "no_answer"}
+
+
+def test_a_policy_of_several_lines_is_read_from_the_one_dump(host):
+    """A knob that takes in such a value is printed with no mark around its lines. Only the notes show its end."""
+    knobs = {**host.config, **CONSTANT, "SUSPEND": "KeyboardIdle < 60 ||\nLoadAvg > 0.5"}
+    host.config = {name: f"{value}\n # at: C:\\condor\\condor_config, line 1" for name, value in knobs.items()}
+    findings = survey(host, kinds="false_suspension")["kinds"]["false_suspension"]["findings"]
+    assert "policy_depends_on_load" in [one["reason"] for one in findings]
+    assert all("-dump" in call[2] for call in host.calls if call[0] == "run")

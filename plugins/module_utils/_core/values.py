@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from contextlib import suppress
 from datetime import date
@@ -65,11 +64,8 @@ def count(name: str, value: object) -> int:
 
 
 def percent(name: str, value: object) -> float:
-    try:
-        number = float(str(value).strip().removesuffix("%"))
-    except ValueError:
-        number = math.nan
-    if not 0 <= number <= 100:
+    match = re.fullmatch(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*%?", str(value).strip(), re.ASCII)
+    if not match or not 0 <= (number := float(match[1])) <= 100:
         raise refuse(name, value, "a percentage from 0 to 100")
     return number
 
