@@ -64,6 +64,7 @@ class Case:
     protected_by: Mapping[str, str]  # a pattern for each key of an exclusion that applies
     is_untouched: Callable[[], bool]
     make_it_needed: Callable[[], None]  # after this it is no leak
+    then_ends: str  # as the last look then has it, and not a later check of the kind's own
     options: Mapping[str, str] = field(default_factory=dict)
     lists_young_ones: bool = True
 
@@ -84,6 +85,7 @@ def ghost_slot(request, monkeypatch):
         {"owner": GHOST.user, "slot": GHOST.slot, "command": "sleep", "path": "/execute/dir_7"},
         is_untouched=lambda: not pool.hit,
         make_it_needed=lambda: pool.live.append({**pool.live.pop(), "JobStart": GHOST.started + 1}),
+        then_ends="kept changed",
     )
 
 
@@ -98,6 +100,7 @@ def dead_node(request, monkeypatch):
         {"owner": GHOST.user, "slot": GHOST.slot},
         is_untouched=lambda: not pool.hit,
         make_it_needed=lambda: answering.update({GHOST_AD["MyAddress"]: [GHOST_AD]}),
+        then_ends="kept startd_answers",
     )
 
 
@@ -112,6 +115,7 @@ def orphan_proc(request, monkeypatch):
         {"owner": ME, "slot": "slot1_7", "command": "sh", "path": f"{node.root}/dir_{starter.pid}"},
         is_untouched=lambda: processes.is_running(orphan),
         make_it_needed=lambda: node.go_on(starter),
+        then_ends="kept changed",
     )
 
 
@@ -134,6 +138,7 @@ def stranded_starter(request, monkeypatch):
         {"owner": "alice", "slot": slot, "command": "condor_starter", "path": f"{node.root}/dir_{starter.pid}"},
         is_untouched=lambda: processes.is_running(starter),
         make_it_needed=lambda: job.update(JobStatus=2),
+        then_ends="advice job_backed",
     )
 
 
@@ -146,6 +151,7 @@ def execute_dir(request, monkeypatch):
         {"owner": ME, "path": str(node.sandbox)},
         is_untouched=node.sandbox.exists,
         make_it_needed=lambda: node.start(cwd=node.sandbox),
+        then_ends="kept in_use",
     )
 
 
@@ -163,6 +169,7 @@ def stuck_node(request, monkeypatch):
         {"command": "condor_starter"},
         is_untouched=lambda: not drained,
         make_it_needed=lambda: table.pop(60),
+        then_ends="kept changed",
     )
 
 
@@ -178,6 +185,7 @@ def spool(request, monkeypatch):
         {"owner": ME, "path": str(sandbox)},
         is_untouched=sandbox.exists,
         make_it_needed=lambda: queues.append(queues.pop()._replace(jobs=frozenset({(6, 0)}))),
+        then_ends="kept changed",
         options={"quarantine": "0", "roots_are_private": "yes"},
     )
 
@@ -195,6 +203,7 @@ def removed_job(request, monkeypatch):
         {"owner": "alice", "slot": job["RemoteHost"], "command": "simulate", "path": f"/spool/{job['ClusterId']}"},
         is_untouched=lambda: bool(jobs),
         make_it_needed=lambda: peers.update({"ep1.pool.test": MOMENT.slots}),
+        then_ends="kept vacating",
         lists_young_ones=False,  # most are on their way out
     )
 

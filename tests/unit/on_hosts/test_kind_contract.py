@@ -94,8 +94,7 @@ class TestKindThatCanClear:
         assert ends(only=[leak.id]) == (["cleared"], False)
 
     def test_the_last_look_spares_what_is_needed_again(self, case, ends):
-        (end,), is_untouched = ends(meanwhile=case.make_it_needed)
-        assert (end.split()[0] in ("kept", "advice"), is_untouched) == (True, True), end
+        assert ends(meanwhile=case.make_it_needed) == ([case.then_ends], True)
 
     def test_each_exclusion_that_applies_protects_it(self, name, case, clean, ends):
         (leak,) = clean(KINDS[name], case.condor, check_mode=True, **case.options).findings
