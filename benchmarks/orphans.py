@@ -32,13 +32,13 @@ def find(host, cases):
     return result["cpu"]
 
 
-def compare(sheet, host, cases, scene):
+def compare(sheet, host, cases, situation):
     rounds = [(usage.of_script(host, f"exec {PS} >/dev/null")[0].cpu, find(host, cases)) for __ in range(ROUNDS)]
     listing, finding = map(median, zip(*rounds))
     count = int(host.run("ps -e --no-headers | wc -l"))
-    sheet.note(f"{count:,} processes, {scene}: ps", f"{listing:.3f} CPU-s")
-    sheet.note(f"{count:,} processes, {scene}: condor_orphan_procs", f"{finding:.3f} CPU-s")
-    sheet.target(f"With {scene}, CPU over ps", finding / listing, 2)
+    sheet.note(f"{count:,} processes, {situation}: ps", f"{listing:.3f} CPU-s")
+    sheet.note(f"{count:,} processes, {situation}: condor_orphan_procs", f"{finding:.3f} CPU-s")
+    sheet.target(f"With {situation}, CPU over ps", finding / listing, 2)
 
 
 def run(sheet, pool):

@@ -41,6 +41,7 @@ common:
       means: The run is not root's
       do: Use `--become`
     switched_off: The host has the marker file
+    never_cleared: Its kind is only reported
   failed:
     interrupted:
       means: The deadline passed or the run was cancelled while it was being cleared

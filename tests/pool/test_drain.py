@@ -65,7 +65,7 @@ def test_drained_node_keeps_its_job_and_takes_no_other_until_it_is_undrained(poo
         **NAMED,
     )
     assert said(later) == [("ep1", "can_resume", "none", "")]
-    assert [brake["kind"] for brake in later.report["brakes"]] == ["stuck_node"]
+    assert [budget["kind"] for budget in later.report["brakes"]] == ["stuck_node"]
 
     assert play(pool, "undrain").changed_hosts == {"ep1"}
     waiting.wait_until_started()

@@ -228,8 +228,8 @@ def test_leftovers_past_the_budget_survive_a_full_disk_and_the_run_fails(pool, d
     result = clean(down.host, MODULE, fails=True, ignore_budgets=False, budget_count=2)
     assert endings(down.left, result) == {("held_back", "budget")}
     assert not of_the_disk(result)["details"]["can_make_room"]
-    brake = {"condor_cleanup_ignore_budgets": "false", "condor_cleanup_spool_pool_budget_count": "1"}
-    played = remediate(pool, "--limit=ap2", status=2, condor_cleanup_kinds="spool", **brake)
+    budget = {"condor_cleanup_ignore_budgets": "false", "condor_cleanup_spool_pool_budget_count": "1"}
+    played = remediate(pool, "--limit=ap2", status=2, condor_cleanup_kinds="spool", **budget)
     assert f"{SPOOL} on ap2 stops its daemon, and was held back" in played.output
     assert_nothing_went(down, result)
 

@@ -1,4 +1,4 @@
-"""What holds a proved ghost back, and each rung of the ladder."""
+"""What holds a proved ghost back, and each step that frees its slot."""
 
 import pytest
 

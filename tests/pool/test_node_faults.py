@@ -40,7 +40,7 @@ def assert_retires_and_ends_well(run):
 
 
 @pytest.fixture(scope="module")
-def scene(pool):
+def provoked(pool):
     """ep1 is a black hole. ep2 only ran one owner's bad jobs. cm is out of space, ap2 of inodes, ap1 of neither."""
     node_faults.small_file_system(pool.ap1, LOG, "size=64m")
     open_stage(pool.ap1, pool.ep1, pool.ep2)
@@ -65,35 +65,35 @@ def scene(pool):
     return SimpleNamespace(played=played, live=live, live_cgroup=live_cgroup, lost_cgroup=lost_cgroup)
 
 
-def test_exactly_the_faults_are_reported_and_nothing_changes(scene):
-    assert sorted((one["host"], one["verdict"], one["reason"]) for one in scene.played.findings()) == [
+def test_exactly_the_faults_are_reported_and_nothing_changes(provoked):
+    assert sorted((one["host"], one["verdict"], one["reason"]) for one in provoked.played.findings()) == [
         ("ap2", "advice", "low_inodes"),
         ("cm", "advice", "low_space"),
         ("ep1", "advice", "starts_fail"),
         ("ep2", "advice", "cgroup_without_starter"),
         ("ep2", "kept", "jobs_at_fault"),
     ]
-    assert scene.played.changed_hosts == set()
-    assert scene.live.job.undisturbed()
+    assert provoked.played.changed_hosts == set()
+    assert provoked.live.job.undisturbed()
 
 
-def test_a_black_hole_is_named_with_its_cause(scene):
-    (hole,) = scene.played.findings(reason="starts_fail")
+def test_a_black_hole_is_named_with_its_cause(provoked):
+    (hole,) = provoked.played.findings(reason="starts_fail")
     assert hole["subject"] == "ep1.pool.test"
     assert hole["details"]["causes"][:2] == ["starter_error", "path_refused"]
     assert "invalid path specified for GONE_HOOK_JOB_EXIT (/no/such/hook)" in hole["evidence"]
 
 
-def test_what_fills_a_file_system_is_named(scene):
-    (space,) = scene.played.findings(reason="low_space")
+def test_what_fills_a_file_system_is_named(provoked):
+    (space,) = provoked.played.findings(reason="low_space")
     cores, logs = space["details"]["contents"][:2]
     assert (space["subject"], cores["sort"], cores["largest"]) == (LOG, "core_files", f"{LOG}/core.NEGOTIATOR")
     assert (logs["sort"], logs["bytes"] >> 20) == ("logs", 40)
-    (inodes,) = scene.played.findings(reason="low_inodes")
+    (inodes,) = provoked.played.findings(reason="low_inodes")
     assert (inodes["subject"], inodes["details"]["contents"][0]["sort"]) == (SPOOL, "quarantine")
 
 
-def test_the_advised_commands_find_what_fills_a_file_system_from_outside(pool, scene):
+def test_the_advised_commands_find_what_fills_a_file_system_from_outside(pool, provoked):
     host = pool.ap1
     node_faults.small_file_system(host, "/var/spool", "size=64m")
     host.run("mkdir /var/spool/dumps; fallocate -l 31MiB /var/spool/dumps/old; fallocate -l 31MiB /var/spool/open")
@@ -110,26 +110,26 @@ def test_the_advised_commands_find_what_fills_a_file_system_from_outside(pool, s
     host.run(f"kill {holder}; rm -r /var/spool/dumps")
 
 
-def test_the_advised_command_removes_only_the_leftover_cgroup(pool, scene):
-    (leftover,) = scene.played.findings(kind="job_leftover")
-    assert leftover["subject"] == scene.lost_cgroup
-    assert scene.played.report["hosts"]["ep2"]["kinds"]["job_leftover"]["healthy"] == 1
-    pool.ep2.run(f"echo 1 >{scene.lost_cgroup}/cgroup.kill")
-    wait_for(pool.ep2, f"grep -q 'populated 0' {scene.lost_cgroup}/cgroup.events")
+def test_the_advised_command_removes_only_the_leftover_cgroup(pool, provoked):
+    (leftover,) = provoked.played.findings(kind="job_leftover")
+    assert leftover["subject"] == provoked.lost_cgroup
+    assert provoked.played.report["hosts"]["ep2"]["kinds"]["job_leftover"]["healthy"] == 1
+    pool.ep2.run(f"echo 1 >{provoked.lost_cgroup}/cgroup.kill")
+    wait_for(pool.ep2, f"grep -q 'populated 0' {provoked.lost_cgroup}/cgroup.events")
     command = printed(leftover["evidence"], "find {} -maxdepth 0 '(' {} ')' -exec find {} -depth -type d -delete ';'")
     pool.ep2.run(command)
-    assert (pool.ep2.exists(scene.lost_cgroup), pool.ep2.exists(scene.live_cgroup)) == (False, True)
+    assert (pool.ep2.exists(provoked.lost_cgroup), pool.ep2.exists(provoked.live_cgroup)) == (False, True)
 
     heir = start(pool, on=pool.ep2)
-    assert node_faults.cgroup_of(heir) == scene.lost_cgroup
-    pool.ep2.run(f"mkdir {scene.lost_cgroup}/next-step")
+    assert node_faults.cgroup_of(heir) == provoked.lost_cgroup
+    pool.ep2.run(f"mkdir {provoked.lost_cgroup}/next-step")
     pool.ep2.run(command)
-    assert pool.ep2.exists(f"{scene.lost_cgroup}/next-step")
-    assert scene.live.job.undisturbed() and heir.job.undisturbed()
-    together(scene.live.remove, heir.remove)
+    assert pool.ep2.exists(f"{provoked.lost_cgroup}/next-step")
+    assert provoked.live.job.undisturbed() and heir.job.undisturbed()
+    together(provoked.live.remove, heir.remove)
 
 
-def test_a_node_that_fails_everyones_jobs_at_once_is_a_black_hole(pool, scene):
+def test_a_node_that_fails_everyones_jobs_at_once_is_a_black_hole(pool, provoked):
     pool.ep2.configure("wrapper", "USER_JOB_WRAPPER = /bin/false")
     node_faults.run_batch(pool, pool.ep2, "true", 2, ["alice", "carol"])
     (hole,) = survey(pool.ep2, "black_hole", failures=3)["findings"]
@@ -137,7 +137,7 @@ def test_a_node_that_fails_everyones_jobs_at_once_is_a_black_hole(pool, scene):
     assert hole["details"]["causes"] == ["job_wrapper"]
 
 
-def test_the_advice_on_a_black_hole_keeps_jobs_away_and_evicts_none(pool, scene):
+def test_the_advice_on_a_black_hole_keeps_jobs_away_and_evicts_none(pool, provoked):
     def advice(**installation):
         result = module(host, "condor_survey", kinds={"black_hole": {"failures": 3}}, **installation)
         return result["kinds"]["black_hole"]["findings"][0]["evidence"]
@@ -156,14 +156,14 @@ def test_the_advice_on_a_black_hole_keeps_jobs_away_and_evicts_none(pool, scene)
     waiting.wait_until_started().tool("condor_rm")
 
 
-def test_a_mended_node_is_no_longer_a_black_hole(pool, scene):
+def test_a_mended_node_is_no_longer_a_black_hole(pool, provoked):
     pool.ep1.configure("hook", "")
     node_faults.run_batch(pool, pool.ep1, "true", 3)
     found = survey(pool.ep1, "black_hole", failures=2)
     assert (found["findings"], found["summary"]["healthy"]) == ([], 1)
 
 
-def test_a_hook_that_returns_makes_a_black_hole_on_the_affected_release(pool, scene, suite):
+def test_a_hook_that_returns_makes_a_black_hole_on_the_affected_release(pool, provoked, suite):
     pool.ep1.write("/usr/local/bin/hook", "#!/bin/sh\ncat >/dev/null\n", "755")
     pool.ep1.configure("hook", "OK_HOOK_JOB_EXIT = /usr/local/bin/hook\nSTARTER_JOB_HOOK_KEYWORD = OK")
     node_faults.run_batch(pool, pool.ep1, "true", 2, rounds=4 if suite == "sid" else 1)
@@ -172,7 +172,7 @@ def test_a_hook_that_returns_makes_a_black_hole_on_the_affected_release(pool, sc
     assert ["jobs_rerun" in one["details"]["causes"] for one in found] == ([True] if suite == "sid" else [])
 
 
-def test_broken_slots_are_reported_where_the_release_has_them(pool, scene, suite):
+def test_broken_slots_are_reported_where_the_release_has_them(pool, provoked, suite):
     job = node_faults.broken_slots(pool, pool.ep1)
     findings = survey(pool.ep1, "broken_slot")["findings"]
     expected = {"slot1@ep1.pool.test": "resources_lost", "slot2@ep1.pool.test": "not_provisioned"}

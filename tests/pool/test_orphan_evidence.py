@@ -24,7 +24,7 @@ def prepared(pool):
 
 
 @pytest.mark.parametrize("piece", REASONS, ids=lambda piece: piece.__name__)
-def test_one_trace_convicts_the_orphan_and_acquits_its_neighbour(pool, undo, piece):
+def test_one_trace_proves_the_orphan_and_spares_its_neighbour(pool, undo, piece):
     leak = undo(piece(pool))
     healthy = undo(orphan_lookalikes.daemon_beside(pool, leak))
     result = clean(pool.ep2, MODULE)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from testpool import scene
+from testpool import sample
 from testpool.controller import about, play
 from testpool.pool import together
 from testpool.provoke import multiline, preemption, spellings
@@ -23,7 +23,7 @@ def night(pool):
     spellings.mix(pool)
     multiline.prepare(pool)
     preemption.prepare(pool)
-    leaks, healthy = scene.set_up(pool)
+    leaks, healthy = sample.set_up(pool)
     leaks.append(preemption.ghost(pool))
     healthy += together(
         lambda: multiline.input_in_another_schedds_spool(pool),

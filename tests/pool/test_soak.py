@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from soak import scenery, troubles
+from soak import troubles, workload
 from soak.batches import SIZE, STAGE, Batch
 from soak.churn import Gate
 from soak.cleaners import OneLiners, Remediate
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usual_suite("sid")
 
 @pytest.fixture(scope="module")
 def result(pool):
-    scenery.set_up(pool)
+    workload.set_up(pool)
     return Soak(pool, Remediate, seed=1, batches_in_a_run=4).run(ROUNDS, JOBS, streams=3, leaks_of_a_kind=2)
 
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usual_suite("trixie")
 MODULE = "condor_spool_gc"
 CLEARED = {("leak", "sandbox", "cleared")}
 # The module's Python, killed as it makes its fifth call of one kind.
-DOOMED_PYTHON = """#!/bin/sh
+DYING_PYTHON = """#!/bin/sh
 exec strace -f -o /dev/null -e trace={call} -e inject={call}:signal=KILL:when=5 /usr/bin/python3 "$@"
 """
 
@@ -102,8 +102,10 @@ def test_age_budget_and_lock_each_hold_back(pool, leftovers):
 def test_next_run_finishes_what_a_killed_one_began(pool, leftovers, call, quarantine):
     host = pool.ap1
     module(host, "condor_quarantine", state="purged", paths="/")
-    host.write("/usr/local/bin/doomed", DOOMED_PYTHON.format(call=call), "755")
-    clean(host, MODULE, "-e", "ansible_python_interpreter=/usr/local/bin/doomed", fails=True, quarantine=quarantine)
+    host.write("/usr/local/bin/dying-python", DYING_PYTHON.format(call=call), "755")
+    clean(
+        host, MODULE, "-e", "ansible_python_interpreter=/usr/local/bin/dying-python", fails=True, quarantine=quarantine
+    )
     assert 0 < len(remaining(leftovers)) < len(leftovers.subjects)
     entries = map(json.loads, host.run("cat /var/log/poolkeeper/journal.jsonl").splitlines())
     assert {entry.get("subject") for entry in entries if entry["event"] == "intent"} >= set(leftovers.subjects)

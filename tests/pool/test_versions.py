@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from testpool import controller, scene
+from testpool import controller, sample
 from testpool.podman import CACHE, podman
 from testpool.pool import OLDEST_CORE, together
 
@@ -30,7 +30,7 @@ echo /opt/python3.9/lib >/etc/ld.so.conf.d/python.conf; ldconfig 2>/dev/null""")
 
 
 def test_oldest_versions_clear_every_leak_and_harm_nothing(pool):
-    (leaks, healthy), __ = together(lambda: scene.set_up(pool), lambda: install_python(pool, pool.hosts.values()))
+    (leaks, healthy), __ = together(lambda: sample.set_up(pool), lambda: install_python(pool, pool.hosts.values()))
     assert "core 2.16." in controller.run(pool, "ansible", "--version", environment=OLDEST_CORE).stdout
     run = controller.remediate(pool, environment=OLDEST_CORE, ansible_python_interpreter=PYTHON)
     assert run.report["summary"]["hosts"]["checked"] == 5

@@ -13,7 +13,7 @@ from functools import partial
 from testpool.podman import CACHE, SUITES
 from testpool.pool import Pool
 
-from . import scenery
+from . import workload
 from .cleaners import CLEANERS
 from .course import Soak
 from .troubles import every_trouble
@@ -42,7 +42,7 @@ def soak(suite, arguments):
     say(f"Soaking HTCondor {SUITES[suite]} with {arguments.cleaner}, seed {arguments.seed}")
     try:
         pool.create(suite)
-        scenery.set_up(pool)
+        workload.set_up(pool)
         result = Soak(pool, CLEANERS[arguments.cleaner], arguments.seed, say).run(rounds, arguments.jobs)
         cost = {"wall seconds": round(time.monotonic() - began), "CPU seconds": round(cpu_seconds(pool) - spent)}
     finally:

@@ -6,7 +6,7 @@ import time
 from testpool.controller import about
 from testpool.pool import together
 
-from . import scenery
+from . import workload
 from .churn import Churn
 from .result import Leak, Result, unmet_kinds
 
@@ -14,7 +14,7 @@ LAST_RUNS = 3
 
 
 class Soak:
-    """The pool must have been through `scenery.set_up`.
+    """The pool must have been through `workload.set_up`.
 
     Each run lets each access point take so many batches: on a slow machine, long runs would eat all the jobs.
     """
@@ -35,7 +35,7 @@ class Soak:
 
     def run(self, rounds, jobs, streams=5, leaks_of_a_kind=3):
         """Each round has fresh leaks, its troubles, and then calm runs until its share of the jobs has finished."""
-        self._bystanders += scenery.bystanders(self.pool)
+        self._bystanders += workload.bystanders(self.pool)
         self.churns = {host.name: Churn(host, self._seed, streams) for host in (self.pool.ap1, self.pool.ap2)}
         try:
             for number, troubles in enumerate(rounds, 1):
@@ -86,7 +86,7 @@ class Soak:
     def _provoke(self, each):
         """While no cleaner runs: a piece cannot tell a leak that failed from one that was cleared at once."""
         with self.churns["ap1"].steady(), self.churns["ap2"].steady():
-            fresh = scenery.leaks(self.pool, self.chance, each)
+            fresh = workload.leaks(self.pool, self.chance, each)
             if missing := [case.name for __, case in fresh if not case.present()]:
                 raise RuntimeError(f"These leaks went before any cleaner ran: {missing}")
         self.leaks += fresh

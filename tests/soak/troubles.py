@@ -13,7 +13,7 @@ from testpool.provoke.spool_lookalikes import SPOOL
 from testpool.provoke.stage import wait_for
 
 from .contest import Contest
-from .scenery import JOURNALS
+from .workload import JOURNALS
 
 HASTY = {"timeout": "8s", "may_fail": True}  # each unanswered question would otherwise take a minute
 

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from . import scene
+from . import sample
 from .demo import demo
 from .podman import SUITES, image
 from .pool import Pool, together
@@ -26,9 +26,9 @@ elif arguments.command == "create":
     pool.create(arguments.suite)
     print(pool.inventory)
 elif arguments.command == "provoke":
-    groups = scene.set_up(pool)._asdict().items()
+    groups = sample.set_up(pool)._asdict().items()
     probes = [
-        {"name": case.name, "host": case.host.name, "command": scene.probe(case), "survives": group == "healthy"}
+        {"name": case.name, "host": case.host.name, "command": sample.probe(case), "survives": group == "healthy"}
         for group, cases in groups
         for case in cases
     ]

@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from . import scene
+from . import sample
 from .controller import play
 from .podman import CHECKOUT, image
 
@@ -29,7 +29,7 @@ def demo(pool, suite):
         say("Starting a central manager, two access points and two execute points")
         pool.create(suite)
         say(f"Provoking leaks beside healthy work on HTCondor {pool.cm.run('condor_version').split()[1]}")
-        leaks, healthy = scene.set_up(pool)
+        leaks, healthy = sample.set_up(pool)
         say(f"Leaks: {', '.join(case.name for case in leaks)}")
         say(f"Healthy look-alikes: {', '.join(case.name for case in healthy)}")
         shutil.rmtree(REPORT / "demo", ignore_errors=True)

@@ -2,7 +2,7 @@
 
 import shutil
 
-from . import scene
+from . import sample
 from .browser import chromium, open_report
 from .controller import remediate
 from .podman import CHECKOUT
@@ -19,7 +19,7 @@ def make_report():
     pool = Pool("screenshot")
     try:
         pool.create("sid")
-        scene.set_up(pool)
+        sample.set_up(pool)
         remediate(pool, "--check", **SETTINGS)
         together(
             lambda: ghosts.stopped_starter_job_exited(pool, ep=pool.ep2),

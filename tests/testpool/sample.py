@@ -9,7 +9,7 @@ from .provoke import Case, ghost_lookalikes, ghosts, orphan_lookalikes, orphans,
 GHOSTS = (ghosts.RUNNING, ghosts.FINISHED, ghosts.GROUPED)
 
 
-class Scene(NamedTuple):
+class Sample(NamedTuple):
     leaks: list[Case]
     healthy: list[Case]
 
@@ -17,7 +17,7 @@ class Scene(NamedTuple):
 def set_up(pool):
     for pieces in ghosts, orphans, spool:
         pieces.prepare(pool)
-    haunted, *cases = together(
+    ghost_slots, *cases = together(
         lambda: ghosts.lost_releases(pool, GHOSTS),
         lambda: orphans.family(pool),
         lambda: orphans.ignores_term(pool),
@@ -34,7 +34,7 @@ def set_up(pool):
         lambda: spool_lookalikes.held(pool),
         lambda: spool_lookalikes.completed(pool),
     )
-    return Scene([*haunted, *cases], healthy)
+    return Sample([*ghost_slots, *cases], healthy)
 
 
 def _with_output(case):

@@ -1,4 +1,4 @@
-"""What stops an unattended run: pool-wide brakes, the marker file and exemptions. One HTCondor version is enough."""
+"""What stops an unattended run: the pool's budgets, the marker file and exemptions. One HTCondor version is enough."""
 
 import json
 from types import SimpleNamespace
@@ -20,7 +20,7 @@ SETTINGS = {
 }
 
 
-def brake(kind, count, percent):
+def pool_budget(kind, count, percent):
     return {f"condor_cleanup_{kind}_pool_budget_count": count, f"condor_cleanup_{kind}_pool_budget_percent": percent}
 
 
@@ -28,7 +28,7 @@ def outcomes(case, played):
     return {(one["outcome"], one["outcome_reason"]) for one in about(case, played.report["findings"])}
 
 
-def test_busy_healthy_pool_trips_no_brake_even_at_zero(pool):
+def test_busy_healthy_pool_trips_no_budget_even_at_zero(pool):
     for pieces in ghosts, orphans, spool:
         pieces.prepare(pool)
     busy = together(
@@ -37,8 +37,8 @@ def test_busy_healthy_pool_trips_no_brake_even_at_zero(pool):
         lambda: spool_lookalikes.idle(pool),
     )
     before = busy[0].facts["finished"]()
-    brakes = {name: value for kind in KINDS for name, value in brake(kind, "0", "0").items()}
-    played = play(pool, "remediate", **{**SETTINGS, **brakes, "condor_cleanup_confirm_delay": "10s"})
+    budgets = {name: value for kind in KINDS for name, value in pool_budget(kind, "0", "0").items()}
+    played = play(pool, "remediate", **{**SETTINGS, **budgets, "condor_cleanup_confirm_delay": "10s"})
     assert busy[0].facts["finished"]() > before
     assert (played.report["brakes"], played.findings(verdict="leak"), played.changed_hosts) == ([], [], set())
     assert all(case.present() for case in busy)
@@ -63,14 +63,18 @@ def night(pool):
         {"path": f"{lapsed.subjects[0]}*", "reason": "ticket 7", "until": "2020-01-31"},
         {"owner": "carol", "reason": "on leave", "until": "2999-01-31"},
     ]
-    settings = {**SETTINGS, **brake("orphan_proc", "1", "50"), "condor_cleanup_exemptions": json.dumps(exemptions)}
+    settings = {
+        **SETTINGS,
+        **pool_budget("orphan_proc", "1", "50"),
+        "condor_cleanup_exemptions": json.dumps(exemptions),
+    }
     lifted = pool.folder / "lifted.json"
     lifted.write_text(json.dumps({"all": {"hosts": {"cm": {"condor_cleanup_ignore_budgets": True}}}}))
     played = play(pool, "remediate", "-i", lifted, **settings)
     return SimpleNamespace(played=played, settings=settings, strays=strays, exempt=exempt, lapsed=lapsed, marked=marked)
 
 
-def test_brake_holds_back_its_kind_everywhere_and_says_why(night):
+def test_pool_budget_holds_back_its_kind_everywhere_and_says_why(night):
     (tripped,) = night.played.report["brakes"]
     assert (tripped["kind"], tripped["pool"]) == ("orphan_proc", "cm.pool.test")
     assert "2 jobs leaked at once, 100% of the jobs of the pool" in " ".join(night.played.output.split())
@@ -94,7 +98,7 @@ def test_marker_stops_its_host_alone_and_shows_its_note(night):
     assert night.played.changed_hosts == {"ap1"}
 
 
-def test_lifting_the_budgets_releases_the_brake_but_not_marker_or_exemption(pool, night):
+def test_lifting_the_budgets_lets_the_kind_through_but_not_marker_or_exemption(pool, night):
     remediate(pool, **night.settings)
     assert [case.present() for case in (*night.strays, night.marked, night.exempt)] == [False, False, True, True]
 
