@@ -20,15 +20,15 @@ def record(pool):
 
 def write_replies(hosts, recorded):
     """Each node gets its own machine name, and the pool's answer has them all."""
-    check = json.loads(recorded["cm"][1])
-    real_answers = {"ep1": check["answers"]["node0000"], "ep2": check["answers"]["node0001"]}
+    answer = json.loads(json.loads(recorded["cm"][1])["answer"])
+    real_answers = {"ep1": answer["hosts"]["node0000"], "ep2": answer["hosts"]["node0001"]}
     for name, real in hosts.real_names.items():
         (hosts.folder / f"{name}.ping").write_text('{"ping": "pong"}')
-        (hosts.folder / f"{name}.condor_survey").write_text(recorded[real][0].replace(f"{real}.pool", f"{name}.pool"))
+        (hosts.folder / f"{name}.survey").write_text(recorded[real][0].replace(f"{real}.pool", f"{name}.pool"))
         if real in real_answers:
-            check["answers"][name] = real_answers[real]
-    check["census"]["machines"] = [f"{name}.pool.test" for name in hosts.real_names]
-    (hosts.folder / "cm.condor_pool_check").write_text(json.dumps(check))
+            answer["hosts"][name] = real_answers[real]
+    answer["overview"]["machines"] = [f"{name}.pool.test" for name in hosts.real_names]
+    (hosts.folder / "cm.query_pool").write_text(json.dumps({"answer": json.dumps(answer)}))
 
 
 def measure(sheet, hosts, recorded):

@@ -17,7 +17,7 @@ action_groups:
 plugin_routing:
   modules:
     condor_config: &watched
-      action_plugin: poolkeeper.htcondor.condor_module
+      action_plugin: poolkeeper.htcondor.condor_internal_host
     condor_execute_gc: *watched
     condor_facts: *watched
     condor_ghost_slots: *watched

@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Find out whether this node is drained
-      poolkeeper.htcondor.condor_cleanup_step:
+      poolkeeper.htcondor.condor_internal_step:
         step: inspect
       register: __condor_undrain
 

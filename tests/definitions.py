@@ -6,6 +6,7 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
+import report_schemas
 import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure.options import CONFIG, whole_seconds
@@ -244,4 +245,5 @@ def files():
     for group in yaml.safe_load((CHECKOUT / "tests/shared_results.yml").read_text()):
         for path in (f"plugins/modules/{name}" for name in group["modules"]):
             written[path] = with_results(written[path], group["results"])
-    return {**written, **{f"roles/{name}/meta/argument_specs.yml": role_spec(role) for name, role in ROLES.items()}}
+    specs = {f"roles/{name}/meta/argument_specs.yml": role_spec(role) for name, role in ROLES.items()}
+    return {**written, **specs, **report_schemas.files()}

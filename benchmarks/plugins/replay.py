@@ -9,7 +9,7 @@ from ansible.plugins.connection import ConnectionBase
 DOCUMENTATION = """
 name: replay
 short_description: Answer modules with recorded replies
-description: The reply is the file HOST.MODULE in the folder that BENCHMARK_REPLIES names.
+description: The reply is the file HOST.STEP, or HOST.ping, in the folder that BENCHMARK_REPLIES names.
 author: poolkeeper
 extends_documentation_fragment: connection_pipelining
 options:
@@ -18,7 +18,7 @@ options:
     vars:
       - name: inventory_hostname
 """
-MODULE = re.compile(rb"(?:ansible_module|mod_name)='(?:\w+\.)*(\w+)'")
+STEP = re.compile(rb'"step": "(\w+)"')
 
 
 class Connection(ConnectionBase):
@@ -29,7 +29,8 @@ class Connection(ConnectionBase):
         return self
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
-        name = f"{self.get_option('host')}.{MODULE.search(in_data)[1].decode()}"
+        step = STEP.search(in_data)
+        name = f"{self.get_option('host')}.{step[1].decode() if step else 'ping'}"
         return 0, Path(os.environ["BENCHMARK_REPLIES"], name).read_bytes(), b""
 
     def put_file(self, in_path, out_path):

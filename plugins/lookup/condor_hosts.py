@@ -29,13 +29,10 @@ _raw:
 
 from typing import Any
 
-from ansible import context
 from ansible.errors import AnsibleLookupError
-from ansible.plugins.lookup import LookupBase
-from ansible.plugins.lookup.inventory_hostnames import LookupModule as Hostnames
 
 from ..module_utils._errors import BadOptionError
-from ..plugin_utils._lookup import lookup_in
+from ..plugin_utils._ansible import HostsLookup, command_line
 from ..plugin_utils._names import refuse_unknown
 from ..plugin_utils._variables import Variables
 
@@ -43,9 +40,9 @@ VARIABLE = "condor_hosts"
 ONLY_READING = ("syntax", "listhosts", "listtasks", "listtags")
 
 
-class LookupModule(LookupBase):
+class LookupModule(HostsLookup):
     def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
-        own = Variables(variables, lookup_in(variables, self._templar))
+        own = Variables(variables, self.lookup_in(variables))
         try:
             refuse_unknown(variables if kwargs.get("check_names") else ())
             own.refuse_blank(VARIABLE)
@@ -53,7 +50,7 @@ class LookupModule(LookupBase):
         except BadOptionError as error:
             raise AnsibleLookupError(str(error)) from None
         pattern = "all" if given is None else given
-        if not any(map(context.CLIARGS.get, ONLY_READING)) and not self._matches(pattern, variables):
+        if not any(map(command_line().get, ONLY_READING)) and not self._matches(pattern, variables):
             raise AnsibleLookupError(f"No host matches {pattern} in the inventory and its limit, so nothing was done.")
         return [pattern]
 
@@ -62,5 +59,5 @@ class LookupModule(LookupBase):
         allowed = set(variables["ansible_play_hosts_all"])
         if pattern == "all":
             return bool(allowed)
-        named = Hostnames(self._loader, self._templar).run(pattern, variables)
+        named = self.hosts_matching(pattern, variables)
         return any(name in allowed or name not in variables["groups"]["all"] for name in named)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from testpool import controller
 from testpool.advised import follow, printed
 from testpool.controller import audit, having, module
 from testpool.jobs import submit
@@ -21,7 +22,7 @@ def reasons(findings, **wanted):
 
 
 def surveyed(host, kind):
-    return module(host, "condor_survey", kinds={kind: {}})["kinds"][kind]["findings"]
+    return controller.look(host, kind)["findings"]
 
 
 def only(findings, **wanted):

@@ -6,7 +6,17 @@ import pytest
 
 from testpool.controller import module
 from testpool.podman import SUITES
-from testpool.provoke.configuration import FOLDER, TASK_FILE, daemon_pids, in_one_run, live, shell, task
+from testpool.provoke.configuration import (
+    FOLDER,
+    TASK_FILE,
+    as_the_role,
+    daemon_pids,
+    in_one_run,
+    live,
+    shell,
+    surveying,
+    task,
+)
 from testpool.provoke.stage import open_stage, start, wait_for
 
 pytestmark = pytest.mark.usual_suite("trixie")
@@ -268,9 +278,9 @@ def test_cgroups_behind_a_prepare_hook_are_claimed_only_where_jobs_get_one(pool,
     run.remove()
     steps = {
         "facts": task("condor_facts", gather_subset="tracking"),
-        "survey": task("condor_survey", kinds={"tracking": {}}),
-        "auto": task("condor_setup", tracking="auto"),
-        "undone": task("condor_setup", state="absent"),
+        "survey": surveying("tracking"),
+        "auto": as_the_role(tracking="auto"),
+        "undone": as_the_role(state="absent"),
     }
     done = in_one_run(host, steps)
     host.configure("hook", "")

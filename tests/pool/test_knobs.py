@@ -9,7 +9,16 @@ from testpool.controller import about, clean, module
 from testpool.podman import CHECKOUT, podman
 from testpool.pool import together
 from testpool.provoke import configuration, multiline, spool
-from testpool.provoke.configuration import PROGRAMS, ROLE_FILE, TASK_FILE, TRIAL_LEFTOVERS, in_one_run, shell, task
+from testpool.provoke.configuration import (
+    PROGRAMS,
+    ROLE_FILE,
+    TASK_FILE,
+    TRIAL_LEFTOVERS,
+    as_the_role,
+    in_one_run,
+    shell,
+    task,
+)
 from testpool.provoke.stage import NOTES, open_stage, start, wait_for
 
 pytestmark = pytest.mark.usual_suite("sid")
@@ -134,7 +143,7 @@ def tried(pool):
         **{name: task("condor_config", settings=settings) for name, (settings, __) in stoppers.items()},
         "hanging": task("condor_config", settings={"USER_JOB_WRAPPER": f"{PROGRAMS}/hangs"}, timeout="15s"),
         "gid_knobs": task("condor_config", settings=GIDS, restart="drain", drain_timeout="1s"),
-        "gid_method": task("condor_setup", tracking="gid", restart="drain", drain_timeout="1s"),
+        "gid_method": as_the_role(tracking="gid", restart="drain", drain_timeout="1s"),
         "written": shell(f"ls {TASK_FILE} {ROLE_FILE} 2>/dev/null; true"),
         "step1": shell(f"printf '{hooks}\\n' >{theirs}"),
         "harmless": task("condor_config", settings={"KILLING_TIMEOUT": 45}),

@@ -8,8 +8,9 @@ import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import containers
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site
+from testpool import controller
 from testpool.advised import follow, printed
-from testpool.controller import audit, having, module
+from testpool.controller import audit, having
 from testpool.jobs import submit
 from testpool.podman import image, podman
 from testpool.pool import together
@@ -24,7 +25,7 @@ LOG, SPOOL = "/var/log/condor", "/var/spool/condor"
 
 
 def survey(host, kind, **options):
-    return module(host, "condor_survey", kinds={kind: options}, confirm_delay="1s")["kinds"][kind]
+    return controller.look(host, kind, options, confirm_delay="1s")
 
 
 def finishing(pool, host):
@@ -139,8 +140,7 @@ def test_a_node_that_fails_everyones_jobs_at_once_is_a_black_hole(pool, provoked
 
 def test_the_advice_on_a_black_hole_keeps_jobs_away_and_evicts_none(pool, provoked):
     def advice(**installation):
-        result = module(host, "condor_survey", kinds={"black_hole": {"failures": 3}}, **installation)
-        return result["kinds"]["black_hole"]["findings"][0]["evidence"]
+        return controller.look(host, "black_hole", {"failures": 3}, **installation)["findings"][0]["evidence"]
 
     host = pool.ep2
     usual, named = together(advice, lambda: advice(config_file="/etc/condor/condor_config", bin_dir="/usr/bin"))

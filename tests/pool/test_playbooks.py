@@ -35,7 +35,7 @@ def test_clean_pool_ends_unchanged_with_one_remote_task_for_each_host(pool):
     assert run.changed_hosts == set()
     assert run.report["summary"]["kinds"]["ghost_slot"]["healthy"] == 1
     modules = [line.rpartition("/")[2] for line in run.output.splitlines() if line.startswith("Using module file")]
-    assert sorted(modules) == ["condor_pool_check.py", *["condor_survey.py"] * 5]
+    assert modules == ["condor_internal_host.py"] * 6  # five surveys, and one query of the pool
     assert job.unharmed()
 
 

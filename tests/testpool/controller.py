@@ -87,3 +87,18 @@ def module(host, name, *arguments, fails=False, **options):
 
 def clean(host, name, *arguments, **options):
     return module(host, name, *arguments, **{**IMPATIENT, **options})
+
+
+def internal(step, **request):
+    """The internal module's name and options."""
+    return "condor_internal_host", {"step": step, "request": json.dumps(request)}
+
+
+def survey_of(kind, own=(), **options):
+    return internal("survey", kinds={kind: dict(own)}, options=options, leaves_to_pool=False)
+
+
+def look(host, kind, own=(), **options):
+    """One host's findings and totals for a kind that has no module of its own."""
+    name, arguments = survey_of(kind, own, **options)
+    return json.loads(module(host, name, **arguments)["answer"])["kinds"][kind]

@@ -11,49 +11,66 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings
     stable_id,
     unchecked,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.pool_steps import _for_controller
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.results import answer_of, nothing_surveyed
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.records import NO_SETTINGS, HostRecord
 from unit.leaks import finding
 
 from .controller import Played
 from .podman import CACHE, CHECKOUT
 
 CORES = {"newest": CHECKOUT / ".venv/bin", "oldest": CACHE / "venv-oldest/bin"}
-NOBODY = {"machines": [], "jobs": {}, "elsewhere": {}}  # a census
+NOBODY = {"machines": [], "jobs": {}, "elsewhere": {}}  # an overview of a pool
 ROLE = "poolkeeper.htcondor.condor_cleanup"
 
 
+def leak(kind, subject, outcome="none", **details):
+    return finding(subject, id=stable_id(subject), kind=kind, outcome=outcome, details=details)
+
+
 def result(kind, *subjects, outcome="none", healthy=0):
-    leaks = [finding(subject, id=stable_id(subject), kind=kind, outcome=outcome) for subject in subjects]
-    return _for_controller(kind, Look(leaks, healthy, {"": healthy}), "", {"max_findings": 200})
+    return answer_of(Look([leak(kind, subject, outcome) for subject in subjects], healthy, {"": healthy}), "", 200)
+
+
+def dead(*nodes, outcome="none", most=200):
+    """Two slots on each of these nodes, beside one node that is alive."""
+    leaks = [leak("dead_node", f"slot{number}@{node}", outcome, node=node) for node in nodes for number in (1, 2)]
+    return answer_of(Look(leaks, 1), "", most, by_node=True)
 
 
 def blind(kind):
-    return _for_controller(kind, Look([unchecked(kind, "", "", "no_answer", "it is down")]), "", {"max_findings": 200})
+    return answer_of(Look([unchecked(kind, "", "", "no_answer", "it is down")]), "", 200)
+
+
+def survey(kinds=(), collector_host="cm", machine="m", daemons=("SCHEDD",), **more):
+    about = {"version": "25.0.1", "machine": machine, "daemons": daemons, "collector_host": collector_host}
+    return {**nothing_surveyed(), "htcondor": about, "kinds": dict(kinds), "can_query_pool": True, **more}
 
 
 def host(*subjects, **replies):
-    """With these spool leftovers. A module's reply may also be `dies`, `hangs` or `crashes, then hangs`."""
-    about = {"version": "25.0.1", "machine": "m", "daemons": ["SCHEDD"], "pool": "cm"}
+    """With these spool leftovers. The reply to a step may also be `dies`, `hangs` or `crashes, then hangs`."""
     return {
-        "condor_survey": {
-            "htcondor": about,
-            "kinds": {"spool": result("spool", *subjects)},
-            "questions": {},
-            "may_ask": True,
-        },
-        "condor_pool_check": {"answers": {}, "census": NOBODY},
-        "condor_sweep": {"changed": True, "kinds": {"spool": result("spool", *subjects, outcome="cleared")}},
+        "survey": survey({"spool": result("spool", *subjects)}),
+        "query_pool": {"hosts": {}, "overview": NOBODY},
+        "clear": {"kinds": {"spool": result("spool", *subjects, outcome="cleared")}},
         **replies,
     }
 
 
+def record(name, answer=None, pool="cm", **settings):
+    """As the controller has it after the host's survey."""
+    own = NO_SETTINGS._replace(**{"looked_for": ["spool"], "clear": ["spool"], **settings})
+    made = HostRecord(name, own, pool=pool)
+    made.take_survey(answer or survey())
+    return made
+
+
 @dataclass
-class Rehearsed(Played):
+class Scripted(Played):
     calls: list
 
-    def sent(self, module):
-        """The arguments that each host got for a module."""
-        return {name: arguments for name, called, arguments in self.calls if called == module}
+    def sent(self, step):
+        """The request that each host got in a step."""
+        return {name: request for name, called, request in self.calls if called == step}
 
 
 def run(folder, core, playbook, hosts, *arguments, status=0, shared=(), **variables):
@@ -90,4 +107,4 @@ def run(folder, core, playbook, hosts, *arguments, status=0, shared=(), **variab
     )
     assert status in (done.returncode, None), done.stdout
     calls = [json.loads(line) for line in (folder / "calls").read_text().splitlines()]
-    return Rehearsed(done.returncode, done.stdout, folder / "condor-report", calls)
+    return Scripted(done.returncode, done.stdout, folder / "condor-report", calls)

@@ -17,14 +17,16 @@ SUSPENDING = {"SUSPEND": "CpuBusy", "CpuBusy": "(LoadAvg - CondorLoadAvg) > 0.5"
 CONSTANT = dict.fromkeys(("SUSPEND", "WANT_SUSPEND", "PREEMPT", "KILL"), "false") | {"START": "1", "CONTINUE": "true"}
 
 
-def arguments(**variables):
+def request_for(**variables):
     given = {f"condor_cleanup_{name}": value for name, value in {"confirm_delay": "0", **variables}.items()}
     settings = Settings(given, given.get)
-    return settings.module_options(settings.kinds)
+    options = settings.module_options(settings.kinds)
+    return {"kinds": options.pop("kinds"), "options": options}
 
 
 def survey(host, **variables):
-    result = steps.survey(host.module, arguments(**variables))
+    request = request_for(**variables)
+    result = steps.survey_in(host.module(*steps.survey_call(request)), request)
     for finding in (finding for kind in result["kinds"].values() for finding in kind["findings"]):
         schemas.validate("finding", finding)
     return result
@@ -32,8 +34,8 @@ def survey(host, **variables):
 
 def clear(host, kinds, check=False, **variables):
     seen = " ".join(one["suspect_ids"] for one in survey(host, kinds="win_orphan_proc,win_profile")["kinds"].values())
-    given = {**arguments(kinds="win_orphan_proc,win_profile", **variables), "clear": kinds, "seen_before": seen}
-    return steps.clear(lambda name, given: host.module(name, given, check), given)["kinds"]
+    given = {**request_for(kinds="win_orphan_proc,win_profile", **variables), "clear": kinds, "seen_before": seen}
+    return host.module(*steps.clear_call(given), check)["kinds"]
 
 
 @pytest.fixture
@@ -69,7 +71,11 @@ def test_a_survey_changes_nothing_and_says_what_it_did_not_check(held):
     before = held.drive.picture(held.drive.root)
     result = survey(held)
     assert (held.drive.picture(held.drive.root), len(held.processes)) == (before, 2)
-    assert set(result["kinds"]) == set(result["looked_for"]) >= {"win_profile", "execute_dir", "win_orphan_proc"}
+    assert (
+        set(result["kinds"])
+        == set(steps.checked_of(request_for()["kinds"]))
+        >= {"win_profile", "execute_dir", "win_orphan_proc"}
+    )
     assert {"ghost_slot", "stranded_starter"} <= set(result["not_checked"])
     assert not {"spool", "orphan_proc", *result["kinds"]} & set(result["not_checked"])
     assert survey(held, kinds="orphan_proc")["not_checked"] == ["orphan_proc"]
@@ -79,7 +85,7 @@ def test_without_htcondor_or_its_configuration_profiles_are_still_surveyed(host)
     host.profile("condor-slot1")
     host.config = None
     broken = survey(host, kinds="win_profile,execute_dir")
-    assert (broken["htcondor"]["pool"], broken["kinds"]["execute_dir"]["summary"]["unknown"]) == (None, 1)
+    assert (broken["htcondor"]["collector_host"], broken["kinds"]["execute_dir"]["summary"]["unknown"]) == (None, 1)
     host.program.unlink()
     uninstalled = survey(host)
     assert (uninstalled["htcondor"], set(uninstalled["kinds"])) == (None, {"win_orphan_proc", "win_profile"})

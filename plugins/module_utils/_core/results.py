@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
+from .._protocol import WHOLE_POOL, KindAnswer, Leaks, ListedFinding, Survey, Totals
 from .findings import STOPS_WORK, VERDICTS, Cost, Finding, Look
-from .text import counted, printable
+from .steps import suspect_ids
+from .text import all_printable, counted, printable
 
 OUTCOMES = ("failed", "held_back", "cleared", "would_clear")
 
 
-def summary_of(look: Look, listed: int) -> dict[str, Any]:
+def summary_of(look: Look, listed: int) -> Totals:
     leaks = [finding for finding in look.findings if finding.verdict == "leak"]
     cleared = [leak for leak in leaks if leak.outcome == "cleared"]
-    return {
+    totals: dict[Any, Any] = {
         "healthy": look.healthy,
         **{verdict: sum(finding.verdict == verdict for finding in look.findings) for verdict in VERDICTS},
         **{outcome: sum(leak.outcome == outcome for leak in leaks) for outcome in OUTCOMES},
@@ -23,6 +26,7 @@ def summary_of(look: Look, listed: int) -> dict[str, Any]:
         "quarantined_bytes": sum(leak.cost.disk_bytes for leak in cleared if leak.outcome_reason == "quarantined"),
         "findings_omitted": len(look.findings) - listed,
     }
+    return cast(Totals, totals)
 
 
 def is_blind(summary: Mapping[str, Any]) -> bool:
@@ -34,20 +38,75 @@ def _total(costs: Iterable[Cost]) -> dict[str, float]:
     return {name: round(sum(values), 2) for name, values in zip(Cost._fields, zip(Cost(), *costs))}
 
 
-def add_up(summaries: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    total = summary_of(Look(), 0)
+def add_up(summaries: Iterable[Mapping[str, Any]]) -> Totals:
+    """Without what a later release has added, of which it is not known whether it adds up."""
+    total: dict[str, Any] = {**summary_of(Look(), 0)}
     for summary in summaries:
-        for name, value in summary.items():
-            if isinstance(value, Mapping):
-                total[name] = {part: round(total[name][part] + amount, 2) for part, amount in value.items()}
+        for name, so_far in total.items():
+            if isinstance(so_far, dict):
+                total[name] = {part: round(amount + summary[name][part], 2) for part, amount in so_far.items()}
             else:
-                total[name] += value
-    return total
+                total[name] += summary[name]
+    return cast(Totals, total)
 
 
 def result_of(look: Look, host: str, most: int) -> dict[str, Any]:
+    """For a task."""
     listed = _most_telling(look.findings, most)
     return {"findings": [finding.as_result(host) for finding in listed], "summary": summary_of(look, len(listed))}
+
+
+def answer_of(look: Look, host: str, most: int, by_node: bool = False) -> KindAnswer:
+    """For the controller: also what the gate and the plan need of the findings beyond the cap."""
+    listed = _most_telling(look.findings, most)
+    whole = _leaks_of(look, len(listed))
+    answer: KindAnswer = {
+        "summary": whole["summary"],
+        "due": whole["due"],
+        "leaks": whole["leaks"],
+        "findings": [cast(ListedFinding, finding.as_result(host)) for finding in listed],
+        "suspect_ids": " ".join(sorted(suspect_ids({"": look}))),
+        "leaked_jobs": sum(map(len, look.leaked_jobs().values())) + look.spent,
+        "live_jobs": sum(look.jobs.values()),
+        "excluded": all_printable(dict(Counter(rule for finding in look.findings for rule in finding.excluded_by))),
+    }
+    if by_node:
+        nodes = defaultdict(Look, {WHOLE_POOL: Look(healthy=look.healthy)})
+        for finding in look.findings:
+            nodes[_node_of(finding)].findings.append(finding)
+        shown = Counter(map(_node_of, listed))
+        answer["nodes"] = {node: _leaks_of(own, shown[node]) for node, own in nodes.items()}
+    return answer
+
+
+def nothing_surveyed() -> Survey:
+    """As of a host without HTCondor."""
+    return {
+        "htcondor": None,
+        "kinds": {},
+        "questions": {},
+        "collectors": {},
+        "can_query_pool": False,
+        "lacks_psutil": False,
+        "switched_off": None,
+        "not_checked": [],
+    }
+
+
+def _node_of(finding: Finding) -> str:
+    return printable(finding.details.get("node") or WHOLE_POOL)
+
+
+def _leaks_of(look: Look, listed: int) -> Leaks:
+    leaks = [finding for finding in look.findings if finding.verdict == "leak"]
+    lines = "\n".join(map(_plan_line, leaks))
+    return {"summary": summary_of(look, listed), "due": sum(leak.is_due for leak in leaks), "leaks": lines}
+
+
+def _plan_line(leak: Finding) -> str:
+    """Approving a plan overrides some reasons for waiting, so whoever reads it must see them."""
+    waiting = f", held back: {leak.outcome_reason}" if leak.outcome == "held_back" else ""
+    return f"{leak.id} {line_about(leak)}{waiting}"
 
 
 def _most_telling(findings: list[Finding], most: int) -> list[Finding]:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...module_utils._core.listing import MOST_LISTED, a_few
 from ...module_utils._core.text import counted
 
-Record = dict[str, Any]  # a finding, as the report has it
+Record = Mapping[str, Any]  # a finding, as the report has it
 SKIPPED = ("group_skipped_below_quota", "group_at_allocation")
 GHOSTS = ("ghost_slot", "dead_node")  # the claimed slots of either count against their group
 
 
-def annotate(findings: list[Record]) -> list[Record]:
+def annotate(findings: Sequence[Record]) -> list[Record]:
     """Sets each group that the negotiator skips beside the ghosts charged to it. No verdict changes, nor any total."""
     skipped = {str(one["details"]["group"]).lower() for one in findings if _is_skip(one)}
     ghosts: dict[str, list[Record]] = defaultdict(list)

@@ -10,10 +10,10 @@ from typing import Any, Callable, NamedTuple
 from ...module_utils._core.findings import Cost
 from ...module_utils._core.text import counted
 from .._windows import notes as windows_notes
-from .model import NOT_CHECKED, Report, has_checked_something
+from .model import NOT_CHECKED, Report, has_checked_something, hosts_with_nodes
 from .reservations import TooYoung, not_looked_for
 from .trend import FOLLOWED, pools_of
-from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, dead_nodes, moment, some
+from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, moment, some
 
 Finding = Mapping[str, Any]
 STATE_WORDS = {"failed": "could not be cleared", "held_back": "held back", "advice": "advice", "unknown": "unknown"}
@@ -85,6 +85,7 @@ class Digest:
         self.pool = some(sorted(pools_of(report)), 3)
         self.title = f"HTCondor pool {TITLES[report['mode']]}"
         self._hosts: Mapping[str, Any] = report["hosts"]
+        self.hosts_with_nodes = hosts_with_nodes(report)
         self._followed = [finding for finding in report["findings"] if finding["verdict"] in FOLLOWED]
 
     @property
@@ -176,7 +177,7 @@ class Digest:
 
     def _extent(self, group: Sequence[Finding]) -> str:
         places = {(finding["host"], finding["kind"]) for finding in group}
-        totals = (self._hosts.get(host, {}).get("kinds", {}).get(kind, {}) for host, kind in places)
+        totals = (self.hosts_with_nodes.get(host, {}).get("kinds", {}).get(kind, {}) for host, kind in places)
         bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
         hosts = len({host for host, __ in places})
         return f"{bound}{counted(len(group), 'finding')}" + (f" on {hosts:,} hosts" if hosts > 1 else "")
@@ -199,7 +200,7 @@ class Digest:
             leaks, advice = (sum(totals[verdict] for totals in kinds) for verdict in FOLLOWED)
             return Share(name, leaks, advice, _total(totals["lost"] for totals in kinds))
 
-        return _ranked(share(name, list(host["kinds"].values())) for name, host in self._hosts.items())
+        return _ranked(share(name, list(host["kinds"].values())) for name, host in self.hosts_with_nodes.items())
 
     @cached_property
     def worst_owners(self) -> list[Share]:
@@ -236,7 +237,7 @@ class Digest:
 
     @property
     def alarms(self) -> list[Remark]:
-        return [Remark("Pool brake", f"{one['kind']}: {one['detail']}") for one in self.report["brakes"]]
+        return [Remark("Pool budget", f"{one['kind']}: {one['detail']}") for one in self.report["brakes"]]
 
     @property
     def _kinds_left(self) -> list[str]:
@@ -252,7 +253,6 @@ class Digest:
         hosts = self._hosts.items()
         remarks = [
             *(Remark("Note", note) for note in report.get("notes") or ()),
-            Remark("Dead nodes", dead_nodes(report["findings"])),
             Remark("Left, since condor_cleanup_clear does not name them", some(self._kinds_left)),
             *(Remark("Windows", sentence) for sentence in windows_notes.sentences(report)),
             Remark("Plan", f"{counted(plan['listed'], 'leak')}, listed {moment(plan['created_at'])}" if plan else ""),

@@ -12,8 +12,8 @@ from ...module_utils._core.findings import VERDICTS
 from ...module_utils._core.results import OUTCOMES
 from ...module_utils._core.text import printable
 from .model import STATUSES, Report
-from .saved import time_of
 from .scope import Extent
+from .shapes import time_of
 from .trend import STATES
 from .words import RESOURCES, TITLES
 

@@ -1,80 +1,221 @@
-"""report.json: one document for a whole run."""
+"""report.json, as types. The check of a saved report and docs/schemas are both made from them."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from datetime import datetime, timezone
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypedDict, get_args
 
-from ...module_utils._core.exclusions import read_rule
 from ...module_utils._core.findings import STOPS_WORK
 from ...module_utils._core.results import add_up, is_blind
-from ...module_utils._core.text import counted, printable
-from ...module_utils._kinds.catalogue import KINDS
-from .._run.host_record import HostRecord
-from .._run.pools import unaccounted
-from .cross_reference import annotate
+from ...module_utils._core.text import counted
+from ...module_utils._protocol import Code, Id, Installed, ListedFinding, Totals
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Literal[1] = 1
 FILE_NAME = "report.json"
-STATUSES = ("checked", "no_htcondor", "unreachable", "failed")
 NOTHING_CHECKED = "Nothing could be checked; the report says why"
 NOT_CHECKED = ("unreachable", "failed")
 
-Report = Mapping[str, Any]
+Report = Mapping[str, Any]  # a Document, for those who only read it
+Time = Annotated[str, datetime]
+Mode = Literal["audit", "check", "remediate"]
+Status = Literal["checked", "no_htcondor", "unreachable", "failed"]
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
-def build(records: Sequence[HostRecord], gate: Mapping[str, Any], is_whole_inventory: bool) -> Report:
-    looked_for = {name for record in records for name in record.survey.get("looked_for", ())}
-    by_kind = {
-        name: add_up(record.final[name]["summary"] for record in records if name in record.final)
-        for name in KINDS
-        if name in looked_for
-    }
-    # Each batch has a gate of its own.
-    gates = [*(record.gate for record in records), gate]
-    brakes = {(one["pool"], one["kind"]): one for own in gates for one in own.get("brakes", ())}
-    statuses = [record.status for record in records]
+class FindingTrend(TypedDict):
+    state: Annotated[
+        Literal["new", "persisting", "recurring"],
+        "persisting: the same thing as before. recurring: another with the same host, kind, reason and owner.",
+    ]
+    first_seen: Time
+    returns: Annotated[int, "In how many reports its cause has come back."]
+
+
+class Finding(ListedFinding, total=False):
+    trend: Annotated[
+        FindingTrend | None,
+        "Only in a report: how it relates to the last one. Null for what is kept, and where that cannot be told.",
+    ]
+
+
+class _HTCondor(Installed):
+    pool: Annotated[str | None, "As its collectors call themselves."]
+
+
+class HTCondor(_HTCondor, total=False):
+    collector_host: Annotated[str | None, "As this host spells them."]
+
+
+class _Host(TypedDict):
+    status: Annotated[Status, "Only checked and no_htcondor say anything about the host."]
+    detail: Annotated[str, "Why it was not checked."]
+    htcondor: HTCondor | None
+    switched_off: Annotated[str | None, "The note in the marker file that switches cleaning off."]
+    kinds: Annotated[dict[Code, Totals], "By kind."]
+
+
+class Host(_Host, total=False):
+    not_checked: Annotated[list[Code], "Kinds that can occur on this host, but were not looked for there."]
+
+
+class Node(TypedDict):
+    host: Annotated[str, "As its findings name it. It need not be among the hosts."]
+    kind: Code
+    asked_from: Annotated[str, "The host that queried the pool's daemons, and whose journal has the actions."]
+    totals: Totals
+
+
+class HostCounts(TypedDict):
+    total: int
+    checked: int
+    no_htcondor: int
+    unreachable: int
+    failed: int
+
+
+class Summary(Totals):
+    kinds: Annotated[dict[Code, Totals], "By kind."]
+    hosts: Annotated[HostCounts, "The number of hosts, by status."]
+
+
+class PlanHeading(TypedDict):
+    created_at: Time
+    expires_at: Time
+    listed: int
+
+
+class ExceededBudget(TypedDict):
+    kind: Code
+    pool: str
+    detail: str
+
+
+class Exemption(TypedDict):
+    rule: str
+    reason: str
+    until: str
+    matched: int
+    state: Literal["in_use", "unmatched", "expired"]
+
+
+class Inventory(TypedDict):
+    only_in_collector: list[str]
+    only_in_inventory: list[str]
+
+
+class Scope(TypedDict):
+    selection: Annotated[str, "The same for runs that choose their hosts and kinds alike."]
+    hosts: Annotated[int | None, "How many it chose. Null if it left none out."]
+    kinds: Annotated[int | None, "How many it chose. Null if it left none out."]
+
+
+class _Cause(TypedDict):
+    host: str
+    kind: str
+    reason: str
+    owner: str | None
+    last_seen: Time
+
+
+class Cause(_Cause):
+    returns: int
+
+
+class EarlierFinding(_Cause):
+    id: Id
+    subject: str
+    verdict: str
+    first_seen: Time
+
+
+class Trend(TypedDict):
+    previous_at: Time
+    new: int
+    persisting: int
+    recurring: int
+    gone: Annotated[list[EarlierFinding], "Leaks and advice of the last report that were looked for and are gone."]
+    unverified: Annotated[list[EarlierFinding], "Those that this run could not look for. The next report has them."]
+    causes: Annotated[list[Cause], "Recent causes, by which the next report tells what comes back."]
+
+
+class Part(TypedDict):
+    generated_at: Time
+    hosts: int
+
+
+class _Document(TypedDict):
+    format_version: Literal[1]
+    generated_at: Time
+    mode: Annotated[Mode, "check is remediate in check mode."]
+    plan: Annotated[PlanHeading | None, "The approved plan that limited this run."]
+    brakes: Annotated[list[ExceededBudget], "The pools' budgets that were passed."]
+    exemptions: list[Exemption]
+    inventory: Annotated[Inventory | None, "Null if the run left out some of the inventory, or no collector answered."]
+    summary: Annotated[Summary, "Exact totals, also where findings were left out of the list."]
+    hosts: Annotated[dict[str, Host], "By inventory name."]
+    findings: list[Finding]
+
+
+class Document(_Document, total=False):
+    nodes: Annotated[list[Node], "The totals of what the pool's daemons say about a node, such as a dead one."]
+    run_id: Annotated[str, "The same for each batch of a play with serial."]
+    last_success_at: Annotated[Time | None, "The last run that checked something and in which no action failed."]
+    scope: Annotated[Scope, "What the run set out to cover, by which a partial run knows a wider report."]
+    trend: Annotated[Trend | None, "The comparison with the last report, over listed findings. Null if there was none."]
+    notes: Annotated[list[str], "What a reader should know about this report, such as why it was not compared."]
+    merged_from: Annotated[list[Part], "The parts of a merged report."]
+
+
+def document(
+    *,
+    generated_at: str,
+    mode: Mode,
+    plan: PlanHeading | None,
+    exceeded_budgets: Iterable[ExceededBudget],
+    exemptions: list[Exemption],
+    inventory: Inventory | None,
+    kinds: Iterable[str],
+    hosts: dict[str, Host],
+    nodes: list[Node],
+    findings: list[Any],
+) -> Document:
+    """With a summary that agrees with the hosts and nodes. `kinds` are those that were looked for."""
+    parts: dict[str, list[Totals]] = {kind: [] for kind in kinds}
+    of_hosts = (entry for host in hosts.values() for entry in host["kinds"].items())
+    for kind, totals in (*of_hosts, *((node["kind"], node["totals"]) for node in nodes)):
+        parts.setdefault(kind, []).append(totals)
+    by_kind = {kind: add_up(own) for kind, own in parts.items()}
+    statuses = [host["status"] for host in hosts.values()]
+    counts: Any = {"total": len(hosts), **{status: statuses.count(status) for status in STATUSES}}
     return {
         "format_version": FORMAT_VERSION,
-        "generated_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
-        "mode": gate["mode"],
-        "plan": gate["plan"],
-        "brakes": list(brakes.values()),
-        "exemptions": _exemptions(records),
-        "inventory": _inventory(records) if is_whole_inventory else None,
-        "summary": {
-            **add_up(by_kind.values()),
-            "kinds": by_kind,
-            "hosts": {"total": len(records), **{status: statuses.count(status) for status in STATUSES}},
-        },
-        "hosts": {
-            record.name: {
-                "status": record.status,
-                "detail": record.trouble,
-                "htcondor": _about(record),
-                "switched_off": record.survey.get("switched_off"),
-                "kinds": {name: result["summary"] for name, result in record.final.items()},
-                "not_checked": record.survey.get("not_checked", []),
-            }
-            for record in records
-        },
-        "findings": annotate(
-            [
-                {**finding, "host": record.name}
-                for record in records
-                for result in record.final.values()
-                for finding in result["findings"]
-            ]
-        ),
+        "generated_at": generated_at,
+        "mode": mode,
+        "plan": plan,
+        "brakes": list({(one["pool"], one["kind"]): one for one in exceeded_budgets}.values()),
+        "exemptions": exemptions,
+        "inventory": inventory,
+        "summary": {**add_up(by_kind.values()), "kinds": by_kind, "hosts": counts},
+        "hosts": hosts,
+        "nodes": nodes,
+        "findings": findings,
     }
 
 
-def _about(record: HostRecord) -> dict[str, Any] | None:
-    if not record.htcondor:
-        return None
-    return {**record.htcondor, "pool": record.pool, "collector_host": record.collector_host}
+def hosts_with_nodes(report: Report) -> dict[str, Any]:
+    """The report's hosts, each also with what the pool says about it. A node outside the run counts as not reached."""
+    hosts = dict(report["hosts"])
+    for node in report.get("nodes") or ():
+        host = hosts.get(node["host"]) or {"status": "unreachable", "detail": "it is not in this run", "kinds": {}}
+        totals = add_up(filter(None, (host["kinds"].get(node["kind"]), node["totals"])))
+        hosts[node["host"]] = {**host, "kinds": {**host["kinds"], node["kind"]: totals}}
+    return hosts
+
+
+def found_by(finding: Mapping[str, Any]) -> str:
+    """The host that looked."""
+    return str((finding.get("details") or {}).get("asked_from", finding["host"]))
 
 
 def has_checked_something(report: Report) -> bool:
@@ -97,29 +238,3 @@ def failure(report: Report, fail_on: Sequence[str], must_have_checked: bool = Tr
     if must_have_checked and not has_checked_something(report):
         reasons.append(NOTHING_CHECKED)
     return "; ".join(reasons) or None
-
-
-def _exemptions(records: Sequence[HostRecord]) -> list[dict[str, Any]]:
-    """Each once, although hosts may have their own."""
-    rules = [read_rule("", given) for record in records for given in record.survey.get("exemptions", ())]
-    matched: Counter[str] = Counter()
-    for result in (result for record in records for result in record.found.values()):
-        matched.update(result.get("excluded", {}))
-    listed = {}
-    for rule in rules:
-        words = printable(rule.words)
-        count = 0 if rule.has_ended else matched[words]
-        state = "expired" if rule.has_ended else "in_use" if count else "unmatched"
-        entry = {"rule": words, "reason": printable(rule.reason), "until": str(rule.until)}
-        listed[tuple(entry.values())] = {**entry, "matched": count, "state": state}
-    return list(listed.values())
-
-
-def _inventory(records: Sequence[HostRecord]) -> dict[str, list[str]] | None:
-    """The machines that only one of the collector and the inventory has."""
-    asked = [(record, record.census["machines"]) for record in records if record.census]
-    if not asked:
-        return None
-    advertised = {machine for machines in {record.pool: own for record, own in asked}.values() for machine in machines}
-    absent = [record.name for record, __ in asked if record.machine not in advertised]
-    return {"only_in_collector": sorted(unaccounted(advertised, records)), "only_in_inventory": absent}

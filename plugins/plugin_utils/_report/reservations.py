@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from ...module_utils._core.text import counted, span
 from ...module_utils._kinds.catalogue import KINDS
-from .model import Report
-from .saved import time_of
+from .model import Report, hosts_with_nodes
+from .shapes import time_of
 from .words import moment, some
 
 DAEMON_WORDS = {"STARTD": "an execute point", "SCHEDD": "an access point"}
@@ -39,7 +39,8 @@ class TooYoung:
         waits = ((one.get("details") or {}).get("qualifies_in_seconds") for one in own)
         self._waits = sorted(wait for wait in waits if isinstance(wait, int) and 0 <= wait < 2**32)
         self._now = time_of(report["generated_at"])
-        totals = (report["hosts"].get(one["host"], {}).get("kinds", {}).get(one["kind"], {}) for one in own)
+        hosts = hosts_with_nodes(report)
+        totals = (hosts.get(one["host"], {}).get("kinds", {}).get(one["kind"], {}) for one in own)
         bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
         self.words = (
             f"{bound}{counted(len(own), 'suspect')} {'is' if len(own) == 1 else 'are'} too young" if own else ""

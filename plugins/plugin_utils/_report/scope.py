@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...module_utils._core.findings import stable_id
-from .model import Report
+from .model import Report, Scope
 
 
 class Extent(NamedTuple):
@@ -22,7 +22,7 @@ class Extent(NamedTuple):
         return cls((report.get("scope") or {}).get("selection"), hosts["total"] - hosts["no_htcondor"], len(kinds))
 
 
-def scope_of(selection: object, hosts: int | None, kinds: int | None) -> dict[str, Any]:
+def scope_of(selection: object, hosts: int | None, kinds: int | None) -> Scope:
     """`selection` is all that chose the hosts and kinds. Their numbers are None where none was left out."""
     return {"selection": stable_id(selection), "hosts": hosts, "kinds": kinds}
 
@@ -32,7 +32,7 @@ def is_most_of_the_pool(hosts: int, inventory: Mapping[str, Any] | None) -> bool
     return inventory is None or len(inventory["only_in_collector"]) < hosts
 
 
-def merged(parts: Sequence[Report], inventory: Mapping[str, Any] | None) -> dict[str, Any]:
+def merged(parts: Sequence[Report], inventory: Mapping[str, Any] | None) -> Scope:
     """`inventory` is the merged report's, which is None if no part covered its whole inventory."""
     scopes: list[Mapping[str, Any]] = [part.get("scope") or {} for part in parts]
     hosts, kinds = ([one.get(name) or 0 for one in scopes] for name in ("hosts", "kinds"))

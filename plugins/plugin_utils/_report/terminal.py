@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,8 +12,9 @@ from ...module_utils._core.results import add_up
 from ...module_utils._core.text import counted, size
 from .._windows import notes
 from .digest import Digest
-from .model import NOT_CHECKED, Report
-from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, cost_words, dead_nodes, host_counts
+from .folder import PAGE
+from .model import FILE_NAME, NOT_CHECKED, Report
+from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, cost_words, host_counts
 
 WIDTH = 110
 MOST_ROWS = 10
@@ -20,7 +22,7 @@ MOST_ROWS = 10
 Finding = Mapping[str, Any]
 
 
-def summary_text(report: Report, path: str, way_to_clear: str) -> str:
+def summary_text(report: Report, folder: str, way_to_clear: str) -> str:
     summary, findings = report["summary"], report["findings"]
     digest = Digest(report)
     inventory = report["inventory"] or {}
@@ -35,8 +37,7 @@ def summary_text(report: Report, path: str, way_to_clear: str) -> str:
     blocks = [
         [f"HTCondor pool {TITLES[report['mode']]}: {host_counts(summary['hosts'])}", *_headline(digest)],
         _kind_table(summary) if summary["leak"] else [],
-        _section("Leaks by host", _host_table(report["hosts"])),
-        _section("Dead nodes", _wrapped(dead_nodes(leaks), "")),
+        _section("Leaks by host", _host_table(digest.hosts_with_nodes)),
         _section("Largest leaks", _leak_table(leaks)),
         _section(f"Could not be cleared ({summary['failed']})", ended("failed")),
         _section(f"Held back ({summary['held_back']})", ended("held_back")),
@@ -55,7 +56,11 @@ def summary_text(report: Report, path: str, way_to_clear: str) -> str:
             "Hosts without HTCondor", _names(n for n, h in report["hosts"].items() if h["status"] == "no_htcondor")
         ),
         [line for note in report.get("notes") or () for line in _wrapped(note, "")],
-        [f"Report: {path}{_omitted(summary)}", f"Next:   {_next_step(digest, way_to_clear)}"],
+        [
+            f"Data:   {os.path.join(folder, FILE_NAME)}{_omitted(summary)}",
+            f"Report: {os.path.join(folder, PAGE)}",
+            f"Next:   {_next_step(digest, way_to_clear)}",
+        ],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 

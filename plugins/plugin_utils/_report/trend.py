@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from .model import Report, has_checked_something
-from .saved import time_of
+from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._protocol import WHOLE_POOL
+from .model import Report, has_checked_something, hosts_with_nodes
+from .shapes import time_of
 
 MEMORY = timedelta(days=14)  # for causes, and for what could not be looked for
 FOLLOWED = ("leak", "advice")
@@ -78,11 +80,16 @@ def _obstacle(report: Report, previous: Report) -> str | None:
 
 
 def _identity(entry: Entry) -> tuple[str, str]:
-    return entry["host"], entry["id"]
+    return _place(entry)[0], entry["id"]
 
 
 def _place(entry: Entry) -> tuple[str, str]:
-    return entry["host"], entry["kind"]
+    return _where(entry["host"], entry["kind"])
+
+
+def _where(host: str, kind: str) -> tuple[str, str]:
+    """One look at a kind of the pool covers all nodes, whichever host took it."""
+    return WHOLE_POOL if kind in KINDS and KINDS[kind].is_of_the_pool else host, kind
 
 
 def _cause(entry: Entry) -> tuple[str | None, ...]:
@@ -90,14 +97,16 @@ def _cause(entry: Entry) -> tuple[str | None, ...]:
 
 
 def _capped(report: Report) -> set[tuple[str, str]]:
-    hosts = report["hosts"].items()
-    return {(name, kind) for name, host in hosts for kind, one in host["kinds"].items() if one["findings_omitted"]}
+    hosts = hosts_with_nodes(report).items()
+    return {
+        _where(name, kind) for name, host in hosts for kind, one in host["kinds"].items() if one["findings_omitted"]
+    }
 
 
 def _seen_whole(report: Report) -> set[tuple[str, str]]:
     """The hosts and kinds where being absent from the list means being gone."""
     looked = {
-        (name, kind)
+        _where(name, kind)
         for name, host in report["hosts"].items()
         if host["status"] == "checked"
         for kind in host["kinds"]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils._core.text import counted, size
-from .saved import time_of
+from .shapes import time_of
 
 TITLES = {"audit": "audit", "check": "clean-up, in check mode", "remediate": "clean-up"}
 RESOURCES = {"cpus": "Cores", "memory_bytes": "Memory", "disk_bytes": "Disk"}
@@ -20,7 +20,7 @@ def host_counts(hosts: Mapping[str, int]) -> str:
     return ", ".join([f"{counted(hosts['checked'], 'host')} checked", *others])
 
 
-def cost_words(cost: Mapping[str, float]) -> str:
+def cost_words(cost: Mapping[str, Any]) -> str:
     parts = [
         cost["cpus"] and counted(cost["cpus"], "core"),
         cost["memory_bytes"] and f"{size(cost['memory_bytes'])} memory",
@@ -35,13 +35,6 @@ def amount(resource: str, value: float) -> str:
 
 def moment(text: str) -> str:
     return time_of(text).strftime("%Y-%m-%d %H:%M UTC")
-
-
-def dead_nodes(findings: Iterable[Mapping[str, Any]]) -> str:
-    """Their slots are listed under a host that is alive, which a reader must not take for the culprit."""
-    own = [one for one in findings if (one["kind"], one["verdict"]) == ("dead_node", "leak")]
-    nodes = some(sorted({str((one.get("details") or {}).get("node")) for one in own}))
-    return nodes and f"{nodes} (listed under {some(sorted({one['host'] for one in own}))}, which asked the collector)"
 
 
 def some(names: Iterable[str], most: int = 10) -> str:

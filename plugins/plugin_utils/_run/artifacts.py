@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 PLAN_PREFIX = "condor_plan_"
 SUMMARY_PREFIX = "condor_summary_"
 LARGEST_PLAN = 660_000  # characters; ansible-runner empties a task's result at 700,000
-MOST_BRAKES = 10
+MOST_BUDGETS = 10
 SOURCE = "from the artifacts"
 _PLAN_NAME = re.compile(f"{PLAN_PREFIX}[0-9a-f]{{16}}")
 _PACKING = f"plan{FORMAT_VERSION}:"
@@ -30,7 +30,7 @@ def stats_of(report: Mapping[str, Any], plan: Plan | None, variables: Mapping[st
     summary = {
         "format_version": FORMAT_VERSION,
         **{name: report[name] for name in ("generated_at", "mode", "summary")},
-        "brakes": report["brakes"][:MOST_BRAKES],
+        "brakes": report["brakes"][:MOST_BUDGETS],
         "plan": None,
     }
     data: dict[str, Any] = {SUMMARY_PREFIX + tag: summary}

@@ -7,9 +7,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.parsing.splitter import split_args
-
 from ...module_utils._errors import BadOptionError
+from .._ansible import words_in
 from .._settings import variable_names
 
 AUDIT, REMEDIATE = "poolkeeper.htcondor.audit", "poolkeeper.htcondor.remediate"
@@ -18,7 +17,7 @@ AUDIT, REMEDIATE = "poolkeeper.htcondor.audit", "poolkeeper.htcondor.remediate"
 def refuse_cut_values(arguments: Mapping[str, Any]) -> None:
     """Ansible silently ends a value of -e at a space: `owners=alice, bob` would not protect bob."""
     for given in arguments.get("extra_vars") or ():
-        words = split_args(given) if given.strip() and given[0] not in "@{[" else []
+        words = words_in(given) if given.strip() and given[0] not in "@{[" else []
         for word, following in zip(words, words[1:]):
             if word.startswith("condor_") and following.strip() and "=" not in following:
                 name = word.partition("=")[0]

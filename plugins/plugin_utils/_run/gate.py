@@ -1,26 +1,29 @@
-"""The gate between finding and clearing: the pool-wide brakes, and the plan."""
+"""The gate between finding and clearing: the pool's budgets, and the plan."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from .host_record import HostRecord
+from ...module_utils._core.policy import NOT_LISTED
+from .._report.model import ExceededBudget
 from .plans import Plan
+from .records import NO_RESULT, HostRecord, leaks_in
 
 
-def decide(records: Sequence[HostRecord], tripped: Sequence[Mapping[str, str]], plan: Plan | None) -> dict[str, Any]:
-    """`hosts` has the kinds to clear on each host, and `approved` the ids to which a plan limits it."""
-    braked = {(brake["pool"], brake["kind"]) for brake in tripped}
-    hosts, approved = {}, {}
-    for record in records:
-        due = [kind for kind, result in record.found.items() if result.get("due") and kind in record.survey["clear"]]
-        kinds = [kind for kind in due if (record.pool, kind) not in braked]
-        if plan:
-            listed = {kind: plan.ids(record.name, kind) & record.leaks(kind).keys() for kind in kinds}
-            kinds = [kind for kind in kinds if listed[kind]]
-            if kinds:
-                approved[record.name] = ",".join(sorted(name for ids in listed.values() for name in ids))
-        if kinds:
-            hosts[record.name] = kinds
-    return {"hosts": hosts, "approved": approved, "brakes": tripped, "plan": plan and plan.heading()}
+def decide(record: HostRecord, exceeded: Sequence[ExceededBudget], plan: Plan | None, may_clear: bool) -> None:
+    """Notes which kinds the host is to clear, and why the others wait."""
+    record.exceeded_budgets = [one for one in exceeded if one["pool"] == record.pool]
+    over_budget = {one["kind"]: one["detail"] for one in record.exceeded_budgets}
+    approved: set[str] = set()
+    for kind, answer in record.final.items():
+        if kind in over_budget:
+            record.end(kind, "held_back", "pool_budget", over_budget[kind])
+        elif may_clear and answer["due"] and kind in record.settings.clear:
+            listed = plan.ids(record.name, kind) & leaks_in(answer).keys() if plan else set()
+            if plan and not listed:
+                record.end(kind, "held_back", "not_listed", NOT_LISTED)
+            else:
+                record.to_clear.append(kind)
+                approved |= listed
+    record.approved = ",".join(sorted(approved)) if plan else None
+    record.take_failed_clearing(NO_RESULT)  # until the host says otherwise

@@ -12,7 +12,11 @@ from typing import Any
 
 from ...module_utils._core.text import decoded, printable, shortened
 from ...module_utils._errors import PoolkeeperError
-from .host_record import HostRecord
+from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._protocol import WHOLE_POOL
+from .._report.model import PlanHeading
+from .pools import NodeNames
+from .records import HostRecord, leaks_in
 
 FORMAT = "poolkeeper.htcondor plan"
 FORMAT_VERSION = 1
@@ -39,25 +43,28 @@ class Plan:
     source: str = ""  # for messages
 
     def ids(self, host: str, kind: str) -> set[str]:
-        return set(self.hosts.get(host, {}).get(kind, ()))
+        """A kind of the pool is listed under the nodes that it is about, and any host may clear it."""
+        hosts = self.hosts.values() if KINDS[kind].is_of_the_pool else [self.hosts.get(host, {})]
+        return {leak for kinds in hosts for leak in kinds.get(kind, ())}
 
     @property
     def listed(self) -> int:
         return sum(len(leaks) for kinds in self.hosts.values() for leaks in kinds.values())
 
-    @property
-    def _times(self) -> dict[str, str]:
-        return {"created_at": self.created_at.isoformat(), "expires_at": self.expires_at.isoformat()}
-
-    def heading(self) -> dict[str, Any]:
-        return {**self._times, "listed": self.listed}
+    def heading(self) -> PlanHeading:
+        return {
+            "created_at": self.created_at.isoformat(),
+            "expires_at": self.expires_at.isoformat(),
+            "listed": self.listed,
+        }
 
     def as_document(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "pools": list(self.pools),
-            **self._times,
+            "created_at": self.created_at.isoformat(),
+            "expires_at": self.expires_at.isoformat(),
             "hosts": self.hosts,
         }
 
@@ -77,14 +84,17 @@ class Plan:
             raise PlanRefusedError(self.source, f"it was made for {own}, but {host.name} belongs to {host.pool}.")
 
 
-def plan_of(records: Sequence[HostRecord], lifetime: float) -> Plan:
+def plan_of(records: Sequence[HostRecord], names: NodeNames, lifetime: float) -> Plan:
     now = datetime.now(timezone.utc).replace(microsecond=0)
-    by_host = {
-        record.name: {kind: leaks for kind in record.found if (leaks := record.leaks(kind))} for record in records
-    }
+    by_host: dict[str, dict[str, dict[str, str]]] = {}
+    for record, kind in ((record, kind) for record in records for kind in KINDS if kind in record.found):
+        for node, own in record.found[kind].get("nodes", {WHOLE_POOL: record.found[kind]}).items():
+            if leaks := leaks_in(own):
+                host = record.name if node == WHOLE_POOL else names.of(node)
+                by_host.setdefault(host, {}).setdefault(kind, {}).update(leaks)
     # With the spellings, by which a host is still known when its collector does not answer.
     pools = tuple(sorted({name for one in records for name in (one.pool, one.collector_host) if name is not None}))
-    return Plan(pools, now, now + timedelta(seconds=int(lifetime)), {name: one for name, one in by_host.items() if one})
+    return Plan(pools, now, now + timedelta(seconds=int(lifetime)), by_host)
 
 
 def read(path: str) -> Plan:

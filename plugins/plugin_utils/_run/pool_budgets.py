@@ -9,11 +9,12 @@ from ...module_utils._core.policy import LIFT_BUDGETS, Budget
 from ...module_utils._core.text import counted
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.kind import Kind
+from .._report.model import ExceededBudget
 from .._settings import DEFAULT_POOL_BUDGETS
 from . import pools
-from .host_record import HostRecord
+from .records import NO_SETTINGS, HostRecord, PoolRecord
 
-Limits = Mapping[str, Sequence[float]]  # one host's budgets for its pool, where they differ from the usual ones
+Limits = Mapping[str, Budget]  # one host's budgets for its pool, where they differ from the usual ones
 
 
 class Inventory(NamedTuple):
@@ -52,37 +53,45 @@ class Part(NamedTuple):
         )
 
 
-def tripped(batch: Sequence[HostRecord], earlier: Sequence[HostRecord], inventory: Inventory) -> list[dict[str, str]]:
+def exceeded(
+    batch: Sequence[HostRecord], earlier: Sequence[HostRecord], queried: Mapping[str, PoolRecord], inventory: Inventory
+) -> list[ExceededBudget]:
     """The kinds of which so much of a pool looks leaked that something else must be wrong."""
     return [
         {"kind": kind, "pool": pool, "detail": detail}
         for pool in sorted({record.pool for record in batch if record.pool is not None})
-        for kind, detail in _Pool(pool, batch, earlier, inventory).excesses()
+        for kind, detail in _Pool(pool, queried[pool], batch, earlier, inventory).excesses()
     ]
 
 
 class _Pool:
     def __init__(
-        self, name: str, batch: Sequence[HostRecord], earlier: Sequence[HostRecord], inventory: Inventory
+        self,
+        name: str,
+        queried: PoolRecord,
+        batch: Sequence[HostRecord],
+        earlier: Sequence[HostRecord],
+        inventory: Inventory,
     ) -> None:
         self._name = name
         self._where = f"the pool {name}"
         self._batch = batch
         self._members = [record for record in batch if record.pool == name]
         self._earlier = [record for record in earlier if record.pool == name]
-        self._surveyed = {record.name for record in (*batch, *earlier) if "brakes" in record.survey}
+        self._surveyed = {record.name for record in (*batch, *earlier) if record.settings != NO_SETTINGS}
         self._inventory = inventory
-        census = self._members[0].census
+        self._was_queried = bool(queried.tried)
+        overview = queried.overview
         # A collector that has just started, or has no ads of masters, says nothing of the pool's size.
-        is_credible = census and {record.machine for record in self._members} & set(census["machines"])
-        self._census = census if is_credible else None
+        is_credible = overview and {record.machine for record in self._members} & set(overview["machines"])
+        self._overview = overview if is_credible else None
 
     def excesses(self) -> Iterator[tuple[str, str]]:
         kinds = [KINDS[name] for name in DEFAULT_POOL_BUDGETS if _tally(self._members, name)[0]]
         limits = self._limits() if kinds else []
         for kind in kinds:
             # Of hosts that disagree, the stricter wins.
-            budgets = sorted({Budget(*own.get(kind.name, DEFAULT_POOL_BUDGETS[kind.name])) for own in limits})  # type: ignore[arg-type]
+            budgets = sorted({own.get(kind.name, DEFAULT_POOL_BUDGETS[kind.name]) for own in limits})
             if detail := next(filter(None, (self._excess(kind, budget) for budget in budgets)), None):
                 yield kind.name, detail
 
@@ -100,24 +109,24 @@ class _Pool:
 
     def _elsewhere(self, kind: Kind) -> Sequence[int] | None:
         """The rest of the pool's tally. A collector that lacks some of these hosts' slots may lack the others' too."""
-        if not self._census:
+        if not self._overview:
             return None
-        listed = {machine for daemon in kind.daemons for machine in self._census["jobs"].get(daemon, ())}
+        listed = {machine for daemon in kind.daemons for machine in self._overview["jobs"].get(daemon, ())}
         own = {record.machine for record in self._members if kind.name in record.found}
-        return self._census["elsewhere"].get(kind.name) if own <= listed else None
+        return self._overview["elsewhere"].get(kind.name) if own <= listed else None
 
     def _part(self, kind: Kind) -> Part:
-        sizes = self._census["jobs"] if self._census else {}
+        sizes = self._overview["jobs"] if self._overview else {}
         jobs = {machine: count for daemon in kind.daemons for machine, count in sizes.get(daemon, {}).items()}
         others = pools.unaccounted(jobs, self._batch)
         # A daemon that has crashed is not in the collector, but its master is.
-        known = set(self._census["machines"]) if self._census else set()
+        known = set(self._overview["machines"]) if self._overview else set()
         own = (jobs.keys() - others) | (known & {one.machine for one in self._members if kind.name in one.found})
         if own:
             alive = len(others) if kind.budget_counts_hosts else sum(jobs[machine] for machine in others)
             return Part(len(own) / (len(own) + len(others)), alive)
         # A slice's inventory looks whole, and only the collector could have told.
-        if others or (self._inventory.may_be_a_slice and self._members[0].was_asked_for):
+        if others or (self._inventory.may_be_a_slice and self._was_queried):
             return Part(0, None)
         # Without their collector's word, hosts that spell it otherwise may be of this pool too.
         unplaced = sum(one.pool not in (None, self._name) and not any(one.collectors.values()) for one in self._batch)
@@ -126,12 +135,12 @@ class _Pool:
 
     def _limits(self) -> list[Limits]:
         """Also of the pool's hosts that were left out, or a limit could choose the most lenient."""
-        known = [record.survey["brakes"] for record in (*self._earlier, *self._members)]
+        known = [record.settings.pool_budgets for record in (*self._earlier, *self._members)]
         left_out = [name for name in self._inventory.hosts if name not in self._surveyed]
-        if self._census and all(record.name.lower() in pools.names_of(record.machine) for record in self._members):
-            in_pool = {name for machine in self._census["machines"] for name in pools.names_of(machine)}
+        if self._overview and all(record.name.lower() in pools.names_of(record.machine) for record in self._members):
+            in_pool = {name for machine in self._overview["machines"] for name in pools.names_of(machine)}
             left_out = [name for name in left_out if name.lower() in in_pool]
-        elif self._census and not pools.unaccounted(self._census["machines"], [*self._earlier, *self._members]):
+        elif self._overview and not pools.unaccounted(self._overview["machines"], [*self._earlier, *self._members]):
             left_out = []
         return [limits for limits in (*known, *map(self._inventory.limits_of, left_out)) if limits is not None]
 
@@ -139,4 +148,4 @@ class _Pool:
 def _tally(records: Sequence[HostRecord], kind: str) -> tuple[int, int]:
     """The jobs that leaked, and the live ones."""
     found = [record.found[kind] for record in records if kind in record.found]
-    return sum(one.get("leaked_jobs", 0) for one in found), sum(one.get("live_jobs", 0) for one in found)
+    return sum(one["leaked_jobs"] for one in found), sum(one["live_jobs"] for one in found)

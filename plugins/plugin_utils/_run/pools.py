@@ -1,21 +1,20 @@
-"""Which hosts are one pool, who asks that pool's daemons, and what."""
+"""Which hosts are one pool, which of them query its daemons, and about what."""
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
 
 from ...module_utils._host.pool_identity import place_of
-from .host_record import HostRecord
+from .records import HostRecord
 
-ASKERS = 3  # tried in turn; with the collector down, each costs a timeout
+MOST_TRIED = 3  # hosts, in turn; with the collector down, each costs a timeout
 
 
-def names(records: Sequence[HostRecord], earlier: Sequence[HostRecord] = ()) -> dict[str, str]:
-    """The pool's name for each host's view. Hosts that share a collector are one pool."""
-    views = {record.view: record.collectors for record in (*earlier, *records) if record.collector_host is not None}
+def assign(records: Sequence[HostRecord], earlier: Sequence[HostRecord] = ()) -> None:
+    """Gives each host its pool's name. Hosts that share a collector are one pool."""
+    members = [record for record in records if record.collector_host is not None]
+    views = {_view(one): one.collectors for one in (*earlier, *members) if one.collector_host is not None}
     # A Windows host, or one that got no answer, goes by what others were told under the same spelling.
     told: dict[str, set[str]] = defaultdict(set)
     for entry, place in (pair for collectors in views.values() for pair in collectors.items()):
@@ -27,10 +26,16 @@ def names(records: Sequence[HostRecord], earlier: Sequence[HostRecord] = ()) -> 
     answering = {place for own in told.values() for place in own}
     pools = {}
     for group in _joined(places.values()):
-        members = [view for view, own in places.items() if own <= group]
-        given = (record.pool for record in earlier if record.pool and record.view in members)
-        pools.update(dict.fromkeys(members, next(given, ",".join(sorted(group & answering or group)))))
-    return pools
+        joined = [view for view, own in places.items() if own <= group]
+        given = (record.pool for record in earlier if record.pool and _view(record) in joined)
+        pools.update(dict.fromkeys(joined, next(given, ",".join(sorted(group & answering or group)))))
+    for record in members:
+        record.pool = pools[_view(record)]
+
+
+def _view(record: HostRecord) -> tuple[tuple[str, str | None], ...]:
+    """The same for hosts that know the same of their pool."""
+    return tuple(record.collectors.items())
 
 
 def _only(places: Collection[str]) -> str | None:
@@ -45,45 +50,52 @@ def _joined(sets: Iterable[set[str]]) -> list[set[str]]:
     return groups
 
 
-def askers(
-    records: Sequence[HostRecord], earlier: Sequence[HostRecord], pools: Mapping[str, str]
-) -> list[dict[str, Any]]:
-    """For each pool, the hosts that may ask its daemons."""
-    # The kinds of a pool itself are looked for once, however many batches there are.
-    dealt_with = {record.pool for record in earlier if set(record.pool_kinds) & record.found.keys()}
-    members: dict[str, list[HostRecord]] = defaultdict(list)
+def hosts_to_query_from(records: Sequence[HostRecord]) -> list[str]:
+    """A few of each pool, the best first."""
+    members = defaultdict(list)
     for record in records:
-        if record.survey.get("may_ask"):
-            members[pools[record.view]].append(record)
-    return [
-        {"pool": pool, "host": record.name, "for_the_pool": pool not in dealt_with}
-        for pool, own in members.items()
-        for record in sorted(own, key=_distance_from_the_centre)[:ASKERS]
-    ]
+        if record.survey["can_query_pool"]:
+            members[record.pool].append(record)
+    return [one.name for own in members.values() for one in sorted(own, key=_distance_from_the_centre)[:MOST_TRIED]]
 
 
 def _distance_from_the_centre(record: HostRecord) -> tuple[int, bool, bool, str]:
     """More collectors know more of the pool, and central managers are let in most widely."""
-    daemons, heard = record.htcondor["daemons"], set(record.collectors.values()) - {None}
+    daemons = record.survey["htcondor"]["daemons"] if record.survey["htcondor"] else []
+    heard = set(record.collectors.values()) - {None}
     return -len(heard), "COLLECTOR" not in daemons, "SCHEDD" not in daemons, record.name
 
 
-def questions(records: Sequence[HostRecord], asker: HostRecord, for_the_pool: bool) -> str:
-    own = asker.pool_kinds if for_the_pool else []
-    by_kind: dict[str, dict[str, object]] = defaultdict(dict, {kind: {asker.name: None} for kind in own})
+def questions(records: Sequence[HostRecord], host: HostRecord, includes_pool_kinds: bool) -> dict[str, dict[str, str]]:
+    """What this host is to ask for its pool, by kind and host."""
+    by_kind = {kind: {host.name: "null"} for kind in host.pool_kinds if includes_pool_kinds}
     for record in records:
-        if record.pool == asker.pool:
-            for kind, question in record.questions.items():
-                by_kind[kind][record.name] = json.loads(question)
-    return json.dumps(by_kind)
+        if record.pool == host.pool:
+            for kind, question in record.survey["questions"].items():
+                by_kind.setdefault(kind, {})[record.name] = question
+    return by_kind
 
 
 def unaccounted(machines: Iterable[str], records: Sequence[HostRecord]) -> set[str]:
     """The machines that are none of these hosts. One that was not reached has only its inventory name to go by."""
-    guessed = {record.name.lower() for record in records if not record.htcondor}
+    guessed = {record.name.lower() for record in records if not record.machine}
     return {name for name in set(machines) - {record.machine for record in records} if not guessed & names_of(name)}
 
 
 def names_of(machine: str) -> set[str]:
     """What an inventory is likely to call it."""
     return {machine, machine.partition(".")[0]}
+
+
+class NodeNames:
+    """The inventory's name for a machine that the collector lists."""
+
+    def __init__(self, records: Sequence[HostRecord], inventory: Iterable[str]) -> None:
+        self._known = {record.machine: record.name for record in records if record.machine}
+        placed = {record.name for record in records if record.machine}
+        self._guessed = {name.lower(): name for name in inventory if name not in placed}
+
+    def of(self, node: str) -> str:
+        machine = node.rpartition("@")[2].lower()  # a second startd has a name of its own before it
+        guesses = (self._guessed.get(name) for name in (machine, machine.partition(".")[0]))
+        return self._known.get(machine) or next(filter(None, guesses), machine)

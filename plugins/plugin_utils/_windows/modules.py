@@ -5,5 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Callable
 
+MODULE = "win_condor_internal_host"
+
 Result = dict[str, Any]
 RunModule = Callable[[str, Mapping[str, Any]], Result]  # takes the module's name and its arguments

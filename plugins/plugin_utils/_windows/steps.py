@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...module_utils._core import options, results
@@ -10,41 +10,49 @@ from ...module_utils._core.text import all_printable
 from ...module_utils._host.config import Config
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.windows import WIN_ORPHAN_PROC
+from ...module_utils._protocol import ClearRequest, HTCondor, Survey, SurveyRequest
 from .diagnoses import DIAGNOSES
-from .modules import Result, RunModule
+from .modules import MODULE, Result
 
 SHARED_KINDS = ("execute_dir", *DIAGNOSES)  # those of Linux that are checked on Windows too
 COUNTERPARTS = {"orphan_proc": WIN_ORPHAN_PROC.name}
 
 
-def survey(run: RunModule, arguments: Mapping[str, Any]) -> Result:
-    """`arguments` are those for a Linux host, with every kind that the run looks for."""
-    wanted = list(arguments["kinds"])
-    checked = [name for name in wanted if KINDS[name].is_of_windows or name in SHARED_KINDS]
-    kinds = _with_defaults({name: arguments["kinds"][name] for name in checked})
-    kinds.update({name: {**kinds[name], **DIAGNOSES[name].asking} for name in kinds if name in DIAGNOSES})
-    result = run("win_condor_survey", {**arguments, "kinds": kinds})
-    if "kinds" not in result:
-        return {**result, "looked_for": checked}
-    config = Config.from_dump(result.get("config", ""))
-    most = arguments.get("max_findings", options.SWEEP["max_findings"].spec["default"])
+def checked_of(kinds: Iterable[str]) -> list[str]:
+    return [name for name in kinds if KINDS[name].is_of_windows or name in SHARED_KINDS]
+
+
+def survey_call(request: SurveyRequest) -> tuple[str, Result]:
+    """The module and its arguments."""
+    return MODULE, {**request["options"], "step": "survey", "kinds": _surveyed(request)}
+
+
+def survey_in(result: Result, request: SurveyRequest) -> Survey:
+    """Some kinds are judged here, from what the host has seen."""
+    kinds, config = _surveyed(request), Config.from_dump(result.get("config", ""))
+    most = request["options"].get("max_findings", options.SWEEP["max_findings"].spec["default"])
     about = _about(config, result["host"]) if result["installed"] else None
     found = dict(result["kinds"])
     for name in (name for name in DIAGNOSES if name in result and about):
         look = DIAGNOSES[name].look(result["host"], config, result[name], kinds[name])
-        found[name] = results.result_of(look, result["host"], most)
+        found[name] = results.answer_of(look, result["host"], most)
     return {
-        "windows": True,
+        **results.nothing_surveyed(),
         "htcondor": about,
         "switched_off": result["switched_off"],
         "kinds": found,
-        "looked_for": checked,
-        "not_checked": _not_checked(wanted, checked, about["daemons"]) if about else [],
+        "not_checked": _not_checked(list(request["kinds"]), list(kinds), about["daemons"]) if about else [],
     }
 
 
-def clear(run: RunModule, arguments: Mapping[str, Any]) -> Result:
-    return run("win_condor_sweep", {**arguments, "kinds": _with_defaults(arguments["kinds"])})
+def clear_call(request: ClearRequest) -> tuple[str, Result]:
+    arguments = {"clear": request["clear"], "seen_before": request["seen_before"]}
+    return MODULE, {**request["options"], **arguments, "step": "clear", "kinds": _with_defaults(request["kinds"])}
+
+
+def _surveyed(request: SurveyRequest) -> dict[str, dict[str, Any]]:
+    kinds = _with_defaults({name: request["kinds"][name] for name in checked_of(request["kinds"])})
+    return {name: {**own, **DIAGNOSES[name].asking} if name in DIAGNOSES else own for name, own in kinds.items()}
 
 
 def _with_defaults(kinds: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -54,14 +62,15 @@ def _with_defaults(kinds: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str
     }
 
 
-def _about(config: Config, host: str) -> dict[str, Any]:
+def _about(config: Config, host: str) -> HTCondor:
     """Profiles are checked even where the configuration cannot be read. Such a host belongs to no pool."""
-    about: dict[str, Any] = all_printable(
+    collector_host = ",".join(sorted(config.words("COLLECTOR_HOST"))).lower()
+    about: HTCondor = all_printable(
         {
             "version": config.text("CONDOR_VERSION"),
             "machine": config.text("FULL_HOSTNAME") or host,
             "daemons": list(dict.fromkeys(name.upper() for name in config.words("DAEMON_LIST"))),
-            "pool": ",".join(sorted(config.words("COLLECTOR_HOST"))).lower() if config.text("DAEMON_LIST") else None,
+            "collector_host": collector_host if config.text("DAEMON_LIST") else None,
         }
     )
     return about

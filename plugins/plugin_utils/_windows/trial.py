@@ -14,7 +14,7 @@ from ...module_utils._host.installation import Installation
 from ...module_utils._inspect.dedication import AS_OWNER, OLD_KNOB, REGEXP, declaring_knob
 from ...module_utils._inspect.origins import ENVIRONMENT, parse_dump
 from . import dedication
-from .modules import Result, RunModule
+from .modules import MODULE, Result, RunModule
 
 WATCHED = (*restarts.FRAGILE, "DAEMON_LIST", OLD_KNOB, REGEXP, AS_OWNER)
 
@@ -30,7 +30,7 @@ class Remote(Installation):
         self._answers: dict[str, str] = {}
 
     def step(self, name: str, **arguments: Any) -> Result:
-        return self._run_module("win_condor_config_step", {**self._shared, "step": name, **arguments})
+        return self._run_module(MODULE, {**self._shared, "step": name, **arguments})
 
     def answer(self, name: str, **arguments: Any) -> Result:
         result = self.step(name, **arguments)

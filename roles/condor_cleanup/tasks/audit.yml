@@ -2,12 +2,11 @@
 - name: Find leaks
   ansible.builtin.import_tasks: find.yml
 
-- name: Weigh the leaks  # noqa: run-once[task]
-  poolkeeper.htcondor.condor_cleanup_step:
-    step: gate
+- name: Count the leaks against the pool's budgets  # noqa: run-once[task]
+  poolkeeper.htcondor.condor_internal_step:
+    step: choose_leaks
   delegate_to: localhost
   vars: {ansible_become: false}
-  register: __condor_cleanup_gate
   run_once: true
 
 - name: Report

@@ -3,20 +3,19 @@
   ansible.builtin.import_tasks: find.yml
 
 - name: Choose the hosts to clear  # noqa: run-once[task]
-  poolkeeper.htcondor.condor_cleanup_step:
-    step: gate
-    clearing: true
+  poolkeeper.htcondor.condor_internal_step:
+    step: choose_leaks
+    arguments: {may_clear: true}
   delegate_to: localhost
   vars: {ansible_become: false}
-  register: __condor_cleanup_gate
+  register: __condor_cleanup
   run_once: true
 
 # A failure here is in the report, which then fails the play.
 - name: Clear the leaks
-  poolkeeper.htcondor.condor_cleanup_step:
+  poolkeeper.htcondor.condor_internal_step:
     step: clear
-  when: inventory_hostname in __condor_cleanup_gate.hosts
-  register: __condor_cleanup_clearing
+  when: inventory_hostname in __condor_cleanup.hosts
   ignore_errors: true
   ignore_unreachable: true
 

@@ -1,5 +1,4 @@
 ---
 - name: Check, write and activate the configuration
-  poolkeeper.htcondor.condor_configure_step:
-    step: apply
-  register: __condor_configure
+  poolkeeper.htcondor.condor_internal_step:
+    step: configure

@@ -1,7 +1,7 @@
 ---
 - name: Check the pending configuration
-  poolkeeper.htcondor.condor_configure_step:
-    step: plan
+  poolkeeper.htcondor.condor_internal_step:
+    step: check_configuration
   register: __condor_configure
 
 - name: Note the hosts that need a change

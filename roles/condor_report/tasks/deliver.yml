@@ -1,8 +1,8 @@
 ---
 - name: Deliver the report from the controller  # noqa: run-once[task]
-  poolkeeper.htcondor.condor_report_step:
+  poolkeeper.htcondor.condor_internal_step:
     step: deliver
-    folder: "{{ __condor_cleanup_report.folder | default(omit) }}"
+    arguments: {folder: "{{ __condor_cleanup.folder | default('') }}"}
   when: condor_report_host | default('', true) | trim is falsy
   delegate_to: localhost
   vars: {ansible_become: false}  # the inventory's password may be defined only for its own hosts
@@ -10,9 +10,9 @@
   run_once: true
 
 - name: Deliver the report to its host  # noqa: run-once[task]
-  poolkeeper.htcondor.condor_report_step:
+  poolkeeper.htcondor.condor_internal_step:
     step: deliver
-    folder: "{{ __condor_cleanup_report.folder | default(omit) }}"
+    arguments: {folder: "{{ __condor_cleanup.folder | default('') }}"}
   when: condor_report_host | default('', true) | trim is truthy
   delegate_to: "{{ condor_report_host | default('', true) | trim or 'localhost' }}"
   check_mode: false

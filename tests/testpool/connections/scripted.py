@@ -16,11 +16,10 @@ description: See tests/testpool/scripted.py.
 author: poolkeeper
 options:
   script:
-    description: The host's JSON file of replies, by module. Calls are noted beside it.
+    description: The host's JSON file of replies, by step. Calls are noted beside it.
     vars:
       - name: scripted_file
 """
-MODULE = re.compile(r"AnsiballZ_(?:\w+\.)*(\w+)\.py")
 ARGUMENTS = re.compile(r"""'\{"ANSIBLE_MODULE_ARGS".*\}'""")
 
 
@@ -33,17 +32,20 @@ class Connection(ConnectionBase):
 
     def put_file(self, in_path, out_path):
         given = ARGUMENTS.search(Path(in_path).read_text())[0]
-        self._pending = MODULE.search(out_path)[1], json.loads(ast.literal_eval(given))["ANSIBLE_MODULE_ARGS"]
+        arguments = json.loads(ast.literal_eval(given))["ANSIBLE_MODULE_ARGS"]
+        request = {**json.loads(arguments["request"]), "check_mode": arguments["_ansible_check_mode"]}
+        self._pending = arguments["step"], request
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
         script = Path(self.get_option("script"))
         if self._pending and not self._fate and "chmod" not in cmd:
-            (module, arguments), self._pending = self._pending, None
+            (step, request), self._pending = self._pending, None
             with script.with_name("calls").open("a") as calls:
-                print(json.dumps([script.stem, module, arguments]), file=calls)
-            reply = json.loads(script.read_text())[module]
+                print(json.dumps([script.stem, step, request]), file=calls)
+            reply = json.loads(script.read_text())[step]
             if isinstance(reply, dict):
-                return 0, json.dumps(reply).encode(), b""
+                result = reply if "failed" in reply else {"changed": step == "clear", "answer": json.dumps(reply)}
+                return 0, json.dumps(result).encode(), b""
             self._fate = reply
             if reply == "crashes, then hangs":
                 return 1, b"", b"Killed"

@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from ..controller import play
+from ..controller import internal, play, survey_of
 from ..jobs import submit
 from ..waiting import until
 from .stage import NOTES, await_marked, end, hidden, marked, new_marker, remove, start, states, wait_for
@@ -33,6 +33,17 @@ def shell(script):
 
 def task(module, check_mode=False, **options):
     return {f"poolkeeper.htcondor.{module}": options, "check_mode": check_mode, "diff": True}
+
+
+def as_the_role(**options):
+    """What condor_configure has a host do."""
+    name, arguments = internal("configure", options=options)
+    return task(name, **arguments)
+
+
+def surveying(kind):
+    name, arguments = survey_of(kind)
+    return task(name, **arguments)
 
 
 def in_one_run(host, steps, **keywords):

@@ -120,7 +120,8 @@ IN_THE_QUEUE = [
 
 
 def _of_ad(name, pool, slot):
-    return Case(name, pool.cm, [slot], lambda: slot in pool.cm.run("condor_status -af Name").split())
+    node = next(host for host in pool.hosts.values() if slot.endswith(f"@{host.fqdn}"))
+    return Case(name, node, [slot], lambda: slot in pool.cm.run("condor_status -af Name").split())
 
 
 def dead_and_cut_off_nodes(pool):

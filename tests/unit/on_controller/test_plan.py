@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import stable_id
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import artifacts, gate, plans
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.host_record import ASKERS, SURVEY, HostRecord
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.pools import NodeNames
+from testpool import scripted
 
 RECORDED = Path(__file__).parents[1] / "recorded"
 TEXT = (RECORDED / "plan.json").read_text()
@@ -33,10 +34,20 @@ def entries(plan):
 def record(name, leaks=None, pool="cm.pool.test", clear=("spool", "orphan_proc"), called=None):
     """`pool` is as the host spells it, and `called` as its collector does."""
     kinds = {
-        kind: {"leaks": "\n".join(f"{one} x" for one in own), "due": len(own)} for kind, own in (leaks or {}).items()
+        kind: {**scripted.result(kind), "leaks": "\n".join(f"{one} x" for one in own), "due": len(own)}
+        for kind, own in (leaks or {}).items()
     }
-    survey = {"htcondor": {"pool": pool}, "kinds": kinds, "clear": clear}
-    return HostRecord(name, {SURVEY: survey, ASKERS: {"pools": {f"{pool}=": called or pool}}})
+    return scripted.record(name, scripted.survey(kinds, collector_host=pool), called or pool, clear=clear)
+
+
+def plan_of(records, lifetime):
+    return plans.plan_of(records, NodeNames(records, ()), lifetime)
+
+
+def to_clear(records, exceeded=(), plan=None):
+    for one in records:
+        gate.decide(one, exceeded, plan, may_clear=True)
+    return {one.name: one.to_clear for one in records if one.to_clear}
 
 
 def published(plan, hosts=("a",), **variables):
@@ -123,26 +134,27 @@ def test_a_plan_belongs_to_its_pool():
 @given(by_host, by_host)
 def test_gate_passes_exactly_what_is_both_listed_and_found(listed, found):
     plan = replace(PLAN, hosts=listed)
-    decision = gate.decide([record(name, leaks, clear=["spool"]) for name, leaks in found.items()], [], plan)
-    passed = {(host, "spool", name) for host, names in decision["approved"].items() for name in names.split(",")}
+    records = [record(name, leaks, clear=["spool"]) for name, leaks in found.items()]
+    hosts = to_clear(records, plan=plan)
+    passed = {(one.name, "spool", name) for one in records if one.to_clear for name in one.approved.split(",")}
     assert passed == {entry for entry in entries(plan) & entries(replace(PLAN, hosts=found)) if entry[1] == "spool"}
-    assert decision["hosts"] == {host: ["spool"] for host, __, __ in passed}
+    assert hosts == {host: ["spool"] for host, __, __ in passed}
 
 
-def test_a_brake_spares_other_pools_and_kinds():
+def test_an_exceeded_budget_spares_other_pools_and_kinds():
     two = {"spool": ["1", "2"], "orphan_proc": ["3"]}
     records = [record("a", two), record("far", two, pool="other")]
-    hosts = gate.decide(records, [{"pool": "cm.pool.test", "kind": "spool"}], None)["hosts"]
+    hosts = to_clear(records, [{"pool": "cm.pool.test", "kind": "spool", "detail": ""}])
     assert hosts == {"a": ["orphan_proc"], "far": ["orphan_proc", "spool"]}
 
 
 def test_a_plan_holds_whether_it_names_the_pool_as_the_hosts_or_as_the_collector_do():
     answered, silent = record("ep1", pool="cm:9618", called="cm.pool.test"), record("ep1", pool="cm:9618")
-    plans.plan_of([answered], 60).require_valid_for([silent])
-    plans.plan_of([silent], 60).require_valid_for([answered])  # as version 0.1.0 wrote every plan
-    plans.plan_of([answered], 60).require_valid_for([record("ep1", pool="cm", called="cm.pool.test")])
+    plan_of([answered], 60).require_valid_for([silent])
+    plan_of([silent], 60).require_valid_for([answered])  # as version 0.1.0 wrote every plan
+    plan_of([answered], 60).require_valid_for([record("ep1", pool="cm", called="cm.pool.test")])
     with pytest.raises(plans.PlanRefusedError, match="it was made for"):
-        plans.plan_of([answered], 60).require_valid_for([record("ep1", pool="other")])
+        plan_of([answered], 60).require_valid_for([record("ep1", pool="other")])
 
 
 @quick
@@ -189,14 +201,14 @@ def test_a_plan_ends_when_it_expires():
 
 
 def test_a_new_plan_has_every_leak_and_lasts_as_long_as_it_is_told_to():
-    plan = plans.plan_of([record("a", {"spool": ["1", "2"]}), record("b", {"spool": []}, pool="other")], 60)
+    plan = plan_of([record("a", {"spool": ["1", "2"]}), record("b", {"spool": []}, pool="other")], 60)
     assert (plan.hosts, plan.pools) == ({"a": {"spool": {"1": "x", "2": "x"}}}, ("cm.pool.test", "other"))
     assert plan.expires_at - plan.created_at == timedelta(seconds=60)
 
 
 def test_without_a_plan_the_gate_passes_only_kinds_that_are_due_and_may_be_cleared():
     records = [record("a", {"spool": ["1"], "orphan_proc": [], "execute_dir": ["2"]}), record("b", {"spool": []})]
-    assert gate.decide(records, [], None)["hosts"] == {"a": ["spool"]}
+    assert to_clear(records) == {"a": ["spool"]}
 
 
 def test_a_job_that_expects_a_plan_in_the_artifacts_is_refused_without_one():

@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._transport.module_action import _windows_limit
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._transport.action import _windows_limit
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._transport.watchdog import GivenUp, Watchdog
 from testpool import scripted
 from testpool.podman import CACHE
@@ -82,7 +82,7 @@ def test_a_python_that_hangs_is_given_up_and_ended(tmp_path, core, arguments, pa
 
 
 @pytest.mark.parametrize(
-    ("playbook", "module"), [("prepare", "condor_survey"), ("undrain", "condor_survey"), ("configure", "condor_setup")]
+    ("playbook", "module"), [("prepare", "survey"), ("undrain", "survey"), ("configure", "configure")]
 )
 def test_every_playbook_gives_up_a_hung_host_and_goes_on(tmp_path, playbook, module):
     fine = {"htcondor": None, "changed": False}

@@ -6,7 +6,13 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 UTILS = Path(__file__).parents[3] / "plugins" / "module_utils"
-LAYERS = [{"_errors", "_deadlines"}, {"_host", "_core"}, {"_inspect"}, {"_kinds", "_configure"}, {"_entry"}]
+LAYERS = [
+    {"_errors", "_deadlines", "_protocol"},
+    {"_host", "_core"},
+    {"_inspect"},
+    {"_kinds", "_configure"},
+    {"_entry", "_answers"},
+]
 # Advice explains a fault by what other kinds find.
 BETWEEN_KINDS = {("false_suspension", "orphan_proc"), ("black_hole", "exit_hook"), ("black_hole", "tracking")}
 FOR_ALL_KINDS = {"shared"}

@@ -12,6 +12,7 @@ from ....module_utils._core.findings import stable_id
 from ....module_utils._errors import BadOptionError, PoolkeeperError
 from .. import saved
 from ..model import FILE_NAME, Report
+from ..shapes import time_of
 from .stores import Store
 
 SLICE_NAME = re.compile(r"slice-[0-9a-f]{16}\.json")
@@ -67,9 +68,9 @@ class Slices:
 
     def _of_the_last_job(self, reports: list[Report]) -> list[Report]:
         """If a slice failed, what it left the time before must not stand in for it."""
-        last = max(reports, key=lambda report: saved.time_of(report["generated_at"]))
-        start = saved.time_of(last["generated_at"]) - SLICES_APART
-        own = [one for one in reports if one["mode"] == last["mode"] and saved.time_of(one["generated_at"]) >= start]
+        last = max(reports, key=lambda report: time_of(report["generated_at"]))
+        start = time_of(last["generated_at"]) - SLICES_APART
+        own = [one for one in reports if one["mode"] == last["mode"] and time_of(one["generated_at"]) >= start]
         if len(own) < len(reports):
             self.notes.append(f"Left out of the merge: {len(reports) - len(own)} left by the slices of an earlier job.")
         return own

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, Callable, Protocol
 
 from ....module_utils._errors import PoolkeeperError
-from ..._run.host_record import trouble_in
+from ..._run.records import trouble_in
 from .. import folder, saved
 
 Call = Callable[[str, Mapping[str, Any]], Mapping[str, Any]]  # a builtin module's name and arguments, to its result

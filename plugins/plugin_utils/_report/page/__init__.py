@@ -17,8 +17,8 @@ from jinja2 import Environment, StrictUndefined, Template
 from ....module_utils._core.text import counted, printable, shortened, size
 from .. import words
 from ..digest import STATE_WORDS, Digest
-from ..model import NOT_CHECKED, Report
-from ..saved import time_of
+from ..model import NOT_CHECKED, Report, hosts_with_nodes
+from ..shapes import time_of
 
 MOST_HOSTS = 12  # rows of the matrix; a larger pool also gets the map
 # What a host is shown as, the gravest first.
@@ -45,7 +45,7 @@ def render(report: Report) -> str:
         words=words,
         state_words=STATE_WORDS,
         host_states=HOST_STATES,
-        has_map=len(report["hosts"]) > MOST_HOSTS,
+        has_map=len(digest.hosts_with_nodes) > MOST_HOSTS,
         matrix=_matrix(digest),
         style=_source("page.css"),
         script=script,
@@ -80,7 +80,7 @@ def _link(selection: Mapping[str, str]) -> str:
 
 def _cell(host: Mapping[str, Any], kind: str) -> list[tuple[str, int]]:
     """The states of one kind on one host, the gravest first, and how many findings have each."""
-    if host["status"] in NOT_CHECKED or kind in (host.get("not_checked") or ()):
+    if (host["status"] in NOT_CHECKED and kind not in host["kinds"]) or kind in (host.get("not_checked") or ()):
         return [("unchecked", 0)]
     if kind not in host["kinds"]:
         return [("none", 0)]
@@ -104,7 +104,7 @@ def _kinds_to_show(report: Report) -> list[str]:
 
 
 def _matrix(digest: Digest) -> dict[str, Any]:
-    hosts, kinds = digest.report["hosts"], _kinds_to_show(digest.report)
+    hosts, kinds = digest.hosts_with_nodes, _kinds_to_show(digest.report)
     lost = {share.name: share.lost for share in digest.worst_hosts}
     order = list(HOST_STATES)
     others = sorted((name for name in hosts if name not in lost), key=lambda name: order.index(_gravest(hosts[name])))
@@ -126,7 +126,7 @@ def _packed(report: Report) -> str:
             "cells": [_cell(host, kind) for kind in kinds],
             "detail": host["detail"],
         }
-        for name, host in report["hosts"].items()
+        for name, host in hosts_with_nodes(report).items()
     ]
     earlier = [{**one, "trend": {"state": state}} for state in ("gone", "unverified") for one in trend.get(state, ())]
     data = {"findings": report["findings"], "earlier": earlier, "hosts": hosts, "kinds": kinds, "states": HOST_STATES}

@@ -4,9 +4,13 @@
 #AnsibleRequires -CSharpUtil Ansible.Basic
 #AnsibleRequires -PowerShell ansible_collections.poolkeeper.htcondor.plugins.module_utils._windows.Entry
 
+$methods = @{ survey = 'Survey'; clear = 'Clear'; try = 'Configure'; evaluate = 'Configure'; land = 'Configure' }
 $spec = @{
-    options = (Get-CondorInstallationOption) + @{
-        step = @{ type = 'str'; required = $true; choices = @('try', 'evaluate', 'land') }
+    options = (Get-CondorSweepOption) + @{
+        step = @{ type = 'str'; required = $true; choices = @('survey', 'clear', 'try', 'evaluate', 'land') }
+        kinds = @{ type = 'dict' }
+        clear = @{ type = 'list'; elements = 'str' }
+        seen_before = @{ type = 'str' }
         name = @{ type = 'str' }
         text = @{ type = 'str' }
         knobs = @{ type = 'list'; elements = 'str' }
@@ -19,4 +23,4 @@ $spec = @{
 }
 $module = [Ansible.Basic.AnsibleModule]::Create($args, $spec)
 
-Invoke-CondorStep -Module $module -Step Configure
+Invoke-CondorStep -Module $module -Step $methods[$module.Params.step]

@@ -5,12 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import pool_budgets, pools
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.host_record import (
-    ANSWERS,
-    ASKERS,
-    SURVEY,
-    HostRecord,
-)
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.records import HostRecord, PoolRecord
+from testpool.scripted import record, survey
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 KIND = "orphan_proc"
@@ -19,7 +15,7 @@ KIND = "orphan_proc"
 def spelling(spelt, **said):
     """A host whose collectors, by the first letter of their entries, say this of themselves."""
     collectors = {entry: said[entry[0]] for entry in spelt.split(",") if entry[0] in said}
-    return HostRecord(spelt, {SURVEY: {"htcondor": {"pool": spelt}, "collectors": collectors}})
+    return record(spelt, survey(collector_host=spelt, collectors=collectors), pool=None)
 
 
 @pytest.mark.parametrize(
@@ -36,14 +32,15 @@ def spelling(spelt, **said):
 )
 def test_hosts_that_share_a_collector_are_one_pool_in_any_order(hosts, expected):
     for order in hosts, hosts[::-1]:
-        names = pools.names(order)
-        assert [names[host.view] for host in hosts] == expected
+        pools.assign(order)
+        assert [host.pool for host in hosts] == expected
 
 
 def test_a_later_batch_keeps_the_name_that_an_earlier_one_gave():
     first, later = spelling("b", b="b.test"), spelling("a,b", a="a.test", b="b.test")
-    named = HostRecord("b", {SURVEY: first.survey, ASKERS: {"pools": pools.names([first])}})
-    assert pools.names([later], [named])[later.view] == "b.test"
+    pools.assign([first])
+    pools.assign([later], [first])
+    assert later.pool == "b.test"
 
 
 class Pool:
@@ -52,26 +49,24 @@ class Pool:
     def __init__(self, budget, answers=True, elsewhere=None, **nodes):
         self.nodes, self.limits = nodes, {name: {KIND: budget} for name in nodes}
         jobs = {f"{name}.test": alive for name, (__, alive) in nodes.items()}
-        census = {"machines": list(jobs), "jobs": {"STARTD": jobs}, "elsewhere": {KIND: elsewhere} if elsewhere else {}}
-        self.attempt = {
-            "item": {"pool": "cm", "host": "cm"},
-            **({"census": census} if answers else {"trouble": "down"}),
-        }
+        elsewhere = {KIND: elsewhere} if elsewhere else {}
+        self.overview = {"machines": list(jobs), "jobs": {"STARTD": jobs}, "elsewhere": elsewhere}
+        self.queried = PoolRecord(tried=["cm"], answer={"overview": self.overview} if answers else None)
+
+    def budgets_of(self, name):
+        return self.limits[name] and {kind: pool_budgets.Budget(*one) for kind, one in self.limits[name].items()}
 
     def record(self, name):
         leaked, alive = self.nodes[name]
-        survey = {
-            "htcondor": {"pool": "cm", "machine": f"{name}.test"},
-            "kinds": {KIND: {"leaked_jobs": leaked, "live_jobs": alive}},
-            "brakes": self.limits[name],
-        }
-        return HostRecord(name, {SURVEY: survey, ANSWERS: {"results": [self.attempt]}})
+        found = survey({KIND: {"leaked_jobs": leaked, "live_jobs": alive}}, machine=f"{name}.test")
+        return record(name, found, pool_budgets=self.budgets_of(name))
 
     def clears(self, names=None, earlier=(), inventory=None, more=(), awx=False):
         names = list(names or self.nodes)
-        known = pool_budgets.Inventory(inventory or list(self.nodes), self.limits.get, awx)
-        tripped = pool_budgets.tripped([*map(self.record, names), *more], [*map(self.record, earlier)], known)
-        return 0 if tripped else sum(self.nodes[name][0] for name in names)
+        known = pool_budgets.Inventory(inventory or list(self.nodes), self.budgets_of, awx)
+        batch, queried = [*map(self.record, names), *more], {"cm": self.queried, "other": PoolRecord()}
+        exceeded = pool_budgets.exceeded(batch, [*map(self.record, earlier)], queried, known)
+        return 0 if exceeded else sum(self.nodes[name][0] for name in names)
 
 
 @pytest.mark.parametrize(("count", "alive", "cleared"), [(3, 0, 0), (4, 0, 4), (3, 2, 4), (3, 1, 0)])
@@ -97,7 +92,7 @@ def test_a_part_clears_its_portion():
 
 
 def test_a_host_that_was_not_reached_does_not_make_a_run_a_part():
-    lost = HostRecord("b", {SURVEY: {"unreachable": True}})
+    lost = HostRecord("b")
     assert Pool((3, 50), a=(3, 0), b=(0, 0)).clears("a", more=[lost]) == 3
 
 
@@ -146,26 +141,26 @@ def test_a_host_outside_the_pool_sets_no_budget():
 @pytest.mark.parametrize("known", [[], ["b.test"]])
 def test_a_collector_that_does_not_know_the_hosts_yet_does_not_make_a_part_the_whole(known):
     pool = Pool((3, 50), a=(2, 0), b=(2, 0))
-    pool.attempt["census"].update(machines=known, jobs={"STARTD": dict.fromkeys(known, 0)})
+    pool.overview.update(machines=known, jobs={"STARTD": dict.fromkeys(known, 0)})
     assert pool.clears("a") == 0
 
 
 @pytest.mark.parametrize(("said", "cleared"), [({}, 0), ({"other": "other.test"}, 2)])
 def test_with_the_collector_down_another_spelling_does_not_get_a_budget_of_its_own(said, cleared):
-    other = HostRecord("b", {SURVEY: {"htcondor": {"pool": "other"}, "collectors": said, "kinds": {}, "brakes": {}}})
+    other = record("b", survey(collector_host="other", collectors=said), pool="other", pool_budgets={})
     assert Pool((3, 50), answers=False, a=(2, 0), b=(2, 0)).clears("a", more=[other]) == cleared
 
 
 def test_a_host_whose_daemon_has_crashed_is_no_unknown_part_of_the_pool():
     pool = Pool((3, 50), a=(2, 0))
-    pool.attempt["census"]["jobs"] = {}
+    pool.overview["jobs"] = {}
     assert pool.clears(awx=True) == 2
 
 
 @pytest.mark.parametrize("listed", [[], ["b.test"]])
 def test_a_count_from_a_collector_that_lacks_the_slots_lets_no_batch_pass_for_the_pool(listed):
     pool = Pool((3, 50), elsewhere=(0, 0), a=(2, 0), b=(2, 0))
-    pool.attempt["census"]["jobs"] = {"STARTD": dict.fromkeys(listed, 0)}
+    pool.overview["jobs"] = {"STARTD": dict.fromkeys(listed, 0)}
     assert pool.clears("b", earlier="a") == 0
-    pool.attempt["census"]["machines"] = []
+    pool.overview["machines"] = []
     assert pool.clears("a") == 0

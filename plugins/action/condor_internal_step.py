@@ -1,0 +1,44 @@
+"""Each task of the roles is one step. Logic lives in typed Python, not in Jinja."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ..module_utils._errors import PoolkeeperError
+from ..plugin_utils import _configure_steps
+from ..plugin_utils._ansible import Result
+from ..plugin_utils._report.delivery import task as delivery
+from ..plugin_utils._run import controller_steps, host_steps, reporting
+from ..plugin_utils._transport.action import HostAction
+
+STEPS: dict[str, Callable[..., Result]] = {
+    step.__name__: step
+    for step in (
+        host_steps.survey,
+        controller_steps.choose_pool_hosts,
+        host_steps.query_pool,
+        controller_steps.choose_suspects,
+        host_steps.prove,
+        controller_steps.choose_leaks,
+        host_steps.clear,
+        reporting.report,
+        host_steps.inspect,
+        _configure_steps.check_configuration,
+        _configure_steps.configure,
+        delivery.deliver,
+        delivery.rebuild,
+    )
+}
+ARGUMENT_SPEC = {
+    "step": {"type": "str", "required": True, "choices": list(STEPS)},
+    "arguments": {"type": "dict", "default": {}},
+}
+
+
+class ActionModule(HostAction):
+    def act(self) -> Result:
+        given = self.checked_arguments(ARGUMENT_SPEC)
+        try:
+            return {"changed": False, **STEPS[given["step"]](self, **given["arguments"])}
+        except PoolkeeperError as error:
+            return {"changed": False, "failed": True, "msg": str(error)}

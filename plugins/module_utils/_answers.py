@@ -1,0 +1,119 @@
+"""How a host answers each request of the protocol."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from ._configure import runs as configuration
+from ._configure.options import SETUP
+from ._core import options, results, values
+from ._core.findings import Look, unchecked
+from ._core.marker import switched_off
+from ._core.steps import reason_for
+from ._core.text import all_printable
+from ._deadlines import within
+from ._errors import NoAnswerError
+from ._host.collector import Collectors
+from ._host.pool_identity import collectors_by_their_own_word
+from ._host.processes import HAS_PSUTIL
+from ._host.releases import too_old
+from ._kinds.catalogue import KINDS
+from ._kinds.runs import Run, installation
+from ._protocol import (
+    Clearing,
+    ClearRequest,
+    HTCondor,
+    KindAnswer,
+    LookRequest,
+    PoolAnswer,
+    PoolRequest,
+    Survey,
+    SurveyRequest,
+)
+
+OPTIONS = {
+    "step": options.as_given(type="str", required=True, choices=["survey", "query_pool", "clear", "configure"]),
+    "request": options.as_given(type="str", required=True, no_log=True),  # or megabytes would be logged and echoed
+}
+
+
+def answer(arguments: Mapping[str, Any], check_mode: bool) -> Mapping[str, Any]:
+    """The module's result."""
+    step, request = arguments["step"], json.loads(arguments["request"])
+    if step == "configure":
+        return configuration.set_up(options.read(SETUP, request["options"]), check_mode)
+    if step == "clear":
+        clearing, effects = clear(request, check_mode)
+        return {**effects, "answer": json.dumps(clearing)}
+    return {"answer": json.dumps(survey(request) if step == "survey" else query_pool(request))}
+
+
+def survey(request: SurveyRequest) -> Survey:
+    run, settings = _run(request)
+    condor = run.condor
+    answer = results.nothing_surveyed()
+    if not condor.exists:
+        return answer
+    about: HTCondor = {
+        "version": condor.version,
+        "machine": condor.machine,
+        "daemons": condor.daemon_names,
+        "collector_host": ",".join(sorted(condor.config.words("COLLECTOR_HOST"))).lower(),
+    }
+    answer["can_query_pool"] = request["leaves_to_pool"] and not too_old(condor.version)
+    of_the_pool = [kind.name for kind in run.kinds if kind.is_of_the_pool and request["leaves_to_pool"]]
+    checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and answer["can_query_pool"]}
+    looks = run.find(leave_out=[*checks, *of_the_pool])
+    for name, describe in ((name, check.describe) for name, check in checks.items() if check.describe):
+        try:
+            question = within(settings["deadline"], "looking", partial(describe, condor))
+            answer["questions"][name] = json.dumps({**question, "min_age": run.settings_of(name)["min_age"]})
+        except (NoAnswerError, OSError) as error:
+            looks[name] = Look([unchecked(name, run.host, run.host, reason_for(error), error)])
+    if request["leaves_to_pool"]:
+        answer["collectors"] = all_printable(collectors_by_their_own_word(condor))
+    answer["htcondor"], answer["kinds"] = all_printable(about), _by_kind(looks, run.host, settings)
+    answer["lacks_psutil"], answer["switched_off"] = not HAS_PSUTIL, switched_off()
+    return answer
+
+
+def query_pool(request: PoolRequest) -> PoolAnswer:
+    settings = options.read(options.SWEEP, request["options"])
+    condor = installation(settings)
+    hosts: dict[str, dict[str, KindAnswer | None]] = {}
+    elsewhere = {}
+    for name, as_text in request["questions"].items():
+        if check := KINDS[name].pool_check:
+            questions = {host: json.loads(question) for host, question in as_text.items()}
+            looks = check.settle(condor, questions)
+            for host, look in looks.items():
+                hosts.setdefault(host, {})[name] = _by_kind({name: look}, host, settings)[name] if look else None
+            if check.count_elsewhere and None in looks.values():  # without a suspect there is nothing to hold back
+                elsewhere[name] = list(check.count_elsewhere(condor, questions))
+    collectors = Collectors(condor)
+    machines = collectors.machines()
+    jobs = all_printable(collectors.jobs_by_machine(machines))
+    return {"hosts": hosts, "overview": {"machines": all_printable(machines), "jobs": jobs, "elsewhere": elsewhere}}
+
+
+def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, Any]]:
+    """With Ansible's own keys for what changed or failed."""
+    run, settings = _run(request)
+    looks = run.clean(request["clear"], check_mode, frozenset(request["seen_before"].split()))
+    return {"kinds": _by_kind(looks, run.host, settings)}, results.effects_of(looks, settings["max_findings"])
+
+
+def _run(request: LookRequest) -> tuple[Run, Mapping[str, Any]]:
+    settings, kinds = options.read(options.SWEEP, request["options"]), request["kinds"]
+    chosen = values.choices("kinds", list(kinds), tuple(KINDS))
+    return Run(settings, [(KINDS[name], options.read(KINDS[name].options, kinds[name])) for name in chosen]), settings
+
+
+def _by_kind(looks: Mapping[str, Look], host: str, settings: Mapping[str, Any]) -> dict[str, KindAnswer]:
+    return {
+        name: results.answer_of(look, host, settings["max_findings"], by_node=KINDS[name].is_of_the_pool)
+        for name, look in looks.items()
+    }

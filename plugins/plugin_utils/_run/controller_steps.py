@@ -1,0 +1,83 @@
+"""The steps that decide, once for all hosts of a batch, what the next step is to do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from ...module_utils._core.policy import Budget
+from ...module_utils._errors import BadOptionError
+from .._ansible import Action, Result
+from .._report import folder
+from .._report.delivery.settings import DeliverySettings
+from .._settings import pool_budgets_in
+from .._variables import Variables
+from . import artifacts, gate, plans, pool_budgets, pools
+from .host_steps import IS_RECORDED
+from .records import NO_SETTINGS, HostRecord, PoolRecord
+from .state import State
+
+
+def choose_pool_hosts(task: Action) -> Result:
+    """Refuses doubtful settings, sorts the hosts into pools, and names those that may query each pool."""
+    state = State(task)
+    batch = [_after_survey(record, state.last_result(record.name)) for record in state.batch]
+    if bad := [record for record in batch if record.bad_setting]:
+        raise BadOptionError(bad[0].bad_setting + ("" if len(bad) == len(batch) else f" (on {bad[0].name})"))
+    if len(_plans_named(batch)) > 1:
+        raise BadOptionError("condor_cleanup_plan must be the same for all hosts, since it lifts their budgets")
+    folder.require_writable(DeliverySettings(task.variables, task.lookup).folder)
+    pools.assign(batch, state.earlier)
+    dealt_with = {record.pool for record in state.earlier if set(record.pool_kinds) & record.found.keys()}
+    state.run.pools = {one.pool: PoolRecord(one.pool not in dealt_with) for one in batch if one.pool is not None}
+    state.save(state.run, *batch)
+    return {"hosts": pools.hosts_to_query_from(batch)}
+
+
+def choose_suspects(task: Action) -> Result:
+    state = State(task)
+    for record in state.batch:
+        if record.pool is not None:
+            record.take_pool_answer(state.run.pools[record.pool])
+    state.save(*state.batch)
+    return {"hosts": [record.name for record in state.batch if record.to_prove]}
+
+
+def choose_leaks(task: Action, may_clear: bool = False) -> Result:
+    """The gate: applies the pools' budgets, or the plan."""
+    state = State(task)
+    if plan := _approved_plan(state.batch, task):
+        plan.require_valid_for(state.batch)
+    is_awx_job = Variables(task.variables, task.lookup).is_awx_job
+    inventory = pool_budgets.Inventory(task.variables["groups"]["all"], partial(_budgets_of, task), is_awx_job)
+    exceeded = [] if plan else pool_budgets.exceeded(state.batch, state.earlier, state.run.pools, inventory)
+    for record in state.batch:
+        gate.decide(record, exceeded, plan, may_clear)
+    state.run.mode = "audit" if not may_clear else "check" if task.check_mode else "remediate"
+    state.run.plan = plan.heading() if plan else None
+    state.save(state.run, *state.batch)
+    return {"hosts": [record.name for record in state.batch if record.to_clear]}
+
+
+def _after_survey(record: HostRecord, result: Mapping[str, object]) -> HostRecord:
+    """If the survey did not run, the record on disk is none, or that of an earlier use of the role in this play."""
+    if not result.get(IS_RECORDED):
+        record = HostRecord(record.name, is_left_out=bool(result.get("skipped")))
+        record.take_failed_survey(result)
+    return record
+
+
+def _plans_named(batch: Sequence[HostRecord]) -> set[tuple[str | None, bool]]:
+    return {record.settings.plan for record in batch if record.settings != NO_SETTINGS}
+
+
+def _approved_plan(batch: Sequence[HostRecord], task: Action) -> plans.Plan | None:
+    """The one that lifted the surveyed hosts' budgets."""
+    path, is_in_artifacts = next(iter(_plans_named(batch)), NO_SETTINGS.plan)
+    if is_in_artifacts:
+        return artifacts.plan_in(task.variables)
+    return plans.read(path) if path else None
+
+
+def _budgets_of(task: Action, host: str) -> Mapping[str, Budget] | None:
+    return pool_budgets_in(Variables(*task.variables_of(host)))

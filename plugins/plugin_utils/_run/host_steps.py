@@ -1,0 +1,144 @@
+"""The steps of a run that log in to a host. One that fails is noted, and stops no other host."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...module_utils._core.options import HTCONDOR
+from ...module_utils._errors import BadOptionError
+from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._kinds.stuck_node.cleaner import DRAINED, STUCK_NODE
+from ...module_utils._protocol import SurveyRequest
+from .._ansible import Result, command_line
+from .._names import refuse_unknown
+from .._settings import Settings
+from .._transport.action import HostAction
+from .._windows import steps as windows
+from . import pools
+from .command_line import refuse_cut_values
+from .records import HostRecord, HostSettings
+from .requests import Host, UnansweredError
+from .state import State
+
+IS_RECORDED = "is_recorded"  # missing from a survey's result where Ansible never got as far as the action
+UNORDERED_STRATEGIES = ("free", "host_pinned")  # also at the end of a name, as in Mitogen's
+
+
+def survey(task: HostAction) -> Result:
+    record = HostRecord(task.variables["inventory_hostname"])
+    result: Result = {}
+    try:
+        _require_lockstep(task.strategy)
+        refuse_cut_values(command_line())
+        refuse_unknown(task.variables)
+        settings = Settings(task.variables, task.lookup)
+        kinds = [name for name in settings.kinds if task.is_windows or not KINDS[name].is_of_windows]
+        record.settings = _host_settings(settings, windows.checked_of(kinds) if task.is_windows else kinds)
+        answer, result = Host(task, settings.host_deadline).survey(_survey_request(settings, kinds, True))
+        record.take_survey(answer)
+    except BadOptionError as error:
+        record.bad_setting = str(error)  # the next step says it once, and stops every host
+    except UnansweredError as error:
+        record.take_failed_survey(result := error.result)
+    State(task).save(record)
+    return {**result, IS_RECORDED: True}
+
+
+def query_pool(task: HostAction, host: str) -> Result:
+    """On each of a pool's chosen hosts in turn, until one has an answer. A failure would end the play for all."""
+    state = State(task)
+    record = state.host(host)
+    if not record or record.pool is None or (pool := state.run.pools[record.pool]).answer:
+        return {}
+    questions = pools.questions(state.batch, record, pool.includes_pool_kinds)
+    pool.tried.append(record.name)
+    try:
+        own = Host(task, record.settings.deadline)
+        pool.answer, __ = own.query_pool({"options": record.settings.query_options, "questions": questions})
+        state.run.machines[record.pool] = pool.answer["overview"]["machines"]
+    except UnansweredError as error:
+        pool.trouble = str(error)
+    state.save(state.run)
+    return {} if pool.answer else {"msg": pool.trouble}
+
+
+def prove(task: HostAction) -> Result:
+    state, settings = State(task), Settings(task.variables, task.lookup)
+    record = state.own
+    if not record.to_prove:
+        raise BadOptionError(
+            "A condition has left out the play's first host, and with it the steps that run once for all. "
+            "Choose the hosts for the role condor_cleanup with `hosts` or --limit, not with `when`."
+        )
+    try:
+        answer, result = Host(task, settings.host_deadline).survey(_survey_request(settings, record.to_prove, False))
+        record.found.update(answer["kinds"])
+    except UnansweredError as error:
+        record.take_failed_proof(str(error))
+        result = error.result
+    state.save(record)
+    return result
+
+
+def clear(task: HostAction) -> Result:
+    state, settings = State(task), Settings(task.variables, task.lookup)
+    record = state.own
+    holders = {name for kind in record.to_clear for name in KINDS[kind].held_by}
+    kinds = [name for name, own in record.found.items() if name in record.to_clear or (name in holders and own["due"])]
+    options = settings.module_options(kinds)
+    try:
+        answer, result = Host(task, settings.host_deadline).clear(
+            {
+                "kinds": options.pop("kinds"),
+                "options": options if record.approved is None else {**options, "only": record.approved},
+                "clear": record.to_clear,
+                "seen_before": " ".join(record.found[name]["suspect_ids"] for name in kinds),
+            }
+        )
+        record.take_clearing(answer)
+    except UnansweredError as error:
+        record.take_failed_clearing(str(error))
+        result = error.result
+    state.save(record)
+    return result
+
+
+def inspect(task: HostAction) -> Result:
+    """For the playbooks prepare and undrain, outside a run."""
+    if task.is_windows:
+        return {"needs_psutil": False, "is_drained": False}
+    settings = Settings(task.variables, task.lookup)
+    request = _survey_request(settings, [STUCK_NODE.name], False)
+    request["options"]["confirm_delay"] = "0"
+    try:
+        answer, result = Host(task, settings.host_deadline).survey(request)
+    except UnansweredError as error:
+        return error.result
+    reasons = {finding["reason"] for own in answer["kinds"].values() for finding in own["findings"]}
+    return {**result, "needs_psutil": answer["lacks_psutil"], "is_drained": bool(reasons & set(DRAINED))}
+
+
+def _require_lockstep(strategy: str) -> None:
+    if strategy.endswith(UNORDERED_STRATEGIES):
+        raise BadOptionError(
+            f"The role condor_cleanup needs the linear strategy. With {strategy}, some hosts would be cleared "
+            "before the others have been counted against the pool's budgets."
+        )
+
+
+def _survey_request(settings: Settings, kinds: Sequence[str], leaves_to_pool: bool) -> SurveyRequest:
+    options = settings.module_options(kinds)
+    return {"kinds": options.pop("kinds"), "options": options, "leaves_to_pool": leaves_to_pool}
+
+
+def _host_settings(settings: Settings, looked_for: Sequence[str]) -> HostSettings:
+    return HostSettings(
+        looked_for=looked_for,
+        clear=settings.clear,
+        exemptions=settings.exemptions,
+        pool_budgets=settings.pool_budgets,
+        fail_on=settings.fail_on,
+        plan=(settings.plan, settings.plan_from_artifacts),
+        query_options={name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")},
+        deadline=settings.host_deadline,
+    )

@@ -1,0 +1,167 @@
+"""What a run knows about each host and each pool. What a step has not answered stands as unknown, or as failed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from ...module_utils._core import results
+from ...module_utils._core.findings import Look, unchecked
+from ...module_utils._core.policy import Budget
+from ...module_utils._core.text import printable, shortened
+from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._protocol import Clearing, KindAnswer, Leaks, Outcome, PoolAnswer, PoolOverview, Survey
+from .._report.model import ExceededBudget, Status
+
+MESSAGE_LENGTH = 400
+NO_RESULT = "its task ended without a result"
+
+Counted = TypeVar("Counted", Leaks, KindAnswer)
+
+
+def trouble_in(result: Mapping[str, Any]) -> str:
+    """Why a task gave no answer, on one line."""
+    parts = (str(result.get(key) or "") for key in ("msg", "module_stderr"))
+    return printable(shortened(" ".join(" ".join(parts).split()), MESSAGE_LENGTH)) or "no reason was given"
+
+
+class HostSettings(NamedTuple):
+    """A host's own values, for the steps that run once, under another host's variables."""
+
+    looked_for: Sequence[str]
+    clear: Sequence[str]
+    exemptions: Sequence[Mapping[str, str]]
+    pool_budgets: Mapping[str, Budget] | None  # where they differ from the defaults; None if they are lifted
+    fail_on: Sequence[str]
+    plan: tuple[str | None, bool]  # its path, and whether it is in AWX's artifacts
+    query_options: dict[str, Any]  # for querying the pool from this host
+    deadline: float | None
+
+
+NO_SETTINGS = HostSettings((), (), (), None, (), (None, False), {}, None)
+
+
+@dataclass
+class PoolRecord:
+    """The queries to one pool's daemons, for the batch in hand."""
+
+    includes_pool_kinds: bool = True  # those are looked for once, however many batches there are
+    tried: list[str] = field(default_factory=list)  # the hosts that queried, of which only the last can have answered
+    trouble: str = ""
+    answer: PoolAnswer | None = None
+
+    @property
+    def overview(self) -> PoolOverview | None:
+        return self.answer["overview"] if self.answer else None
+
+
+@dataclass
+class HostRecord:
+    name: str
+    settings: HostSettings = NO_SETTINGS
+    survey: Survey = field(default_factory=results.nothing_surveyed)
+    status: Status = "unreachable"
+    trouble: str = "it dropped out of the play before the survey"
+    bad_setting: str = ""
+    is_left_out: bool = False  # by a condition on the role
+    pool: str | None = None
+    found: dict[str, KindAnswer] = field(default_factory=dict)  # by kind, before anything was cleared
+    unsettled: list[str] = field(default_factory=list)  # the kinds of which the pool's answer left suspects
+    to_prove: list[str] = field(default_factory=list)
+    to_clear: list[str] = field(default_factory=list)
+    approved: str | None = None  # the ids to which a plan limits the clearing, with commas between them
+    exceeded_budgets: list[ExceededBudget] = field(default_factory=list)  # of its pool
+    ended: dict[str, KindAnswer] = field(default_factory=dict)  # the kinds whose leaks have got an outcome since
+
+    @property
+    def machine(self) -> str:
+        return self.survey["htcondor"]["machine"].lower() if self.survey["htcondor"] else ""
+
+    @property
+    def collector_host(self) -> str | None:
+        """As this host spells it."""
+        return self.survey["htcondor"]["collector_host"] if self.survey["htcondor"] else None
+
+    @property
+    def collectors(self) -> dict[str, str | None]:
+        """For each entry of its COLLECTOR_HOST, what that collector calls itself, if it answered."""
+        return {entry: self.survey["collectors"].get(entry) for entry in (self.collector_host or "").split(",")}
+
+    @property
+    def pool_kinds(self) -> list[str]:
+        """Those that it would deal with for its whole pool."""
+        return [name for name in self.settings.looked_for if KINDS[name].is_of_the_pool]
+
+    @property
+    def final(self) -> dict[str, KindAnswer]:
+        """By kind, in the catalogue's order."""
+        final = {**self.found, **self.ended}
+        return {name: final[name] for name in KINDS if name in final}
+
+    def take_survey(self, survey: Survey) -> None:
+        self.survey, self.found = {**survey, "kinds": {}}, dict(survey["kinds"])
+        self.status, self.trouble = "checked" if survey["htcondor"] else "no_htcondor", ""
+        self._not_answered(list(survey["questions"]), "no host could query the pool")
+
+    def take_failed_survey(self, result: Mapping[str, Any]) -> None:
+        self.status, self.trouble = "unreachable" if result.get("unreachable") else "failed", trouble_in(result)
+
+    def take_pool_answer(self, pool: PoolRecord) -> None:
+        questions, self.survey["questions"] = self.survey["questions"], {}  # they are large, and have served
+        if not pool.tried:
+            return
+        own = self.pool_kinds if pool.includes_pool_kinds and pool.tried[-1] == self.name else []
+        surveyed = self.found.keys() - questions.keys()
+        self._not_answered([*questions, *own], f"asked from {', '.join(pool.tried)}, {pool.trouble}")
+        given = pool.answer["hosts"].get(self.name, {}) if pool.answer else {}
+        answers = {name: given[name] for name in (*questions, *own) if name in given}
+        self.found.update({name: answer for name, answer in answers.items() if answer})
+        # It proves what the pool could not settle, the kinds whose leaks those can hold, and their other holders.
+        self.unsettled = [name for name, answer in answers.items() if answer is None]
+        held = {name for name in surveyed if set(self.unsettled) & set(KINDS[name].held_by)}
+        holders = surveyed & {holder for name in held for holder in KINDS[name].held_by}
+        self.to_prove = [name for name in KINDS if name in {*self.unsettled, *held, *holders}]
+        self.take_failed_proof(NO_RESULT)
+
+    def take_failed_proof(self, why: str) -> None:
+        self._not_answered(self.unsettled, why)
+
+    def take_clearing(self, clearing: Clearing) -> None:
+        """The host does not know why the gate holds a kind back, so that outcome stays."""
+        held_back = self.ended.keys() - set(self.to_clear)
+        self.ended.update({kind: answer for kind, answer in clearing["kinds"].items() if kind not in held_back})
+
+    def take_failed_clearing(self, why: str) -> None:
+        for kind in self.to_clear:
+            self.end(kind, "failed", "not_confirmed", f"The host gave no result, so read its journal: {why}")
+
+    def end(self, kind: str, outcome: Outcome, reason: str, detail: str) -> None:
+        """Gives an outcome to each leak of a kind that has none."""
+        answer = _counted_as(self.found[kind], outcome)
+        answer["findings"] = [
+            {**one, "outcome": outcome, "outcome_reason": reason, "outcome_detail": detail}
+            if (one["verdict"], one["outcome"]) == ("leak", "none")
+            else one
+            for one in answer["findings"]
+        ]
+        if "nodes" in answer:
+            answer["nodes"] = {machine: _counted_as(own, outcome) for machine, own in answer["nodes"].items()}
+        self.ended[kind] = answer
+
+    def _not_answered(self, kinds: Sequence[str], why: str) -> None:
+        for kind in kinds:
+            look = Look([unchecked(kind, self.name, self.name, "no_answer", why.rstrip("."))])
+            self.found[kind] = results.answer_of(look, self.name, 1)
+
+
+def leaks_in(answer: Leaks) -> dict[str, str]:
+    """Every one, however many: its id, and a line about it."""
+    lines = answer["leaks"].split("\n")
+    return dict(sorted((line.partition(" ")[::2] for line in lines if line), key=lambda leak: leak[1]))
+
+
+def _counted_as(leaks: Counted, outcome: Outcome) -> Counted:
+    counted: Any = {**leaks, "summary": {**leaks["summary"]}, "due": 0}
+    counted["summary"][outcome] += leaks["due"]
+    return counted  # type: ignore[no-any-return]

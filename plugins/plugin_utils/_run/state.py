@@ -1,0 +1,105 @@
+"""The state of one play's run, in files on the controller, since each step is a process of its own.
+
+In registered variables it would grow Ansible's main process, which forks for every task on every host.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ...module_utils._core.findings import stable_id
+from .._ansible import Action
+from .._report.model import Mode, PlanHeading
+from .records import HostRecord, PoolRecord
+
+LAST_RESULT = "__condor_cleanup"  # the role's one registered variable
+RUN_FILE = "run"
+
+
+@dataclass
+class RunRecord:
+    """What belongs to no one host."""
+
+    mode: Mode = "audit"
+    plan: PlanHeading | None = None
+    pools: dict[str, PoolRecord] = field(default_factory=dict)
+    machines: dict[str, list[str]] = field(default_factory=dict)  # by pool, as its collector last listed them
+
+
+class State:
+    """A host's own steps write only its record. The steps that run once have the others to themselves."""
+
+    def __init__(self, task: Action) -> None:
+        self._task = task
+        self._folder = Path(task.play_folder)
+        self._variables = task.variables
+
+    @cached_property
+    def run(self) -> RunRecord:
+        return self._load(RUN_FILE) or RunRecord()
+
+    @property
+    def own(self) -> HostRecord:
+        name = self._variables["inventory_hostname"]
+        return self.host(name) or HostRecord(name)
+
+    def host(self, name: str) -> HostRecord | None:
+        record: HostRecord | None = self._load(stable_id(str(name)))
+        return record
+
+    def save(self, *records: HostRecord | RunRecord) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        for record in records:
+            path = self._folder / (stable_id(str(record.name)) if isinstance(record, HostRecord) else RUN_FILE)
+            path.with_suffix(".new").write_bytes(pickle.dumps(record))
+            os.replace(path.with_suffix(".new"), path)
+
+    def last_result(self, host: str) -> Mapping[str, Any]:
+        return self._task.registered(host, LAST_RESULT)
+
+    @cached_property
+    def batch(self) -> list[HostRecord]:
+        """`serial` may split a play's hosts into batches."""
+        return [self.host(name) or HostRecord(name) for name in self._variables["ansible_play_batch"]]
+
+    @property
+    def earlier(self) -> list[HostRecord]:
+        """Those of earlier batches."""
+        return [record for record in self._others.values() if record]
+
+    @property
+    def so_far(self) -> list[HostRecord]:
+        """Those that the report is about. It names a host that has failed, but none that `when` has left out."""
+        known = {record.name: record for record in (*self.batch, *self.earlier)}
+        names = (name for name in self._variables["ansible_play_hosts_all"] if name not in self._waiting)
+        return [record for name in names if not (record := known.get(name) or HostRecord(name)).is_left_out]
+
+    @property
+    def is_last_batch(self) -> bool:
+        return not self._waiting
+
+    @cached_property
+    def _others(self) -> dict[str, HostRecord | None]:
+        own = set(self._variables["ansible_play_batch"])
+        names = (name for name in self._variables["ansible_play_hosts_all"] if name not in own)
+        return {name: self.host(name) or self._skipped(name) for name in names}
+
+    def _skipped(self, name: str) -> HostRecord | None:
+        """Where a condition left out a whole batch, no step ran that could have noted it."""
+        return HostRecord(name, is_left_out=True) if self.last_result(name).get("skipped") else None
+
+    @cached_property
+    def _waiting(self) -> set[str]:
+        return {name for name, record in self._others.items() if not record} & {*self._variables["ansible_play_hosts"]}
+
+    def _load(self, name: str) -> Any:
+        try:
+            return pickle.loads((self._folder / name).read_bytes())  # written by this very run, in a private folder
+        except FileNotFoundError:
+            return None
