@@ -17,7 +17,7 @@ from ._core.text import all_printable
 from ._deadlines import within
 from ._errors import NoAnswerError
 from ._host.collector import Collectors
-from ._host.pool_identity import collectors_by_their_own_word
+from ._host.pool_identity import ask_collector_names
 from ._host.processes import HAS_PSUTIL
 from ._host.releases import too_old
 from ._kinds.catalogue import KINDS
@@ -74,7 +74,7 @@ def survey(request: SurveyRequest) -> Survey:
         except (NoAnswerError, OSError) as error:
             looks[name] = Look([unchecked(name, run.host, run.host, reason_for(error), error)])
     if request["leaves_to_pool"]:
-        answer["collectors"] = all_printable(collectors_by_their_own_word(condor))
+        answer["collectors"] = all_printable(ask_collector_names(condor))
     answer["htcondor"], answer["kinds"] = all_printable(about), _by_kind(looks, run.host, settings)
     answer["lacks_psutil"], answer["switched_off"] = not HAS_PSUTIL, switched_off()
     return answer

@@ -20,7 +20,7 @@ def place_of(entry: str, machine: str = "", usual_port: int = USUAL_PORT) -> str
     return (machine or host).lower().rstrip(".") + ("" if port == USUAL_PORT else f":{port}")
 
 
-def collectors_by_their_own_word(condor: Installation) -> dict[str, str]:
+def ask_collector_names(condor: Installation) -> dict[str, str]:
     """For each entry of COLLECTOR_HOST that answers, the place that it gives. Hosts spell one collector many ways."""
     impatient = condor.with_timeout(min(condor.timeout, PATIENCE_SECONDS))
     usual_port = condor.config.integer("COLLECTOR_PORT") or USUAL_PORT

@@ -1,4 +1,4 @@
-"""One change to our configuration file on a Windows host: plan it, examine it, and have the host land it."""
+"""One change to our configuration file on a Windows host: plan it, examine it, and have the host apply it."""
 
 from __future__ import annotations
 
@@ -79,15 +79,15 @@ def _run(run: RunModule, params: Mapping[str, Any], check_mode: bool, shows_diff
         result.update(htcondor=True, path=trial.told["path"], settings=trial.knobs, daemons=daemons)
         _examine(trial, result["warnings"])
     except PoolkeeperError as error:
-        return _censored({**result, "failed": True, "msg": f"Nothing was changed. {error}"}, censor)
+        return censor.all({**result, "failed": True, "msg": f"Nothing was changed. {error}"})
     if trial.is_needed:
         result.update(changed=True, action="reconfig" if trial.live else "write")
         if shows_diff:
             headers = dict.fromkeys(("before_header", "after_header"), trial.told["path"])
             result["diff"] = {"before": trial.told["text"], "after": trial.text, **headers}
         if not check_mode:
-            result.update(_land(remote, trial, result["action"], censor))
-    return _censored(result, censor)
+            result.update(_apply(remote, trial, result["action"], censor))
+    return censor.all(result)
 
 
 def _examine(trial: Trial, warnings: list[str]) -> None:
@@ -104,14 +104,9 @@ def _examine(trial: Trial, warnings: list[str]) -> None:
     refuse(reasons)
 
 
-def _land(remote: Remote, trial: Trial, action: str, censor: Censor) -> Result:
+def _apply(remote: Remote, trial: Trial, action: str, censor: Censor) -> Result:
     journal = censor.all({"action": action, "settings": trial.knobs, "before": dropin.knobs_of(trial.told["text"])})
-    landed = remote.step(
+    applied = remote.step(
         "land", text=trial.text, knobs=trial.names, fingerprint=trial.told["fingerprint"], journal=journal
     )
-    return {name: landed[name] for name in ("changed", "failed", "msg", "module_stderr") if name in landed}
-
-
-def _censored(result: Result, censor: Censor) -> Result:
-    censored: Result = censor.all(result)
-    return censored
+    return {name: applied[name] for name in ("changed", "failed", "msg", "module_stderr") if name in applied}
