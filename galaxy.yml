@@ -14,7 +14,9 @@ tags:
   - infrastructure
   - linux
   - windows
-repository: ""
+# The release workflow puts the real address here.
+repository: https://example.org/poolkeeper/htcondor
+issues: https://example.org/poolkeeper/htcondor/issues
 dependencies: {}
 build_ignore:
   - .*
@@ -24,4 +26,4 @@ build_ignore:
   - extensions
   - pyproject.toml
   - scripts
-  - tests
+  - tests/[!c]*  # all but config.yml, which tells ansible-test the oldest Python

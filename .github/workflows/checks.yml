@@ -4,6 +4,7 @@ name: Checks
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 permissions:
   contents: read
 
@@ -24,24 +25,25 @@ jobs:
       - name: Run the linters and all tests
         run: .ci/run
 
+  # With pslint and every Python, which scripts/sanity cannot get from a package registry.
   sanity:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
-        core: ["2.16", "2.21"]
-    defaults:
-      run:
-        working-directory: ansible_collections/poolkeeper/htcondor
+        core: ["2.16", "2.17", "2.18", "2.19", "2.20", "2.21"]
     steps:
       - uses: actions/checkout@v4
-        with:
-          path: ansible_collections/poolkeeper/htcondor
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
       - name: Install ansible-core
         run: pip install "ansible-core==${{ matrix.core }}.*"
+      - name: Build and install the collection
+        run: |
+          ansible-galaxy collection build
+          ansible-galaxy collection install --collections-path "$RUNNER_TEMP" ./*.tar.gz
       - name: Run every sanity test
+        working-directory: ${{ runner.temp }}/ansible_collections/poolkeeper/htcondor
         run: ansible-test sanity --docker --color -v
