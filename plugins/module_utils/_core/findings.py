@@ -120,7 +120,8 @@ class Finding(_Fields):
         owner: str | None = ...,
         age_seconds: int | None = ...,
         **optional: Unpack[_OptionalFields],
-    ) -> Finding: ...
+    ) -> Finding:
+        """What cannot be a leak."""
 
     @overload
     def __new__(
@@ -137,7 +138,8 @@ class Finding(_Fields):
         traits: Traits,
         job: str | DoesNotApply,
         **optional: Unpack[_OptionalFields],
-    ) -> Finding: ...
+    ) -> Finding:
+        """What may be one."""
 
     def __new__(cls, *fields: Any, **named: Any) -> Finding:
         return super().__new__(cls, *fields, **named)._checked()

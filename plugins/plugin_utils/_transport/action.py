@@ -16,14 +16,13 @@ from ...module_utils._core import values
 from ...module_utils._errors import BadOptionError, NoAnswerError
 from ...module_utils._host import controller
 from .._ansible import Action, Result
-from .._settings import PATIENCE
+from .._settings import HOST_PATIENCE, PATIENCE
 from .._variables import Variables
 from . import tmp_space
 from .watchdog import GivenUp, Watchdog
 
 OLDEST_PYTHON = (3, 9)
 TIDYING_SECONDS = 60
-USUAL_PATIENCE = "5m"
 LEASE_SHARE = 0.7  # of the patience, so that a module that is cut off has stopped when its host is given up
 LEAST_WINDOWS_LIMIT = 7200
 
@@ -74,8 +73,7 @@ class HostAction(Action):
 
     @cached_property
     def _patience(self) -> float:
-        given = Variables(self.variables, self.lookup).get(PATIENCE)
-        return values.time_limit(PATIENCE, USUAL_PATIENCE if given is None else given)
+        return float(Variables(self.variables, self.lookup).read({PATIENCE: HOST_PATIENCE})[PATIENCE])
 
     @contextmanager
     def _watched(self, deadline: float | None, arguments: Mapping[str, Any]) -> Iterator[None]:
