@@ -63,7 +63,7 @@ def spool(tmp_path, monkeypatch):
     return spool
 
 
-def sweep(spool, leave_out=(), **given):
+def sweep(spool, leave_out=(), freed_after_the_look=0, **given):
     config = Config(spool.knobs)
     settings = options.read({**options.SWEEP, **cleaner.SPOOL.options}, {"min_age": "0", **given})
     root = Root(str(spool.root), (), (Daemon("SCHEDD", config),))
@@ -71,6 +71,7 @@ def sweep(spool, leave_out=(), **given):
     one = cleaner.RootCleaner(condor, root, settings)
     found = list(map(options.policy_of(settings).screen, one.look({}).findings))
     due = [leak for leak in found if leak.is_due and leak.reason not in leave_out]
+    spool.free += freed_after_the_look
     ended = list(clear(one, due))
     assert sorted(leak.id for leak in ended) == sorted(leak.id for leak in due)
     fates = {leak.subject: leak.outcome_reason for leak in (*found, *ended)}
@@ -116,6 +117,10 @@ def test_a_schedd_is_started_with_less_than_the_margin_and_the_run_still_fails(s
 
 def test_nothing_goes_for_good_unless_the_full_disk_is_due_too(spool):
     assert sweep(spool, leave_out=["full_disk"]) == [*["quarantined"] * 5, ""]
+
+
+def test_nothing_goes_for_good_if_the_disk_is_no_longer_full(spool):
+    assert sweep(spool, freed_after_the_look=2 * spool.margin) == [*["quarantined"] * 5, "room_made"]
 
 
 def test_room_is_made_even_where_there_is_no_place_for_a_quarantine(spool):

@@ -111,7 +111,7 @@ class FullDisk:
         """Returns the leaks that it left. Sizes only foretell what is freed, so it measures, and goes on if it must."""
         room = self.room()
         try:
-            while chosen := self._choose(room, leaks)[0]:
+            while room.is_full and (chosen := self._choose(room, leaks)[0]):
                 tried, has_deleted = {leak.id for leak in chosen}, False
                 leaks = [leak for leak in leaks if leak.id not in tried]
                 for ended in delete(chosen):
@@ -126,8 +126,6 @@ class FullDisk:
                 if has_deleted and not self._gains_on(room):
                     break
                 room = self.room()
-                if not room.is_full:
-                    break
         finally:
             if gone:
                 warn(printable(f"{self._root.path} was full. To make room, {_count(gone)} had to be deleted for good."))
