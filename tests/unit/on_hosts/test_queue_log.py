@@ -112,6 +112,14 @@ def test_a_damaged_log_says_nothing(read, version, damage):
         read(f"{committed(version)}{damage}105 \n106 \n")
 
 
+@each_version
+def test_zeros_that_begin_within_a_line_may_hide_a_job_unless_they_end_the_log(read, version):
+    zeros = f"{committed(version)}105 \n103 0.0 Note 1" + "\0" * 512
+    assert read(zeros).jobs == ANSWERS[version][0]
+    with pytest.raises(NoAnswerError, match="is damaged at byte"):
+        read(f"{zeros}Machine\n103 7.0 JobStatus 1\n106 \n")
+
+
 @pytest.mark.parametrize("text", ["", "107 1 CreationTimest", "107 1 CreationTimestamp 5\n", "101 0.0 Job Machine\n"])
 def test_a_log_without_its_beginning_says_nothing(read, text):
     with pytest.raises(NoAnswerError):

@@ -54,6 +54,9 @@ class _Log:
                 raise NoAnswerError(f"{path} does not begin as a queue log does")
             self.sequence, self.birthdate = int(first[1]), int(first[2])
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+                # A lost block reads as zeros, and would pass for the value of the attribute that it begins in.
+                if 0 <= (hole := text.find(b"\0")) < text.rfind(b"\n"):
+                    raise NoAnswerError(f"{path} is damaged at byte {hole}")
                 self.outgrew_snapshot = _APPENDED.search(text) is not None
                 self._play(_telling_lines(text))
 
