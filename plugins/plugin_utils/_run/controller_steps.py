@@ -36,6 +36,7 @@ def choose_pool_hosts(task: Action) -> Result:
 
 def choose_suspects(task: Action) -> Result:
     state = State(task)
+    state.require_last_step()
     for record in state.batch:
         if record.pool is not None:
             record.take_pool_answer(state.run.pools[record.pool])
@@ -46,6 +47,7 @@ def choose_suspects(task: Action) -> Result:
 def choose_leaks(task: Action, may_clear: bool = False) -> Result:
     """The gate: applies the pools' budgets, or the plan."""
     state = State(task)
+    state.require_last_step()
     if plan := _approved_plan(state.batch, task):
         plan.require_valid_for(state.batch)
     is_awx_job = Variables(task.variables, task.lookup).is_awx_job

@@ -16,7 +16,7 @@ from .._transport.action import HostAction
 from .._windows import steps as windows
 from . import pools
 from .command_line import refuse_cut_values
-from .records import HostRecord, HostSettings
+from .records import NO_RESULT, HostRecord, HostSettings
 from .requests import Host, UnansweredError
 from .state import State
 
@@ -52,6 +52,8 @@ def query_pool(task: HostAction, host: str) -> Result:
         return {}
     questions = pools.questions(state.batch, record, pool.includes_pool_kinds)
     pool.tried.append(record.name)
+    pool.trouble = NO_RESULT  # in case a task's timeout ends this step
+    state.save(state.run)
     try:
         own = Host(task, record.settings.deadline)
         pool.answer, __ = own.query_pool({"options": record.settings.query_options, "questions": questions})

@@ -27,6 +27,7 @@ from .state import RunRecord, State
 
 def report(task: Action) -> Result:
     state, settings = State(task), Settings(task.variables, task.lookup)
+    state.require_last_step()
     records, run = state.so_far, state.run
     names = pools.NodeNames(records, task.variables["groups"]["all"])
     report: Report = build(records, run, names, len(records) >= len(task.variables["groups"]["all"]))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._core.findings import stable_id
+from ...module_utils._errors import PoolkeeperError
 from .._ansible import Action
 from .._report.model import Mode, PlanHeading
 from .records import HostRecord, PoolRecord
@@ -62,6 +63,11 @@ class State:
 
     def last_result(self, host: str) -> Mapping[str, Any]:
         return self._task.registered(host, LAST_RESULT)
+
+    def require_last_step(self) -> None:
+        """With `ignore_errors` around the role, Ansible goes on after a step that has refused the run."""
+        if self.last_result(self._variables["inventory_hostname"]).get("failed"):
+            raise PoolkeeperError("An earlier step has failed, so nothing is cleared and no report is written.")
 
     @cached_property
     def batch(self) -> list[HostRecord]:

@@ -7,6 +7,7 @@
     step: choose_leaks
   delegate_to: localhost
   vars: {ansible_become: false}
+  register: __condor_cleanup
   run_once: true
 
 - name: Report

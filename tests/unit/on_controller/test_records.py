@@ -1,13 +1,14 @@
 """What the controller makes of a host's answers. No step without an answer may pass for clean."""
 
 from datetime import datetime, timezone
+from types import SimpleNamespace
 
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import merge, model
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import gate, plans, pools, reporting
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import gate, host_steps, plans, pools, reporting
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.records import HostRecord, PoolRecord
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.state import RunRecord
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.state import RunRecord, State
 from testpool.scripted import dead, record, result, survey
 
 NOW = datetime.now(timezone.utc)
@@ -119,3 +120,16 @@ def test_central_linux_hosts_query_and_only_about_their_own_pool():
     far = node("far", collector_host="other")
     pools.assign([*hosts, far])
     assert pools.questions([*hosts, far], hosts[2], True) == {"ghost_slot": {"ep": "[]"}}
+
+
+def test_a_query_that_ansible_cuts_short_leaves_the_pools_kinds_unknown(tmp_path):
+    def time_out(*__):
+        raise KeyboardInterrupt
+
+    task = SimpleNamespace(play_folder=tmp_path, variables={"ansible_play_batch": ["a"]}, run_on_host=time_out)
+    host = record("a", looked_for=["dead_node"])
+    State(task).save(host, RunRecord(pools={"cm": PoolRecord()}))
+    with pytest.raises(KeyboardInterrupt):
+        host_steps.query_pool(task, "a")
+    host.take_pool_answer(State(task).run.pools["cm"])
+    assert ends(host, "kind", "verdict") == [("dead_node", "unknown")]

@@ -56,6 +56,22 @@ def test_a_plan_for_only_some_hosts_is_refused(run):
     assert played.sent("clear") == {}
 
 
+@on_both_cores
+def test_a_play_that_ignores_errors_clears_nothing_after_a_refusal(run):
+    hosts = {"a": host("x", "y"), "b": host(vars={"condor_cleanup_clear": None})}
+    played = run(play(ignore_errors=True), hosts, status=None, **TIGHT)
+    assert (played.sent("clear"), "An earlier step has failed" in played.output) == ({}, True)
+
+
+@pytest.mark.parametrize("entry", ["main", "audit"])
+def test_a_play_that_ignores_errors_does_not_replace_a_refused_plan(run, tmp_path, entry):
+    plan = tmp_path / "condor-report/plan.json"
+    plan.parent.mkdir()
+    plan.write_text("damaged")
+    played = run(play(entry, ignore_errors=True), {"a": host("x")}, condor_cleanup_plan=str(plan))
+    assert (played.sent("clear"), plan.read_text()) == ({}, "damaged")
+
+
 def test_each_host_is_cleared_by_its_own_variables_and_one_cannot_lift_the_pools_budget(run):
     hosts = {
         "a": host("x", vars={"condor_cleanup_ignore_budgets": "true"}),
