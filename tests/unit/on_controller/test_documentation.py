@@ -33,8 +33,10 @@ class SpecTakenError(Exception):
 
 
 def accepted_by(name, monkeypatch):
-    if (CHECKOUT / f"plugins/action/{name}.py").exists():
-        return importlib.import_module(f"{PLUGINS}.action.{name}").ARGUMENT_SPEC
+    if "def main(" not in (CHECKOUT / f"plugins/modules/{name}.py").read_text():
+        spec = importlib.import_module(f"{PLUGINS}.action.{name}").ARGUMENT_SPEC
+        # The roles' steps are private, so their names are not documented.
+        return {**spec, "step": {**spec["step"], "choices": ()}} if "internal" in name else spec
 
     def take(argument_spec, **others):
         raise SpecTakenError(argument_spec)
