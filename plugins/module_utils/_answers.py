@@ -7,15 +7,18 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
 from ._configure import runs as configuration
 from ._configure.options import SETUP
 from ._core import options, results, values
 from ._core.findings import Look, unchecked
 from ._core.marker import switched_off
+from ._core.options import Options
 from ._core.steps import reason_for
 from ._core.text import all_printable
 from ._deadlines import within
-from ._errors import NoAnswerError
+from ._errors import BadOptionError, NoAnswerError
 from ._host.collector import Collectors
 from ._host.pool_identity import ask_collector_names
 from ._host.processes import HAS_PSUTIL
@@ -30,6 +33,7 @@ from ._protocol import (
     LookRequest,
     PoolAnswer,
     PoolRequest,
+    Request,
     Survey,
     SurveyRequest,
 )
@@ -44,7 +48,7 @@ def answer(arguments: Mapping[str, Any], check_mode: bool) -> Mapping[str, Any]:
     """The module's result."""
     step, request = arguments["step"], json.loads(arguments["request"])
     if step == "configure":
-        return configuration.set_up(options.read(SETUP, request["options"]), check_mode)
+        return configuration.set_up(_settings(SETUP, request), check_mode)
     if step == "clear":
         clearing, effects = clear(request, check_mode)
         return {**effects, "answer": json.dumps(clearing)}
@@ -81,7 +85,7 @@ def survey(request: SurveyRequest) -> Survey:
 
 
 def query_pool(request: PoolRequest) -> PoolAnswer:
-    settings = options.read(options.SWEEP, request["options"])
+    settings = _settings(options.SWEEP, request)
     condor = installation(settings)
     hosts: dict[str, dict[str, KindAnswer | None]] = {}
     elsewhere = {}
@@ -106,8 +110,16 @@ def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, 
     return {"kinds": _by_kind(looks, run.host, settings)}, results.effects_of(looks, settings["max_findings"])
 
 
+def _settings(accepted: Options, request: Request) -> dict[str, Any]:
+    """Checked and converted as a module's own options are."""
+    checked = ArgumentSpecValidator(options.argument_spec(accepted)).validate(request["options"])
+    if checked.error_messages:
+        raise BadOptionError(checked.error_messages[0])
+    return options.read(accepted, checked.validated_parameters)
+
+
 def _run(request: LookRequest) -> tuple[Run, Mapping[str, Any]]:
-    settings, kinds = options.read(options.SWEEP, request["options"]), request["kinds"]
+    settings, kinds = _settings(options.SWEEP, request), request["kinds"]
     chosen = values.choices("kinds", list(kinds), tuple(KINDS))
     return Run(settings, [(KINDS[name], options.read(KINDS[name].options, kinds[name])) for name in chosen]), settings
 

@@ -50,7 +50,8 @@ def spool(tmp_path, monkeypatch):
 
     def room_in(*__):
         unused = spool.free + (5 - len(list(tmp_path.rglob("data")))) * MIB * spool.frees
-        return Room(Amount(max(0, unused - spool.reserve)), Amount(unused), Amount(spool.margin), spool.log_bytes)
+        free = Amount(max(0, unused - spool.reserve))
+        return Room(free, Amount(unused), Amount(spool.margin), spool.log_bytes, size=20 * spool.reserve)
 
     monkeypatch.setattr(quarantine, "QUARANTINE_UID", os.geteuid())
     monkeypatch.setattr(full_disk, "room_in", room_in)
@@ -91,6 +92,11 @@ def test_an_excluded_leftover_stays_and_the_next_goes_in_its_place(spool):
 def test_it_goes_on_while_the_space_only_repays_roots_reserve(spool):
     spool.reserve = 2 * MIB
     assert sweep(spool) == [*["deleted_for_room"] * 4, "quarantined", "room_made"]
+
+
+def test_it_stops_once_all_the_rest_could_not_repay_roots_reserve(spool):
+    spool.reserve = 10 * MIB
+    assert sweep(spool) == [*["deleted_for_room"] * 2, *["quarantined"] * 3, "still_full"]
 
 
 def test_it_stops_deleting_where_that_frees_nothing(spool):
@@ -194,6 +200,15 @@ def stopped(tmp_path, monkeypatch):
 def test_a_log_that_a_schedd_may_be_writing_proves_nothing(stopped, change, why):
     vars(stopped).update(change(stopped))
     with pytest.raises(NoAnswerError, match=why):
+        stopped.ask()
+
+
+def test_the_log_of_a_schedd_that_answers_from_another_host_is_not_read(stopped, monkeypatch):
+    def elsewhere(*__):
+        raise full_queues.OtherHostsSpoolError("it runs on ap9")
+
+    monkeypatch.setattr(full_queues, "queue_of", elsewhere)
+    with pytest.raises(NoAnswerError, match="ap9"):
         stopped.ask()
 
 

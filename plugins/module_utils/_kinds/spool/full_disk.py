@@ -126,6 +126,8 @@ class FullDisk:
                 if has_deleted and not self._gains_on(room):
                     break
                 room = self.room()
+                if room.owed_to_root > sum(leak.cost.disk_bytes for leak in leaks):
+                    break
         finally:
             if gone:
                 warn(printable(f"{self._root.path} was full. To make room, {_count(gone)} had to be deleted for good."))

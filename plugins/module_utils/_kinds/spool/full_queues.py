@@ -13,7 +13,7 @@ from ..._host.installation import Daemon, Installation
 from ..._host.process_details import Details
 from . import queue_log
 from .records import Queue
-from .roots import Root, cluster_step_of, distinct, queue_log_of, queue_of
+from .roots import OtherHostsSpoolError, Root, cluster_step_of, distinct, queue_log_of, queue_of
 from .supervision import child_of, is_highly_available
 
 PAUSE_SECONDS = 1
@@ -35,8 +35,12 @@ class FullQueues:
         """One that is starting neither answers nor leaves its log alone. It will soon do one or the other."""
         deadline = time.monotonic() + self._condor.timeout
         while True:
-            with suppress(NoAnswerError):
+            try:
                 return queue_of(self._condor, daemon)
+            except OtherHostsSpoolError:
+                raise
+            except NoAnswerError:
+                pass
             try:
                 child = child_of(self._condor, daemon)
                 if child.pid:

@@ -17,6 +17,7 @@ from .records import EMPTY_HASH_DIRECTORY
 
 BYTES_MARGIN, INODES_MARGIN = (64 << 10, 100 << 20), (10, 1000)  # a hundredth of the file system, within these bounds
 MARGINS_TO_FREE = 5  # so that the disk is not full again at once
+USUAL_RESERVE = 0.05  # for root, on ext4
 MANIFEST_BYTES, JOURNAL_BYTES = 512, 2048  # that clearing writes for each leak
 
 
@@ -38,6 +39,7 @@ class Room(NamedTuple):
     margin: Amount
     log_bytes: int  # a schedd that has crashed starts only if it can write a copy of its queue log
     bytes_per_leak: int = MANIFEST_BYTES
+    size: int = 0
 
     @property
     def missing(self) -> Amount:
@@ -54,6 +56,11 @@ class Room(NamedTuple):
         return not self.is_full or (
             self.free.bytes > self.log_bytes and (self.free.inodes > 0 or not self.margin.inodes)
         )
+
+    @property
+    def owed_to_root(self) -> int:
+        """What must go before the schedd gets a byte, if the reserve is the usual one. statvfs does not tell."""
+        return 0 if self.free.bytes else max(0, int(self.size * USUAL_RESERVE) - self.unused.bytes)
 
     def to_free(self, leaks: int) -> Amount:
         written = self.log_bytes + leaks * self.bytes_per_leak
@@ -74,7 +81,8 @@ def room_in(root: str, queue_logs: Iterable[str]) -> Room:
     with suppress(OSError):
         has_journal = os.stat(os.path.dirname(os.path.dirname(JOURNAL_FILE))).st_dev == device
     per_leak = MANIFEST_BYTES + has_journal * JOURNAL_BYTES if status.f_blocks else 0
-    return Room(free, Amount(status.f_bfree * status.f_frsize, status.f_ffree), margin, log_bytes, per_leak)
+    unused = Amount(status.f_bfree * status.f_frsize, status.f_ffree)
+    return Room(free, unused, margin, log_bytes, per_leak, status.f_blocks * status.f_frsize)
 
 
 def _margin(total: int, least: int, most: int) -> int:

@@ -86,6 +86,10 @@ def _address_of(condor: Installation, daemon: Daemon) -> str:
         raise
 
 
+class OtherHostsSpoolError(NoAnswerError):
+    """A schedd on another host answers for it."""
+
+
 def queue_of(condor: Installation, daemon: Daemon, address: str = "") -> Queue:
     source = Schedd(condor, address or _address_of(condor, daemon))
     spool = daemon.config.text("SPOOL")
@@ -100,7 +104,7 @@ def queue_of(condor: Installation, daemon: Daemon, address: str = "") -> Queue:
     identity = source.identity()
     # A copied or shared spool names another host's schedd, whose SPOOL has the same path.
     if identity.machine.lower() != daemon.config.text("FULL_HOSTNAME").lower():
-        raise NoAnswerError(f"the schedd that {spool} names runs on {identity.machine}")
+        raise OtherHostsSpoolError(f"the schedd that {spool} names runs on {identity.machine}")
     jobs = frozenset((row["ClusterId"], row["ProcId"]) for row in rows)
     queue = Queue(
         schedd=identity.name,
