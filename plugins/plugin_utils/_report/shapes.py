@@ -76,9 +76,13 @@ def _is_time(value: Any) -> bool:
         return False
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < LARGEST_NUMBER
+
+
 _SIMPLE: dict[Any, Check] = {
     Any: lambda __: None,
     str: _simple(lambda value: isinstance(value, str), "text"),
-    int: _simple(lambda value: type(value) is int and abs(value) < LARGEST_NUMBER, "a count"),
-    float: _simple(lambda value: type(value) in (int, float) and abs(value) < LARGEST_NUMBER, "an amount"),
+    int: _simple(lambda value: isinstance(value, int) and _is_number(value), "a count"),
+    float: _simple(_is_number, "an amount"),
 }
