@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Callable, TypeVar
 
 from .._errors import NoAnswerError
 from . import classads
@@ -14,6 +16,12 @@ from .startd import CLAIM_ATTRIBUTES
 
 # Offline and absent ads are meant to outlive their slots.
 _ONLINE = "Offline =!= true && Absent =!= true"
+_STARTD = 'ifThenElse(splitSlotName(Name)[1] == "", Name, splitSlotName(Name)[1])'
+_PLAIN_NAME = re.compile(r"[\w.@:+-]{1,100}", re.ASCII)
+NAMES_AT_ONCE = 1000  # Linux allows an argument 128 KiB
+NOT_DYNAMIC = "DynamicSlot =!= true"
+
+Answer = TypeVar("Answer")
 
 
 def _last_heard(ad: Ad) -> int:
@@ -25,9 +33,23 @@ class Collectors:
         self._condor = condor
         self._hosts = condor.config.words("COLLECTOR_HOST")
 
-    def slots(self, machine: str | None = None, more: Sequence[str] = ()) -> list[Ad]:
+    def slots(self, machine: str | None = None, more: Sequence[str] = (), where: str = "true") -> list[Ad]:
         narrowing = f" && Machine == {classads.exactly(machine)}" if machine else ""
-        return self._ask((*CLAIM_ATTRIBUTES, *more), "-constraint", _ONLINE + narrowing)
+        return self._ask((*CLAIM_ATTRIBUTES, *more), "-constraint", f"{_ONLINE}{narrowing} && ({where})")
+
+    def slots_of(self, startds: Iterable[str], more: Sequence[str] = ()) -> list[Ad]:
+        """By the startds' names. One that no constraint can hold is no real startd's."""
+        names = sorted(name for name in startds if _PLAIN_NAME.fullmatch(name))
+        groups = (names[start : start + NAMES_AT_ONCE] for start in range(0, len(names), NAMES_AT_ONCE))
+        return [ad for group in groups for ad in self.slots(None, more, classads.one_of(_STARTD, group))]
+
+    def slot_rows(self, attributes: Sequence[str]) -> Iterator[list[str]]:
+        """Every slot of the pool, in a form that costs little. Only for what no job's owner can write."""
+        query = ("-constraint", _ONLINE, "-af:t", *attributes)
+        for output in self._each(lambda host: self._condor.run("condor_status", "-pool", host, *query)):
+            for line in re.finditer(r"[^\n]+", output):
+                if len(row := line[0].split("\t")) == len(attributes):
+                    yield row
 
     def schedds(self) -> list[Ad]:
         return self._ask(("Name", "Machine", "MyAddress"), "-schedd")
@@ -50,7 +72,7 @@ class Collectors:
     def jobs_by_machine(self, machines: list[str]) -> dict[str, dict[str, int]]:
         """For STARTD and SCHEDD: how many jobs each of these machines has, if it runs that daemon."""
         startds: Counter[str] = Counter()
-        for ad in self._ask(("Name", "Machine", "State", "NumDynamicSlots"), "-constraint", "DynamicSlot =!= true"):
+        for ad in self._ask(("Name", "Machine", "State", "NumDynamicSlots"), "-constraint", NOT_DYNAMIC):
             is_claimed = classads.text(ad, "State") == "Claimed"
             startds[classads.text(ad, "Machine").lower()] += classads.number(ad, "NumDynamicSlots") or int(is_claimed)
         schedds: Counter[str] = Counter()
@@ -72,19 +94,23 @@ class Collectors:
             self._condor.run("condor_advertise", "INVALIDATE_STARTD_ADS", path)
 
     def _ask(self, attributes: Sequence[str], *arguments: str) -> list[Ad]:
-        """The newest ads that any collector has. One that fails is not asked again: that can cost a timeout."""
+        """The newest ads that any collector has."""
         ads: dict[tuple[str, str], Ad] = {}
-        problem = "COLLECTOR_HOST is not set, or its collectors have failed before"
-        for host in self._hosts:
-            try:
-                answer = self._condor.status([*attributes, "LastHeardFrom"], "-pool", host, *arguments)
-            except NoAnswerError as error:
-                problem = f"the collector {host} did not answer: {error}"
-                self._hosts = [other for other in self._hosts if other != host]
-                continue
+        wanted = [*attributes, "LastHeardFrom"]
+        for answer in self._each(lambda host: self._condor.status(wanted, "-pool", host, *arguments)):
             for ad in answer:
                 key = (classads.text(ad, "Name"), classads.text(ad, "MyAddress"))
                 ads[key] = max(ads.get(key, ad), ad, key=_last_heard)
+        return list(ads.values())
+
+    def _each(self, query: Callable[[str], Answer]) -> Iterator[Answer]:
+        """Each collector's answer. One that fails is not asked again: that can cost a timeout."""
+        problem = "COLLECTOR_HOST is not set, or its collectors have failed before"
+        for host in self._hosts:
+            try:
+                yield query(host)
+            except NoAnswerError as error:
+                problem = f"the collector {host} did not answer: {error}"
+                self._hosts = [other for other in self._hosts if other != host]
         if not self._hosts:
             raise NoAnswerError(problem)
-        return list(ads.values())

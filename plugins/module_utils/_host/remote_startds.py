@@ -13,6 +13,7 @@ from .startd import Startd
 
 AT_ONCE = 32
 PATIENCE_SECONDS = 10
+MOST_ASKED = 256  # of startds that may all be dead, so that a look ends within 80 s
 
 
 def answering_slots(condor: Installation, addresses: Iterable[str]) -> dict[str, list[Ad]]:

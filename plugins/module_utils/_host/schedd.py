@@ -5,7 +5,8 @@ from __future__ import annotations
 import mmap
 import os
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -55,18 +56,24 @@ class Schedd:
 
     def jobs(self, attributes: Sequence[str], constraint: str | None = None) -> list[Ad]:
         """Everyone's jobs, in every state."""
+        return list(self.each_job(attributes, constraint))
+
+    def each_job(self, attributes: Sequence[str], constraint: str | None = None) -> Iterator[Ad]:
+        """The same without holding them all. Only at its end is the reply known to be whole."""
         columns = list(dict.fromkeys(["ClusterId", "ProcId", "JobUniverse", *attributes, "JobStatus"]))
         output = self._list(columns, *(["-constraint", constraint] if constraint else []))
-        rows, totals = parse_listing(output, columns)
+        totals: dict[str, int] = {}
+        statuses: Counter[object] = Counter()
+        for row in _rows_in(output, columns, totals):
+            if not isinstance(row["ProcId"], int):
+                raise NoAnswerError("the reply has a job without an id")
+            statuses[row["JobStatus"]] += row["JobUniverse"] != SCHEDULER_UNIVERSE
+            yield row
         # The totals leave out the scheduler universe, blocked and preparing jobs, and until 25.13 failed ones.
-        statuses = [row["JobStatus"] for row in rows if row["JobUniverse"] != SCHEDULER_UNIVERSE]
-        counted = sum(status in range(1, FAILED) for status in statuses)
+        counted = sum(statuses[status] for status in range(1, FAILED))
         for total in ["query"] if constraint else ["query", "all users"]:
-            if totals.get(total) not in (counted, counted + statuses.count(FAILED)):
+            if totals.get(total) not in (counted, counted + statuses[FAILED]):
                 raise NoAnswerError(f"the reply has {counted} jobs, but its total for {total} is {totals.get(total)}")
-        if any(not isinstance(row["ProcId"], int) for row in rows):
-            raise NoAnswerError("the reply has a job without an id")
-        return rows
 
     def factories(self) -> set[int]:
         """Clusters that make their jobs late. One may have no job at all just now."""
@@ -92,9 +99,12 @@ class Schedd:
 
 def parse_listing(output: str, columns: Sequence[str]) -> tuple[list[Ad], dict[str, int]]:
     """The rows and the totals that `Schedd._list` asked for."""
-    rows: list[Ad] = []
     totals: dict[str, int] = {}
-    for line in output.split("\n"):
+    return list(_rows_in(output, columns, totals)), totals
+
+
+def _rows_in(output: str, columns: Sequence[str], totals: dict[str, int]) -> Iterator[Ad]:
+    for line in (found[0] for found in re.finditer(r"[^\n]+", output)):
         if total := _TOTAL.match(line):
             totals[total[1]] = int(total[2])
         elif line.strip():
@@ -102,10 +112,9 @@ def parse_listing(output: str, columns: Sequence[str]) -> tuple[list[Ad], dict[s
             row = dict(zip(columns, map(classads.literal, fields)))
             if end != END_OF_ROW or len(fields) != len(columns) or not isinstance(row["ClusterId"], int):
                 raise NoAnswerError(f"the reply has a line that is not a whole row: {line[:80]}")
-            rows.append(row)
+            yield row
     if "query" not in totals:
         raise NoAnswerError("the reply ends before its totals")
-    return rows, totals
 
 
 def address_of(daemon: Daemon) -> str:
