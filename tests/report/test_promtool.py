@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import metrics, shapes, trend
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import metrics, model, trend
 from unit import reports
 
 RULES = Path(__file__).parents[2] / "examples" / "prometheus" / "alerts.yml"
@@ -33,7 +33,7 @@ def test_promtool_finds_no_fault_in_the_metrics_even_with_odd_names():
 
 def test_the_metrics_give_the_totals():
     found = samples(trend.compared(reports.unreachable(reports.cleared(reports.recorded()), "ap2"), None))
-    made = str(int(shapes.time_of(reports.recorded()["generated_at"]).timestamp()))
+    made = str(int(model.time_of(reports.recorded()["generated_at"]).timestamp()))
     expected = {
         "poolkeeper_last_success_timestamp_seconds": made,
         'poolkeeper_hosts{status="unreachable"}': "1",

@@ -18,7 +18,7 @@ PARTIAL = "partial"
 
 
 def require_writable(folder: str) -> None:
-    """Found out before anything is cleared, so that no run ends without its report."""
+    """Checked before anything is cleared, so that no run ends without its report."""
     try:
         os.makedirs(folder, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -71,7 +71,7 @@ def write_again(report: Report, folder: str) -> Report:
 
 
 def write_formats(report: Report, folder: str) -> None:
-    """As it is. The record comes first, so that it is there whatever happens to the rest."""
+    """With no new comparison. report.json comes first, so that it is there whatever happens to the rest."""
     write_text(folder, FILE_NAME, saved.as_text(report))
     write_text(folder, METRICS, metrics.render(report))
     write_text(folder, MARKDOWN, markdown.render(report))

@@ -10,8 +10,8 @@ import textwrap
 from collections.abc import Sequence
 
 from ...module_utils._core.text import counted, printable, shortened, size
-from .digest import STATE_WORDS, Digest, Group, Share
 from .model import Report
+from .overview import STATE_WORDS, Group, Overview, Share
 from .words import RESOURCES, amount, cost_words, host_counts, moment, some
 
 MOST_ROWS = 10
@@ -23,23 +23,23 @@ Blocks = list[str]
 
 
 def render(report: Report) -> str:
-    digest = Digest(report)
-    pool = f", {_code(digest.pool)}" if digest.pool else ""
+    overview = Overview(report)
+    pool = f", {_code(overview.pool)}" if overview.pool else ""
     blocks = [
-        f"# {digest.headline}",
-        f"{digest.title}{pool}, {moment(report['generated_at'])}: {host_counts(digest.summary['hosts'])}.",
-        *digest.reservations,
-        *(f"**{about}:** {_code(text)}" for about, text in digest.alarms[:MOST_ROWS]),
-        *_costs(digest),
-        *_changes(digest),
-        *_section(f"Needs a person ({sum(digest.needs.values()):,})", _groups(digest.for_a_person)),
-        *_section(f"Could not be checked ({sum(digest.doubts.values()):,})", _gaps(digest) + _groups(digest.unknowns)),
-        *_section("By kind", _kinds(digest)),
-        *_section("Worst hosts", _shares("Host", digest.worst_hosts)),
-        *_section("Worst owners", _shares("Owner", digest.worst_owners)),
-        *_section("Keeps coming back", _recurring(digest.recurring)),
-        *_section("What would prevent it", _prevention(digest.prevention)),
-        *_section("Notes", _remarks(digest)),
+        f"# {overview.headline}",
+        f"{overview.title}{pool}, {moment(report['generated_at'])}: {host_counts(overview.summary['hosts'])}.",
+        *overview.caveats,
+        *(f"**{about}:** {_code(text)}" for about, text in overview.alarms[:MOST_ROWS]),
+        *_costs(overview),
+        *_changes(overview),
+        *_section(f"Needs a person ({sum(overview.needs.values()):,})", _groups(overview.for_a_person)),
+        *_section(f"Could not be checked ({sum(overview.doubts.values()):,})", _unchecked(overview)),
+        *_section("By kind", _kinds(overview)),
+        *_section("Worst hosts", _shares("Host", overview.worst_hosts)),
+        *_section("Worst owners", _shares("Owner", overview.worst_owners)),
+        *_section("Keeps coming back", _recurring(overview.recurring)),
+        *_section("What would prevent it", _prevention(overview.prevention)),
+        *_section("Notes", _remarks(overview)),
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -78,21 +78,21 @@ def _table(head: Sequence[str], rows: Sequence[Sequence[str]], text_columns: Seq
     return ["\n".join(map(line, [head, rule, *rows]))] if rows else []
 
 
-def _costs(digest: Digest) -> Blocks:
-    summary = digest.summary
+def _costs(overview: Overview) -> Blocks:
+    summary = overview.summary
     if not summary["leak"] and not cost_words(summary["lost"]):
         return []
-    names = ("lost", "regained") if digest.report["mode"] == "remediate" else ("lost",)
+    names = ("lost", "regained") if overview.report["mode"] == "remediate" else ("lost",)
     rows = [[name.title(), *(amount(part, summary[name][part]) for part in RESOURCES)] for name in names]
     kept = summary["quarantined_bytes"]
     return _table(["", *RESOURCES.values()], rows) + ([f"In quarantine, not yet freed: {size(kept)}."] if kept else [])
 
 
-def _changes(digest: Digest) -> Blocks:
-    if not digest.trend:
+def _changes(overview: Overview) -> Blocks:
+    if not overview.trend:
         return []
-    counts = ", ".join(f"{count:,} {words}" for count, words in digest.changes.values())
-    return [f"Since {moment(digest.trend['previous_at'])}: {counts}."]
+    counts = ", ".join(f"{count:,} {words}" for count, words in overview.changes.values())
+    return [f"Since {moment(overview.trend['previous_at'])}: {counts}."]
 
 
 def _groups(groups: Sequence[Group]) -> Blocks:
@@ -104,20 +104,20 @@ def _groups(groups: Sequence[Group]) -> Blocks:
     return blocks + _more(len(groups), "cause")
 
 
-def _gaps(digest: Digest) -> Blocks:
+def _unchecked(overview: Overview) -> Blocks:
     blocks = []
-    for what, hosts, example in digest.gaps[:MOST_ROWS]:
+    for what, hosts, example in overview.gaps[:MOST_ROWS]:
         blocks += [f"**{counted(len(hosts), 'host')} {what}:** {_code(some(hosts))}", _quoted(example)]
-    return blocks
+    return blocks + _groups(overview.unknowns)
 
 
-def _kinds(digest: Digest) -> Blocks:
+def _kinds(overview: Overview) -> Blocks:
     counts = {"leak": "Leaks", "cleared": "Cleared", "advice": "Advice", "unknown": "Unknown", "kept": "Spared"}
-    if digest.report["mode"] != "remediate":
+    if overview.report["mode"] != "remediate":
         del counts["cleared"]
     rows = [
         [_cell(kind), *(f"{totals[name]:,}" for name in counts), cost_words(totals["lost"])]
-        for kind, totals in digest.summary["kinds"].items()
+        for kind, totals in overview.summary["kinds"].items()
         if any(totals[name] for name in counts)
     ]
     return _table(["Kind", *counts.values(), "Lost"], rows, (0, len(counts) + 1))
@@ -141,7 +141,7 @@ def _prevention(groups: Sequence[Group]) -> Blocks:
     return [block for pair in pairs for block in pair]
 
 
-def _remarks(digest: Digest) -> Blocks:
-    remarks = digest.remarks
+def _remarks(overview: Overview) -> Blocks:
+    remarks = overview.remarks
     lines = "\n".join(f"- {about}: {_code(text)}" for about, text in remarks[:MOST_REMARKS])
     return [lines, *_more(len(remarks), "remark", MOST_REMARKS)] if lines else []

@@ -10,8 +10,7 @@ from ...module_utils._core.results import add_up
 from ...module_utils._errors import PoolkeeperError
 from ...module_utils._kinds.catalogue import KINDS
 from . import scope
-from .model import Exemption, Inventory, Node, Report, document, found_by
-from .shapes import time_of
+from .model import Exemption, Inventory, Node, Report, document, found_by, time_of
 
 MISSING = {"status": "failed", "detail": "none of the merged reports has it", "htcondor": None, "switched_off": None}
 
@@ -51,7 +50,7 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
 
 
 def _repeats(hosts: Mapping[str, Any], nodes: Sequence[Node]) -> set[tuple[str, str]]:
-    """One host of each slice looks for the kinds of the pool itself. The best look counts, and any that acted."""
+    """Hosts and kinds to leave out. Each slice checks the pool-wide kinds: keep the best check, and any that acted."""
     looks: dict[tuple[str, str], list[tuple[tuple[int, ...], str]]] = {}
     for name, host in hosts.items():
         for kind, own in host["kinds"].items():

@@ -11,9 +11,8 @@ from typing import Any
 from ...module_utils._core.findings import VERDICTS
 from ...module_utils._core.results import OUTCOMES
 from ...module_utils._core.text import printable
-from .model import STATUSES, Report
+from .model import STATUSES, Report, time_of, without_outcome
 from .scope import Extent
-from .shapes import time_of
 from .trend import STATES
 from .words import RESOURCES, TITLES
 
@@ -79,7 +78,7 @@ def _by_kind(report: Report) -> Iterator[Family]:
     yield "findings", "Findings by verdict. Unknown is not clean.", ("kind", "verdict"), verdicts
     outcomes = {}
     for kind, totals in kinds.items():
-        outcomes[kind, "none"] = totals["leak"] - sum(totals[outcome] for outcome in OUTCOMES)
+        outcomes[kind, "none"] = without_outcome(totals)
         outcomes.update({(kind, outcome): totals[outcome] for outcome in OUTCOMES})
     yield "leaks", "Proved leaks by what was done about them.", ("kind", "outcome"), outcomes
     yield "healthy", "Things that were plainly healthy.", ("kind",), each("healthy")
@@ -88,8 +87,8 @@ def _by_kind(report: Report) -> Iterator[Family]:
             unit = "cores" if part == "cpus" else part
             yield f"{total}_{unit}", f"{noun} {words}.", ("kind",), {k: one[total][part] for k, one in kinds.items()}
     yield "quarantined_bytes", "Disk that this run moved to the quarantine.", ("kind",), each("quarantined_bytes")
-    brakes = Counter(brake["kind"] for brake in report["brakes"])
-    yield "brakes", "Pools whose budget for this kind was passed.", ("kind",), {kind: brakes[kind] for kind in kinds}
+    passed = Counter(budget["kind"] for budget in report["brakes"])
+    yield "brakes", "Pools whose budget for this kind was passed.", ("kind",), {kind: passed[kind] for kind in kinds}
     left_out = Counter(kind for host in report["hosts"].values() for kind in host.get("not_checked") or ())
     skipped = {kind: left_out[kind] for kind in (*kinds, *left_out)}
     yield "hosts_partly_checked", "Hosts on which this kind can occur but was not looked for.", ("kind",), skipped

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timezone
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from ...module_utils._core.findings import STOPS_WORK
-from ...module_utils._core.results import add_up, is_blind
+from ...module_utils._core.results import OUTCOMES, add_up, is_blind
 from ...module_utils._core.text import counted
 from ...module_utils._protocol import Code, Id, Installed, ListedFinding, Totals
 
@@ -201,6 +201,18 @@ def document(
         "nodes": nodes,
         "findings": findings,
     }
+
+
+def time_of(text: str) -> datetime:
+    time = datetime.fromisoformat(text.strip().upper().replace("Z", "+00:00"))
+    if time.tzinfo is None:
+        raise ValueError("no time zone")
+    return time.astimezone(timezone.utc)
+
+
+def without_outcome(totals: Mapping[str, int]) -> int:
+    """How many leaks nothing was done about."""
+    return totals["leak"] - sum(totals[outcome] for outcome in OUTCOMES)
 
 
 def hosts_with_nodes(report: Report) -> dict[str, Any]:

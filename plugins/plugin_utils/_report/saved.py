@@ -9,7 +9,7 @@ from typing import Any
 from ...module_utils._core.text import decoded, printable, shortened
 from ...module_utils._errors import PoolkeeperError
 from .model import FORMAT_VERSION, Document, Report
-from .shapes import check_for
+from .type_checks import check_for
 
 LARGEST_BYTES = 2**30
 

@@ -9,8 +9,7 @@ from typing import Any
 
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._protocol import WHOLE_POOL
-from .model import Report, has_checked_something, hosts_with_nodes
-from .shapes import time_of
+from .model import Report, has_checked_something, hosts_with_nodes, time_of
 
 MEMORY = timedelta(days=14)  # for causes, and for what could not be looked for
 FOLLOWED = ("leak", "advice")
@@ -37,8 +36,8 @@ def not_compared(report: Report, why: str) -> Report:
 
 def compared(report: Report, previous: Report | None) -> Report:
     """The report with its trend, which replaces any that it had."""
-    if previous and (obstacle := _obstacle(report, previous)):
-        return not_compared(report, obstacle)
+    if previous and (why := _why_not_comparable(report, previous)):
+        return not_compared(report, why)
     now, summary = report["generated_at"], report["summary"]
     has_succeeded = has_checked_something(report) and not summary["failed"]
     report = {
@@ -68,7 +67,7 @@ def compared(report: Report, previous: Report | None) -> Report:
     return {**report, "findings": findings, "trend": trend}
 
 
-def _obstacle(report: Report, previous: Report) -> str | None:
+def _why_not_comparable(report: Report, previous: Report) -> str | None:
     own, other = pools_of(report), pools_of(previous)
     # A pool is called as its hosts spell it while its collector does not answer.
     own_spellings, other_spellings = (pools_of(one, "collector_host") for one in (report, previous))

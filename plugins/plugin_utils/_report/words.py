@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils._core.text import counted, size
-from .shapes import time_of
+from .model import time_of
 
 TITLES = {"audit": "audit", "check": "clean-up, in check mode", "remediate": "clean-up"}
 RESOURCES = {"cpus": "Cores", "memory_bytes": "Memory", "disk_bytes": "Disk"}
@@ -40,3 +40,9 @@ def moment(text: str) -> str:
 def some(names: Iterable[str], most: int = 10) -> str:
     listed = list(names)
     return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def at_least(findings: Iterable[Mapping[str, Any]], hosts: Mapping[str, Any]) -> str:
+    """What goes before the number of these findings. Their hosts may have had more than they listed."""
+    totals = (hosts.get(one["host"], {}).get("kinds", {}).get(one["kind"], {}) for one in findings)
+    return "at least " if any(one.get("findings_omitted") for one in totals) else ""

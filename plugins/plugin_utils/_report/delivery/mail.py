@@ -10,22 +10,22 @@ from email.utils import formatdate, make_msgid
 
 from ....module_utils._core.text import printable, size
 from ....module_utils._errors import PoolkeeperError
-from ..digest import Digest
 from ..folder import PAGE
+from ..overview import Overview
 from .settings import DeliverySettings
 
 LARGEST_PAGE = 7 * 2**20  # encoded, it stays under the 10 MB that most servers take
 TIMEOUT_SECONDS = 60
 
 
-def message_of(digest: Digest, markdown: str, page: bytes, settings: DeliverySettings) -> EmailMessage:
+def message_of(overview: Overview, markdown: str, page: bytes, settings: DeliverySettings) -> EmailMessage:
     sender = settings.mail_from or f"poolkeeper@{socket.gethostname()}"
-    waiting = [f"{count:,} {words}" for words, count in digest.doubts.items()]
-    if digest.needs:
-        waiting.insert(0, f"{sum(digest.needs.values()):,} for a person")
-    heading = f"{digest.title}, {digest.pool}" if digest.pool else digest.title
+    waiting = [f"{count:,} {words}" for words, count in overview.doubts.items()]
+    if overview.needs:
+        waiting.insert(0, f"{sum(overview.needs.values()):,} for a person")
+    heading = f"{overview.title}, {overview.pool}" if overview.pool else overview.title
     message = EmailMessage()
-    message["Subject"] = printable("; ".join([f"[{heading}] {digest.headline}", *waiting]))
+    message["Subject"] = printable("; ".join([f"[{heading}] {overview.headline}", *waiting]))
     message["From"] = sender
     message["To"] = ", ".join(settings.mail_to)
     message["Date"] = formatdate(usegmt=True)

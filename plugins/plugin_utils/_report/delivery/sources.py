@@ -11,8 +11,7 @@ from datetime import timedelta
 from ....module_utils._core.findings import stable_id
 from ....module_utils._errors import BadOptionError, PoolkeeperError
 from .. import saved
-from ..model import FILE_NAME, Report
-from ..shapes import time_of
+from ..model import FILE_NAME, Report, time_of
 from .stores import Store
 
 SLICE_NAME = re.compile(r"slice-[0-9a-f]{16}\.json")

@@ -1,4 +1,7 @@
-"""Folders that outlast a run: on the controller, or on a host that Ansible reaches."""
+"""Folders that outlast a run: on the controller, or on a host that Ansible reaches.
+
+In both, a missing folder has no names, and a file that is written appears whole or not at all.
+"""
 
 from __future__ import annotations
 
@@ -6,27 +9,13 @@ import base64
 import os
 import tempfile
 from collections.abc import Mapping
-from typing import Any, Callable, Protocol
+from typing import Any, Callable
 
 from ....module_utils._errors import PoolkeeperError
 from ..._run.records import trouble_in
 from .. import folder, saved
 
 Call = Callable[[str, Mapping[str, Any]], Mapping[str, Any]]  # a builtin module's name and arguments, to its result
-
-
-class Store(Protocol):
-    def names(self, directory: str) -> list[str]:
-        """Of its files; none if it is not there yet."""
-
-    def read(self, path: str) -> bytes:
-        """The whole file."""
-
-    def write(self, directory: str, files: Mapping[str, bytes], mode: int) -> None:
-        """Each file appears whole or not at all."""
-
-    def remove(self, path: str) -> None:
-        """One file."""
 
 
 class OnController:
@@ -82,3 +71,6 @@ class OnHost:
 
     def remove(self, path: str) -> None:
         self._run("file", "removed", path, path=path, state="absent")
+
+
+Store = OnController | OnHost

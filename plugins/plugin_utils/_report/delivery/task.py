@@ -13,8 +13,8 @@ from ..._ansible import Result, command_line
 from ..._names import refuse_unknown
 from ..._run.command_line import refuse_cut_values
 from ..._transport.action import HostAction
-from ..digest import Digest
 from ..model import NOTHING_CHECKED, has_checked_something
+from ..overview import Overview
 from .settings import DeliverySettings
 from .steps import Delivery
 from .stores import OnController, OnHost
@@ -35,7 +35,7 @@ def rebuild(task: HostAction, expected_hosts: Sequence[str] = ()) -> Result:
     report = delivery.from_saved(expected_hosts)
     if settings.slices_dir and not has_checked_something(report):  # no one slice could tell
         delivery.troubles.append(f"{NOTHING_CHECKED}.")
-    task.show(f"{Digest(report).headline}.\nReport: {delivery.path}")
+    task.show(f"{Overview(report).headline}.\nReport: {delivery.path}")
     return {"path": delivery.path, "summary": report["summary"], **_result(task, delivery)}
 
 

@@ -16,9 +16,8 @@ from jinja2 import Environment, StrictUndefined, Template
 
 from ....module_utils._core.text import counted, printable, shortened, size
 from .. import words
-from ..digest import STATE_WORDS, Digest
-from ..model import NOT_CHECKED, Report, hosts_with_nodes
-from ..shapes import time_of
+from ..model import NOT_CHECKED, Report, time_of
+from ..overview import STATE_WORDS, Overview
 
 MOST_HOSTS = 12  # rows of the matrix; a larger pool also gets the map
 # What a host is shown as, the gravest first.
@@ -36,21 +35,21 @@ HOST_STATES = {
 
 def render(report: Report) -> str:
     script = _source("format.js") + _source("table.js") + _source("map.js") + _source("start.js")
-    digest = Digest(report)
+    overview = Overview(report)
     return _template().render(
         report=report,
         made=time_of(report["generated_at"]).isoformat(),
-        digest=digest,
-        summary=digest.summary,
+        overview=overview,
+        summary=overview.summary,
         words=words,
         state_words=STATE_WORDS,
         host_states=HOST_STATES,
-        has_map=len(digest.hosts_with_nodes) > MOST_HOSTS,
-        matrix=_matrix(digest),
+        has_map=len(overview.hosts_with_nodes) > MOST_HOSTS,
+        matrix=_matrix(overview),
         style=_source("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=_packed(report),
+        data=_packed(overview),
     )
 
 
@@ -103,9 +102,9 @@ def _kinds_to_show(report: Report) -> list[str]:
     return list(dict.fromkeys([*telling, *left_out])) or list(kinds)
 
 
-def _matrix(digest: Digest) -> dict[str, Any]:
-    hosts, kinds = digest.hosts_with_nodes, _kinds_to_show(digest.report)
-    lost = {share.name: share.lost for share in digest.worst_hosts}
+def _matrix(overview: Overview) -> dict[str, Any]:
+    hosts, kinds = overview.hosts_with_nodes, _kinds_to_show(overview.report)
+    lost = {share.name: share.lost for share in overview.worst_hosts}
     order = list(HOST_STATES)
     others = sorted((name for name in hosts if name not in lost), key=lambda name: order.index(_gravest(hosts[name])))
     rows: list[dict[str, Any]] = [
@@ -116,9 +115,10 @@ def _matrix(digest: Digest) -> dict[str, Any]:
     return {"kinds": kinds, "rows": rows, "states": states}
 
 
-def _packed(report: Report) -> str:
+def _packed(overview: Overview) -> str:
     """Compressed, so that 50,000 findings fit a mail; and as base64, in which nothing can end its element."""
-    trend, kinds = report.get("trend") or {}, _kinds_to_show(report)
+    report = overview.report
+    trend, kinds = overview.trend or {}, _kinds_to_show(report)
     hosts = [
         {
             "name": name,
@@ -126,7 +126,7 @@ def _packed(report: Report) -> str:
             "cells": [_cell(host, kind) for kind in kinds],
             "detail": host["detail"],
         }
-        for name, host in hosts_with_nodes(report).items()
+        for name, host in overview.hosts_with_nodes.items()
     ]
     earlier = [{**one, "trend": {"state": state}} for state in ("gone", "unverified") for one in trend.get(state, ())]
     data = {"findings": report["findings"], "earlier": earlier, "hosts": hosts, "kinds": kinds, "states": HOST_STATES}

@@ -1,15 +1,17 @@
-"""Why a report without leaks may not mean a clean pool: what was not looked for, and what is too young to tell."""
+"""What a report leaves open: what was not looked for, what is too young to tell, and what Windows hosts lack."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from typing import Any
 
 from ...module_utils._core.text import counted, span
 from ...module_utils._kinds.catalogue import KINDS
-from .model import Report, hosts_with_nodes
-from .shapes import time_of
-from .words import moment, some
+from ...module_utils._kinds.windows import WINDOWS_KINDS
+from .model import Report, time_of, without_outcome
+from .words import at_least, moment, some
 
 DAEMON_WORDS = {"STARTD": "an execute point", "SCHEDD": "an access point"}
 
@@ -31,20 +33,29 @@ def _omissions(report: Report) -> Iterator[str]:
         yield f"Not in the inventory, and so not looked at: {counted(len(missing), 'machine')} of the pool."
 
 
+def about_windows(report: Report) -> Iterator[str]:
+    gaps = Counter(", ".join(host["not_checked"]) for host in report["hosts"].values() if host.get("not_checked"))
+    for kinds, count in gaps.items():
+        yield f"Not checked on {counted(count, 'Windows host')}: {kinds}."
+    totals = report["summary"]["kinds"]
+    if waiting := [kind.name for kind in WINDOWS_KINDS if kind.name in totals and without_outcome(totals[kind.name])]:
+        yield (
+            f"The playbook remediate clears {' and '.join(waiting)} only when condor_cleanup_clear names "
+            f"{'them' if waiting[1:] else 'it'}, because the Windows cleaners have not run on real Windows. "
+            "Run poolkeeper.htcondor.windows_self_check on one host first."
+        )
+
+
 class TooYoung:
     """The suspects that only their age keeps from being leaks."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, hosts: Mapping[str, Any]) -> None:
         own = [one for one in report["findings"] if (one["verdict"], one["reason"]) == ("kept", "too_young")]
         waits = ((one.get("details") or {}).get("qualifies_in_seconds") for one in own)
         self._waits = sorted(wait for wait in waits if isinstance(wait, int) and 0 <= wait < 2**32)
         self._now = time_of(report["generated_at"])
-        hosts = hosts_with_nodes(report)
-        totals = (hosts.get(one["host"], {}).get("kinds", {}).get(one["kind"], {}) for one in own)
-        bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
-        self.words = (
-            f"{bound}{counted(len(own), 'suspect')} {'is' if len(own) == 1 else 'are'} too young" if own else ""
-        )
+        suspects = f"{at_least(own, hosts)}{counted(len(own), 'suspect')}"
+        self.words = f"{suspects} {'is' if len(own) == 1 else 'are'} too young" if own else ""
 
     @property
     def sentence(self) -> str:

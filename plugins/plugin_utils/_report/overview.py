@@ -1,4 +1,4 @@
-"""What a reader is told first. The page and the Markdown say the same because both take it from here."""
+"""What a reader is told first. The terminal, the page and the Markdown agree because all take it from here."""
 
 from __future__ import annotations
 
@@ -9,11 +9,10 @@ from typing import Any, Callable, NamedTuple
 
 from ...module_utils._core.findings import Cost
 from ...module_utils._core.text import counted
-from .._windows import notes as windows_notes
-from .model import NOT_CHECKED, Report, has_checked_something, hosts_with_nodes
-from .reservations import TooYoung, not_looked_for
+from .caveats import TooYoung, about_windows, not_looked_for
+from .model import NOT_CHECKED, Report, has_checked_something, hosts_with_nodes, without_outcome
 from .trend import FOLLOWED, pools_of
-from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, moment, some
+from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, at_least, moment, some
 
 Finding = Mapping[str, Any]
 STATE_WORDS = {"failed": "could not be cleared", "held_back": "held back", "advice": "advice", "unknown": "unknown"}
@@ -25,17 +24,21 @@ class Group(NamedTuple):
     state: str
     example: Finding
     text: str
-    extent: str
+    extent: str  # such as "40 findings on 12 hosts"
     selection: Mapping[str, str]  # the filter that shows them
 
 
 class Gap(NamedTuple):
+    """Hosts that were not checked, or only in part."""
+
     what: str
     hosts: list[str]
     example: str = ""
 
 
 class Share(NamedTuple):
+    """One host's or owner's part in the leaks and the advice."""
+
     name: str
     leaks: int
     advice: int
@@ -44,8 +47,8 @@ class Share(NamedTuple):
 
 
 class Remark(NamedTuple):
-    about: str  # our own words
-    text: str  # anybody's
+    about: str  # fixed words, which need no escaping
+    text: str  # may come from a host or a job
 
 
 def user_of(finding: Finding) -> str:
@@ -77,7 +80,7 @@ def _by(findings: Iterable[Finding], key: Callable[[Finding], Any]) -> list[list
     return list(groups.values())
 
 
-class Digest:
+class Overview:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.summary: Mapping[str, Any] = report["summary"]
@@ -86,6 +89,7 @@ class Digest:
         self.title = f"HTCondor pool {TITLES[report['mode']]}"
         self._hosts: Mapping[str, Any] = report["hosts"]
         self.hosts_with_nodes = hosts_with_nodes(report)
+        self.too_young = TooYoung(report, self.hosts_with_nodes)
         self._followed = [finding for finding in report["findings"] if finding["verdict"] in FOLLOWED]
 
     @property
@@ -111,25 +115,21 @@ class Digest:
             return "No leak found in what could be checked"
         return "No leak found in what was looked for" if not_looked_for(self.report) else "No leak found"
 
-    @cached_property
-    def too_young(self) -> TooYoung:
-        return TooYoung(self.report)
-
     @property
-    def reservations(self) -> list[str]:
-        """What stands right below the headline. They are our own words."""
+    def caveats(self) -> list[str]:
+        """The sentences right below the headline. They hold no text from a host or a job."""
         return [sentence for sentence in (self.too_young.sentence, *not_looked_for(self.report)) if sentence]
 
     @property
     def needs(self) -> dict[str, int]:
-        """What waits for a person, by its words."""
+        """How many findings wait for a person, by their label."""
         return {
             STATE_WORDS[name]: self.summary[name] for name in ("failed", "held_back", "advice") if self.summary[name]
         }
 
     @cached_property
     def doubts(self) -> dict[str, int]:
-        """What must not be taken for clean, by its words."""
+        """How many findings and hosts must not be taken for clean, by their label."""
         whole = sum(self.summary["hosts"][status] for status in NOT_CHECKED)
         partly = sum(bool(host.get("not_checked")) for host in self._hosts.values() if host["status"] == "checked")
         counts = {
@@ -176,11 +176,9 @@ class Digest:
         ]
 
     def _extent(self, group: Sequence[Finding]) -> str:
-        places = {(finding["host"], finding["kind"]) for finding in group}
-        totals = (self.hosts_with_nodes.get(host, {}).get("kinds", {}).get(kind, {}) for host, kind in places)
-        bound = "at least " if any(one.get("findings_omitted") for one in totals) else ""
-        hosts = len({host for host, __ in places})
-        return f"{bound}{counted(len(group), 'finding')}" + (f" on {hosts:,} hosts" if hosts > 1 else "")
+        hosts = len({finding["host"] for finding in group})
+        where = f" on {hosts:,} hosts" if hosts > 1 else ""
+        return f"{at_least(group, self.hosts_with_nodes)}{counted(len(group), 'finding')}{where}"
 
     @property
     def gaps(self) -> list[Gap]:
@@ -217,7 +215,7 @@ class Digest:
 
     @property
     def recurring(self) -> list[Group]:
-        """The most stubborn first."""
+        """Those that have come back most often are first."""
         own = [finding for finding in self._followed if (finding.get("trend") or {}).get("returns")]
         own.sort(key=lambda finding: -finding["trend"]["returns"])
         groups = self._groups(own, "recurring", "evidence", ("kind", "reason"))
@@ -225,7 +223,7 @@ class Digest:
 
     @property
     def changes(self) -> dict[str, tuple[int, str]]:
-        """By state: how many, and in what words."""
+        """Since the last report: for each state, its count and its label."""
         if not self.trend:
             return {}
         words = {"new": "new", "recurring": "came back", "persisting": "as before"}
@@ -243,8 +241,7 @@ class Digest:
     def _kinds_left(self) -> list[str]:
         if self.report["mode"] == "audit":
             return []
-        kinds = self.summary["kinds"].items()
-        return [kind for kind, totals in kinds if totals["leak"] > sum(totals[outcome] for outcome in OUTCOME_WORDS)]
+        return [kind for kind, totals in self.summary["kinds"].items() if without_outcome(totals) > 0]
 
     @property
     def remarks(self) -> list[Remark]:
@@ -254,7 +251,7 @@ class Digest:
         remarks = [
             *(Remark("Note", note) for note in report.get("notes") or ()),
             Remark("Left, since condor_cleanup_clear does not name them", some(self._kinds_left)),
-            *(Remark("Windows", sentence) for sentence in windows_notes.sentences(report)),
+            *(Remark("Windows", sentence) for sentence in about_windows(report)),
             Remark("Plan", f"{counted(plan['listed'], 'leak')}, listed {moment(plan['created_at'])}" if plan else ""),
             Remark("Merged from", counted(len(parts), "report") if parts else ""),
             Remark("Counted, but not listed", counted(omitted, "finding") if omitted else ""),

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import datetime, timezone
+from datetime import datetime
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from ...module_utils._core.text import shortened
+from .model import time_of
 
 LARGEST_NUMBER = 2**80
 
 Check = Callable[[Any], str | None]  # where the value first differs, and how
-
-
-def time_of(text: str) -> datetime:
-    time = datetime.fromisoformat(text.strip().upper().replace("Z", "+00:00"))
-    if time.tzinfo is None:
-        raise ValueError("no time zone")
-    return time.astimezone(timezone.utc)
 
 
 @cache

@@ -24,7 +24,7 @@ def young(*waits):
     return reports.totalled(clean(), findings=[{**spared, "details": {"qualifies_in_seconds": one}} for one in waits])
 
 
-def test_a_clean_pool_has_no_reservation():
+def test_a_clean_pool_has_no_caveat():
     terminal, *others = said(clean())
     assert "checked No leak found. " in terminal
     assert terminal.endswith("nothing to do.")
