@@ -52,10 +52,10 @@ def code_tables(section):
 def codes_of(kind):
     section = dict(CODES["kinds"][kind])
     for signature in signatures.SIGNATURES if kind == "log_fault" else ():
-        verdict = signature.get("verdict", "advice")
-        needles = dict.fromkeys(f"`{form['needle'].strip()}`" for form in signature["forms"])
-        entry = {"means": f"{signature['meaning']} The line has {' or '.join(needles)}.", "do": signature["advice"]}
-        section[verdict] = {**section.get(verdict, {}), signature["reason"]: entry}
+        verdict = signature.verdict
+        needles = dict.fromkeys(f"`{form.needle.strip()}`" for form in signature.forms)
+        entry = {"means": f"{signature.meaning} The line has {' or '.join(needles)}.", "do": signature.advice}
+        section[verdict] = {**section.get(verdict, {}), signature.reason: entry}
     return section
 
 

@@ -58,7 +58,7 @@ def activate(change: Change, timeout: float) -> None:
     was_told = was_reconfigured = False
     dropin.write(host.path, change.text)
     try:
-        real = change.require_as_tried()
+        real = change.require_as_previewed()
         was_told = bool(host.running)
         if was_told and change.restart_for:
             _restart(change, real, timeout)
@@ -180,7 +180,7 @@ def _reconfigure_again(host: Host, before: Installation, was_reconfigured: bool)
         before.run("condor_reconfig", "-addr", old.address)
     except NoAnswerError:
         # A master ends on files that it cannot read. So condor_reconfig must have passed them, and they must parse.
-        if was_reconfigured and host.trials.as_it_is().daemon_names and processes.is_running(old.process):
+        if was_reconfigured and host.previews.as_it_is().daemon_names and processes.is_running(old.process):
             with suppress(ProcessLookupError):
                 os.kill(old.process.pid, signal.SIGHUP)
 

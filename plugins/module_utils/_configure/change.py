@@ -15,8 +15,8 @@ from .._inspect.master import Running
 from .._inspect.origins import Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
 from .dropin import Section
-from .faults import Fault, Views, faults_in, overrides, views_of
-from .trial import Trials
+from .previews import Previews
+from .problems import Problem, Views, overrides, problems_in, views_of
 from .value_checks import bad_values
 
 MARK = "poolkeeper_was_here"
@@ -31,13 +31,13 @@ class Rollback(NamedTuple):
 class Host:
     """HTCondor on this host before the change."""
 
-    def __init__(self, trials: Trials) -> None:
-        self.trials = trials
-        self.path = trials.path
+    def __init__(self, previews: Previews) -> None:
+        self.previews = previews
+        self.path = previews.path
         self.text = dropin.read(self.path)
-        self.site = trials.with_text("")  # all but our file
+        self.site = previews.with_text("")  # all but our file
         self.site_names = self.site.daemon_names  # fails here, with the file and line, if that cannot be read
-        self.before = trials.with_text(self.text) if self.text else self.site
+        self.before = previews.with_text(self.text) if self.text else self.site
         try:
             self.before.daemon_names  # noqa: B018
         except NoAnswerError:  # somebody has broken our file
@@ -56,7 +56,7 @@ class Host:
 
 
 class Change:
-    def __init__(self, host: Host, text: str, to_create: Collection[str] = ()) -> None:
+    def __init__(self, host: Host, text: str, to_create: Collection[str]) -> None:
         """`to_create` has the accounts and the programs that are made before the file is written."""
         self.host = host
         self.text = text
@@ -64,12 +64,14 @@ class Change:
         self.knobs = dropin.knobs_of(text)
         self.names = sorted({*self.knobs, *dropin.knobs_of(host.text)})  # those that the daemons must apply
         self.earlier = views_of(host.before)
-        self.after = host.before if text == host.text and host.before is not host.site else host.trials.with_text(text)
+        self.after = (
+            host.before if text == host.text and host.before is not host.site else host.previews.with_text(text)
+        )
         self.views = self.earlier if self.after is host.before else views_of(self.after)
-        self._faults = faults_in(self.after, self.views, host.startd, to_create)
+        self._problems = problems_in(self.after, self.views, host.startd, to_create)
         self._changed = {name for view in self.views for name in self._differences(view)}
         asked = {*self.names, *self._changed, *restarts.FRAGILE, *restarts.GIDS, "DAEMON_LIST"}
-        asked |= {fault.knob.name for fault in self._faults}
+        asked |= {problem.knob.name for problem in self._problems}
         self._live = {
             name: self.after.live(one.address, asked) for name, one in self.with_address(host.running).items()
         }
@@ -131,26 +133,26 @@ class Change:
         return [name for name in map(str.upper, listed) if name in self.host.running and name not in self.views]
 
     @cached_property
-    def tolerated(self) -> list[Fault]:
-        """Other people's faults that this run does not put into force."""
-        earlier = faults_in(self.host.before, self.earlier, self.host.startd, ()) if self._faults else []
-        theirs = [fault for fault in self._faults if fault in earlier and fault.knob.file != self.host.path]
-        return [fault for fault in theirs if not self.is_needed or self._is_in_force(fault)]
+    def tolerated(self) -> list[Problem]:
+        """Problems in other people's files that this run does not put into force."""
+        earlier = problems_in(self.host.before, self.earlier, self.host.startd, ()) if self._problems else []
+        theirs = [problem for problem in self._problems if problem in earlier and problem.knob.file != self.host.path]
+        return [problem for problem in theirs if not self.is_needed or self._is_in_force(problem)]
 
-    def _is_in_force(self, fault: Fault) -> bool:
-        holders = [daemon for daemon in self._live if self.views[daemon].knob(fault.knob.name) == fault.knob]
-        return bool(holders) and all(self._live[one].text(fault.knob.name) == fault.knob.value for one in holders)
+    def _is_in_force(self, problem: Problem) -> bool:
+        holders = [daemon for daemon in self._live if self.views[daemon].knob(problem.knob.name) == problem.knob]
+        return bool(holders) and all(self._live[one].text(problem.knob.name) == problem.knob.value for one in holders)
 
     def require_safe(self) -> None:
-        refuse([*self._bad(self._faults), *self._overrides(self.views), *self._dangerous_edits()])
+        refuse([*self._bad(self._problems), *self._overrides(self.views), *self._dangerous_edits()])
 
-    def require_as_tried(self) -> TracedInstallation:
-        """The real files, once ours is written. Somebody may have edited one since the trial."""
-        real = self.host.trials.as_it_is()
+    def require_as_previewed(self) -> TracedInstallation:
+        """The real files, once ours is written. Somebody may have edited one since the preview."""
+        real = self.host.previews.as_it_is()
         views = views_of(real)
         if views.keys() != self.views.keys():
             refuse(["DAEMON_LIST changed while the file was being checked"])
-        refuse([*self._bad(faults_in(real, views, self.host.startd, ())), *self._overrides(views)])
+        refuse([*self._bad(problems_in(real, views, self.host.startd, ())), *self._overrides(views)])
         return real
 
     def rollback(self) -> Rollback:
@@ -171,10 +173,10 @@ class Change:
             for title, knobs in dropin.sections_of(self.host.text).items()
         ]
         text = dropin.render(sections)
-        return Rollback(text, self.host.trials.with_text(text))
+        return Rollback(text, self.host.previews.with_text(text))
 
-    def _bad(self, faults: list[Fault]) -> list[str]:
-        return [str(fault) for fault in faults if fault not in self.tolerated]
+    def _bad(self, problems: list[Problem]) -> list[str]:
+        return [str(problem) for problem in problems if problem not in self.tolerated]
 
     def _overrides(self, views: Views) -> Iterator[str]:
         def has_our_value(daemon: str, name: str) -> bool:
@@ -183,9 +185,9 @@ class Change:
         return overrides(self.knobs, self.host.path, views, self._live, has_our_value)
 
     def _is_added_to(self, daemon: str, name: str) -> bool:
-        """Whether later files only add to our value. Then a mark in its place shows in the final one."""
+        """Whether later files only add to our value. Then a marker put in place of ours shows in the final value."""
         try:
-            return MARK in self.host.trials.with_text(f"{self.text}\n{name} = {MARK}\n").view(daemon).text(name)
+            return MARK in self.host.previews.with_text(f"{self.text}\n{name} = {MARK}\n").view(daemon).text(name)
         except NoAnswerError:
             return False
 
@@ -199,7 +201,7 @@ class Change:
         for daemon, held in self._live.items():
             for knob in map(self.views[daemon].knob, restarts.FRAGILE):
                 if knob.name.upper() not in self.restart_for and _is_pending(knob, held.knob(knob.name)):
-                    yield str(Fault(knob, "is a pending edit that needs a restart, and a reconfig could harm jobs"))
+                    yield str(Problem(knob, "is a pending edit that needs a restart, and a reconfig could harm jobs"))
 
 
 def _is_pending(knob: Knob, held: Knob) -> bool:

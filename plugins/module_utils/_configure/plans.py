@@ -34,7 +34,7 @@ def of_role(host: Host, params: Mapping[str, Any]) -> Plan:
         return Plan(removes_unused=bool(host.site.daemons("STARTD")))
     settings = Section("settings", params["settings"])
     # The further settings count as the site's own: they may shape the slots or name a hook.
-    site = host.trials.with_text(dropin.render([settings])) if settings.knobs else host.site
+    site = host.previews.with_text(dropin.render([settings])) if settings.knobs else host.site
     plan = _of_execute_point(host, site, params) if site.daemons("STARTD") else Plan()
     preen = Section("quarantine", _quarantine_knobs(site) if params["protect_quarantine"] else {})
     require_set_once([settings, *plan.sections])

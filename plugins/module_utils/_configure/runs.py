@@ -15,10 +15,10 @@ from .._errors import PoolkeeperError
 from .._host.installation import Installation
 from .._inspect import tracking
 from .._inspect.secrecy import Censor
-from . import activation, dropin, hook_plan, job_trial, leftovers, plans, slot_accounts
+from . import activation, dropin, hook_plan, job_trial, plans, slot_accounts, unused
 from .change import Change, Host
 from .plans import Plan
-from .trial import Trials
+from .previews import Previews
 
 RUN_FOLDER = "/run/poolkeeper"
 Result = dict[str, Any]
@@ -50,7 +50,7 @@ def _run(settings: Mapping[str, Any], check_mode: bool, planner: Callable[[Host,
     lock = nullcontext() if check_mode else host_lock(settings["timeout"], f"{RUN_FOLDER}/configure.lock")
     with lock, tempfile.TemporaryDirectory(prefix="poolkeeper-") as scratch:
         try:
-            host = Host(Trials(settings, scratch))
+            host = Host(Previews(settings, scratch))
             run.carry_out(host, planner(host, settings))
         except (PoolkeeperError, OSError) as error:
             prefix = "" if run.has_begun else "Nothing was changed. "
@@ -88,16 +88,19 @@ class _Run:
         self.result.update(changed=bool(change.is_needed or wrappers or plan.new_accounts))
         self.result.update(created=[*plan.new_accounts, *wrappers])
         if self.result["changed"] and not self._check_mode:
-            with self._journalled(host), _marked(unfinished):
+            with self._journalled(host), _marked_unfinished(unfinished):
                 self._act(change, plan, wrappers)
         if plan.removes_unused and "STARTER" in change.views:
             self._remove_unused(change)
             in_force = tracking.tracking_under(change.views["STARTER"], tracking.startd_process(change.after)).in_force
-            self.result.update({} if self._check_mode else {"tracking": in_force})
+            if not self._check_mode:
+                self.result["tracking"] = in_force
 
     def _examine(self, change: Change) -> None:
         change.require_safe()
-        self.result["warnings"] += [f"Not from this file, and left as it is: {fault}." for fault in change.tolerated]
+        self.result["warnings"] += [
+            f"Not from this file, and left as it is: {problem}." for problem in change.tolerated
+        ]
         self.result["restart_for"] = change.restart_for
         if change.restart_for and self._settings["restart"] != "drain":
             raise PoolkeeperError(
@@ -123,10 +126,10 @@ class _Run:
                 activation.activate(change, timeout)
 
     def _remove_unused(self, change: Change) -> None:
-        found = leftovers.unused(change.views["STARTER"], self._settings["state"] == "absent")
+        found = unused.find(change.views["STARTER"], self._settings["state"] == "absent")
         if not found:
             return
-        if leftovers.may_be_in_use(os.path.dirname(change.host.path), change.text != change.host.text):
+        if unused.may_be_in_use(os.path.dirname(change.host.path), change.text != change.host.text):
             what = found[0] + (f" and {len(found) - 1} more" if found[1:] else "")
             self.result["warnings"].append(f"Running jobs may still need {what}. A later run removes what is unused.")
         elif self._check_mode:
@@ -135,7 +138,7 @@ class _Run:
             self._remove(found, change.host)
 
     def _remove(self, found: list[str], host: Host) -> None:
-        removed, troubles = leftovers.remove(found, self._settings["timeout"])
+        removed, troubles = unused.remove(found, self._settings["timeout"])
         self.result.update(changed=self.result["changed"] or bool(removed), removed=removed)
         self.result["warnings"] += troubles
         if removed:
@@ -155,8 +158,8 @@ class _Run:
 
 
 @contextmanager
-def _marked(path: str) -> Iterator[None]:
-    """The mark stays if this process is cut short, or fails to finish what an earlier one left."""
+def _marked_unfinished(path: str) -> Iterator[None]:
+    """A file that stays if this process is killed, or if it fails to finish what an earlier one left."""
     was_there = os.path.exists(path)
     with open(path, "w"):
         pass

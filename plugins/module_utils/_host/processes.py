@@ -157,14 +157,15 @@ class ProcessTable:
             process = parent
 
 
+def without_hanging(process: Process, read: Callable[[], T]) -> T:
+    """Reading from a process that hangs in the kernel can hang too. Then this raises NoAnswerError."""
+    return within(PROBE_SECONDS, "a probe", read) if process.state == "D" else read()
+
+
 def probe(process: Process, question: Callable[[psutil.Process], T]) -> T | None:
     """An answer about this very process; None if it has gone, or hangs so that its memory cannot be read."""
-
-    def ask() -> T:
-        return question(psutil.Process(process.pid))
-
     with suppress(psutil.Error, OSError, NoAnswerError):
-        answer = within(PROBE_SECONDS, "a probe", ask) if process.state == "D" else ask()
+        answer = without_hanging(process, lambda: question(psutil.Process(process.pid)))
         if current(process):
             return answer
     return None
@@ -179,14 +180,22 @@ def arguments(process: Process) -> list[str]:
     return probe(process, lambda handle: handle.cmdline()) or []
 
 
+def environment(process: Process) -> dict[str, str]:
+    return probe(process, lambda handle: handle.environ()) or {}
+
+
 def command(process: Process) -> str:
     return " ".join(arguments(process)) or process.name
 
 
-def usage(process: Process) -> tuple[float, int]:
-    """Cores used on average over its life, and resident bytes."""
-    used = probe(process, lambda handle: (sum(handle.cpu_times()[:2]), handle.memory_info().rss))
-    return (used[0] / max(age(process), 1.0), used[1]) if used else (0.0, 0)
+def usage(members: Iterable[Process]) -> tuple[float, int]:
+    """Together: the cores that each has used on average over its life, and their resident bytes."""
+    cores, memory = 0.0, 0
+    for process in members:
+        if used := probe(process, lambda handle: (sum(handle.cpu_times()[:2]), handle.memory_info().rss)):
+            cores += used[0] / max(age(process), 1.0)
+            memory += used[1]
+    return round(cores, 2), memory
 
 
 def send(process: Process, number: signal.Signals) -> None:

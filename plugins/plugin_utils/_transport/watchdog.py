@@ -15,7 +15,7 @@ from ...module_utils._core.text import span
 from ...module_utils._host import processes
 
 TICK_SECONDS = 0.1
-QUESTIONS = 10  # for a sign of life, in the time that a host may be silent
+PROBES = 10  # how often a host is asked for a sign of life, in the time that it may be silent
 TRIES_TO_END = 20
 
 
@@ -33,8 +33,8 @@ class Watchdog:
         self._is_alive = is_alive
         self._started = self._heard = time.monotonic()
         self._over = threading.Event()
-        self._verdict = ""
-        self._asker = threading.Thread(target=self._ask, daemon=True)
+        self._reason = ""
+        self._prober = threading.Thread(target=self._probe, daemon=True)
 
     @contextmanager
     def kept(self) -> Iterator[None]:
@@ -45,7 +45,7 @@ class Watchdog:
             before[signal.SIGTERM] = signal.signal(signal.SIGTERM, _end_worker)
         watcher = threading.Thread(target=self._watch, daemon=True)
         watcher.start()
-        self._asker.start()
+        self._prober.start()
         try:
             yield
         except BaseException as error:
@@ -56,7 +56,7 @@ class Watchdog:
         finally:
             self._over.set()
             watcher.join()
-            self._end_question()
+            self._end_probe()
             for number, handler in before.items():
                 signal.signal(number, handler)
 
@@ -67,8 +67,8 @@ class Watchdog:
     def _watch(self) -> None:
         while not self._over.wait(TICK_SECONDS):
             _end_with_the_run()
-            if not self._verdict and (verdict := self._why_to_give_up()):
-                self._verdict = verdict
+            if not self._reason and (reason := self._why_to_give_up()):
+                self._reason = reason
                 signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
 
     def _why_to_give_up(self) -> str | None:
@@ -80,26 +80,26 @@ class Watchdog:
         return None
 
     def _give_up(self, *__: object) -> None:
-        if self._verdict and not self._over.is_set():
-            raise GivenUp(self._verdict)
+        if self._reason and not self._over.is_set():
+            raise GivenUp(self._reason)
 
-    def _ask(self) -> None:
-        while self._is_alive and self._patience and not self._over.wait(self._patience / QUESTIONS):
+    def _probe(self) -> None:
+        while self._is_alive and self._patience and not self._over.wait(self._patience / PROBES):
             with suppress(Exception):  # whatever went wrong, it was no sign of life
                 if self._is_alive():
                     self.hear()
 
-    def _end_question(self) -> None:
-        """One may be under way, and hang."""
+    def _end_probe(self) -> None:
+        """A probe may still be running, and its ssh may hang."""
         for __ in range(TRIES_TO_END):
-            self._asker.join(TICK_SECONDS * 2)
-            if not self._asker.is_alive():
+            self._prober.join(TICK_SECONDS * 2)
+            if not self._prober.is_alive():
                 return
             end_children()
 
 
 def end_children() -> None:
-    """This worker's ssh and the like, which makes the host see a hang-up. What has a session of its own is not its."""
+    """Ends this worker's ssh, so that the host sees a hang-up. A process in another session is left alone."""
     with suppress(FileNotFoundError):  # a controller without /proc
         everyone = processes.all_running(skip_hidden=True)
         parents = {os.getpid()}

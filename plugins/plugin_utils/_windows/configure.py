@@ -17,7 +17,7 @@ from ...module_utils._inspect.dedication import OLD_KNOB, REGEXP
 from ...module_utils._inspect.secrecy import Censor
 from . import dedication
 from .modules import Result, RunModule
-from .trial import Remote, Trial
+from .preview import Preview, Remote
 
 OPTIONS: Options = {
     **{name: CONFIG[name] for name in ("settings", "state", "name", "timeout")},
@@ -53,7 +53,7 @@ def _of_role(remote: Remote, params: Mapping[str, Any], warnings: list[str]) -> 
         warnings.append("Exit hooks are not configured on Windows.")
     knobs = {OLD_KNOB: str(login)} if login else {}
     if method in ("auto", "dedicated_accounts") or login is False:
-        starter = Trial(remote, dropin.render([settings])).views.get("STARTER")  # the site's own, without these knobs
+        starter = Preview(remote, dropin.render([settings])).views.get("STARTER")  # the site's own, without these knobs
         if starter and login is False and starter.may_be_true(OLD_KNOB):
             knobs[OLD_KNOB] = "False"
         pattern = starter and method in ("auto", "dedicated_accounts") and dedication.pattern_for_slot_users(starter)
@@ -71,42 +71,44 @@ def _run(run: RunModule, params: Mapping[str, Any], check_mode: bool, shows_diff
     result: Result = {"changed": False, "action": "none", "warnings": []}
     try:
         sections = planner(remote, params, result["warnings"]) if params["state"] == "present" else []
-        trial = Trial(remote, dropin.render(sections))
-        if not trial.told["installed"]:
+        preview = Preview(remote, dropin.render(sections))
+        if not preview.answer["installed"]:
             return {"changed": False, "htcondor": False, "msg": "HTCondor is not installed."}
-        censor = Censor(trial.views.values())
-        daemons = [name.upper() for name in trial.views["MASTER"].words("DAEMON_LIST")]
-        result.update(htcondor=True, path=trial.told["path"], settings=trial.knobs, daemons=daemons)
-        _examine(trial, result["warnings"])
+        censor = Censor(preview.views.values())
+        daemons = [name.upper() for name in preview.views["MASTER"].words("DAEMON_LIST")]
+        result.update(htcondor=True, path=preview.answer["path"], settings=preview.knobs, daemons=daemons)
+        _examine(preview, result["warnings"])
     except PoolkeeperError as error:
         return censor.all({**result, "failed": True, "msg": f"Nothing was changed. {error}"})
-    if trial.is_needed:
-        result.update(changed=True, action="reconfig" if trial.live else "write")
+    if preview.is_needed:
+        result.update(changed=True, action="reconfig" if preview.live else "write")
         if shows_diff:
-            headers = dict.fromkeys(("before_header", "after_header"), trial.told["path"])
-            result["diff"] = {"before": trial.told["text"], "after": trial.text, **headers}
+            headers = dict.fromkeys(("before_header", "after_header"), preview.answer["path"])
+            result["diff"] = {"before": preview.answer["text"], "after": preview.text, **headers}
         if not check_mode:
-            result.update(_apply(remote, trial, result["action"], censor))
+            result.update(_apply(remote, preview, result["action"], censor))
     return censor.all(result)
 
 
-def _examine(trial: Trial, warnings: list[str]) -> None:
-    if trial.told["exists"]:
-        dropin.require_ours(trial.told["path"], trial.told["text"])
-    reasons = list(trial.overrides())
-    if unsafe := trial.unsafe_dedication():
-        if trial.touches_dedication:
+def _examine(preview: Preview, warnings: list[str]) -> None:
+    if preview.answer["exists"]:
+        dropin.require_ours(preview.answer["path"], preview.answer["text"])
+    reasons = list(preview.overrides())
+    if unsafe := preview.unsafe_dedication():
+        if preview.touches_dedication:
             reasons.append(str(unsafe))
         else:
             warnings.append(f"Not from this file, and left as it is: {unsafe}.")
-    if trial.is_needed:
-        reasons += [*map(str, trial.bad_values()), *trial.restart_reasons()]
+    if preview.is_needed:
+        reasons += [*map(str, preview.bad_values()), *preview.restart_reasons()]
     refuse(reasons)
 
 
-def _apply(remote: Remote, trial: Trial, action: str, censor: Censor) -> Result:
-    journal = censor.all({"action": action, "settings": trial.knobs, "before": dropin.knobs_of(trial.told["text"])})
+def _apply(remote: Remote, preview: Preview, action: str, censor: Censor) -> Result:
+    journal = censor.all(
+        {"action": action, "settings": preview.knobs, "before": dropin.knobs_of(preview.answer["text"])}
+    )
     applied = remote.step(
-        "land", text=trial.text, knobs=trial.names, fingerprint=trial.told["fingerprint"], journal=journal
+        "land", text=preview.text, knobs=preview.names, fingerprint=preview.answer["fingerprint"], journal=journal
     )
     return {name: applied[name] for name in ("changed", "failed", "msg", "module_stderr") if name in applied}

@@ -17,12 +17,12 @@ from ...module_utils._kinds.false_suspension import judge as suspension
 from ...module_utils._kinds.false_suspension import policy
 
 Facts = Mapping[str, Any]
-_MARKS = [form["needle"] for form in JOB_MARKS]
+_MARKS = [form.needle for form in JOB_MARKS]
 
 
 class Diagnosis(NamedTuple):
     kind: str
-    asking: Mapping[str, Any]  # what the host must know to gather the facts
+    request: Mapping[str, Any]  # what the host must know to gather the facts
     judge: Callable[[str, Config, Facts, Mapping[str, Any]], Look]
     needs: str  # the fact without which there is nothing to judge
 

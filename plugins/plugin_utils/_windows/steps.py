@@ -52,7 +52,7 @@ def clear_call(request: ClearRequest) -> tuple[str, Result]:
 
 def _surveyed(request: SurveyRequest) -> dict[str, dict[str, Any]]:
     kinds = _with_defaults({name: request["kinds"][name] for name in checked_of(request["kinds"])})
-    return {name: {**own, **DIAGNOSES[name].asking} if name in DIAGNOSES else own for name, own in kinds.items()}
+    return {name: {**own, **DIAGNOSES[name].request} if name in DIAGNOSES else own for name, own in kinds.items()}
 
 
 def _with_defaults(kinds: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:

@@ -107,7 +107,7 @@ class Node:
     def _stand_in_for_the_world(self, monkeypatch):
         real_uid = accounts.uid_of
         for owner, name, value in (
-            (runs, "Trials", lambda settings, scratch: self),
+            (runs, "Previews", lambda settings, scratch: self),
             (runs, "_has_htcondor", lambda settings: True),
             (runs, "RUN_FOLDER", str(self.folder / "run")),
             (runs, "Journal", lambda: Journal(str(self.folder / "journal"))),

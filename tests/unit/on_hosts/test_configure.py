@@ -15,9 +15,9 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure imp
     dropin,
     hook_plan,
     knobs,
+    previews,
     restarts,
     tracking_plan,
-    trial,
     value_checks,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure.dropin import Section
@@ -383,11 +383,11 @@ def test_trial_needs_a_folder_and_can_be_read_by_htcondors_account(tmp_path):
     scratch.mkdir(0o700)
     given = {"timeout": 30, "config_file": None, "bin_dir": str(tmp_path), "name": "ours.conf"}
     with pytest.raises(PoolkeeperError, match="no folder that exists"):
-        trial.Trials(given, str(scratch))
+        previews.Previews(given, str(scratch))
     folder.mkdir()
     mask = os.umask(0o077)
     try:
-        trial.Trials(given, str(scratch)).with_text("A = 1\n")
+        previews.Previews(given, str(scratch)).with_text("A = 1\n")
     finally:
         os.umask(mask)
     assert {path.stat().st_mode & 0o777 for path in (scratch, *scratch.rglob("*"))} == {0o711, 0o755, 0o644}

@@ -106,7 +106,7 @@ def test_each_fault_is_recognised_by_a_needle_and_a_pattern(reason, message):
 
 
 def test_every_signature_has_an_example():
-    reasons = {signature["reason"] for signature in SIGNATURES}
+    reasons = {signature.reason for signature in SIGNATURES}
     assert reasons == {reason for reason, __ in FAULTS}
 
 

@@ -38,7 +38,7 @@ def diagnose(logs: Iterable[Log], host: str, window: float, time_format: str = "
     since = datetime.fromtimestamp(max(time.time() - window, 86400)) if window else None
     tally, look, sizes = Tally(since), Look(), []
     for log in sorted(logs, key=_last_written):
-        reader = LogReader(log.path, [time_format or log.time_format], since)
+        reader = LogReader(log.path, time_format or log.time_format, since)
         try:
             matched = tally.add(log.path, reader.lines_with([needle.encode() for needle in NEEDLES]))
         except Exception as error:  # each unpacker has errors of its own, and one bad file stops no other

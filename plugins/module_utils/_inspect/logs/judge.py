@@ -21,7 +21,7 @@ def judge_lines(
     host: str, by_path: Mapping[str, Iterable[str]], now: datetime, since: datetime | None = None, time_format: str = ""
 ) -> Look:
     """For each log, its lines that hold one of `signatures.NEEDLES`, in order. Times are the host's local ones."""
-    tally, clock = Tally(since), Clock(now, [time_format])
+    tally, clock = Tally(since), Clock(now, time_format)
     matched = [tally.add(path, (lines.parse(line, clock) for line in own)) for path, own in by_path.items()]
     return Look(findings_of(tally, host), healthy=matched.count(0))
 
@@ -37,14 +37,13 @@ def _finding(group: Group, host: str) -> Finding:
     where = "".join(f", {_some(noun, group.seen[f'{noun}s'])}" for noun in ("slot", "job") if group.seen[f"{noun}s"])
     example = shortened(group.example.text, EXAMPLE_LENGTH)
     return Finding(
-        id=stable_id(KIND, host, signature["reason"], group.key),
+        id=stable_id(KIND, host, signature.reason, group.key),
         kind=KIND,
         subject=shortened(group.key, EXAMPLE_LENGTH) or group.seen["files"][0],
-        verdict=signature.get("verdict", "advice"),
-        reason=signature["reason"],
+        verdict=signature.verdict,
+        reason=signature.reason,
         evidence=(
-            f"{signature['meaning']} Logged {counted(group.count, 'time')}{when}{where}: `{example}`. "
-            f"{signature['advice']}"
+            f"{signature.meaning} Logged {counted(group.count, 'time')}{when}{where}: `{example}`. {signature.advice}"
         ),
         details={
             **{name: shortened(value, EXAMPLE_LENGTH) for name, value in group.fields.items()},
@@ -53,8 +52,8 @@ def _finding(group: Group, host: str) -> Finding:
             "first_seen": first,
             "last_seen": last,
             "example": example,
-            "meaning": signature["meaning"],
-            "advice": signature["advice"],
+            "meaning": signature.meaning,
+            "advice": signature.advice,
         },
         is_settled=True,
     )

@@ -25,11 +25,11 @@ PACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 
 
 class LogReader:
-    def __init__(self, path: str, time_formats: Iterable[str] = (), since: datetime | None = None) -> None:
+    def __init__(self, path: str, time_format: str, since: datetime | None) -> None:
         self.path = path
         self.bytes_read = 0
         self.looks_like_a_log = True
-        self._time_formats = time_formats
+        self._time_format = time_format
         self._since = since
 
     def lines_with(self, needles: Collection[bytes]) -> Iterator[Line]:
@@ -38,7 +38,7 @@ class LogReader:
             written = datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime)
             if self._since and written < self._since:
                 return
-            clock = Clock(written, self._time_formats)
+            clock = Clock(written, self._time_format)
             for number, block in enumerate(map(_with_plain_spaces, _whole_lines(self._chunks(file, clock)))):
                 if number == 0 and block.strip():
                     self.looks_like_a_log = any(clock.stamp(line) for line in _some_lines(block))

@@ -14,6 +14,7 @@ from .signatures import GROUP_TURNS, JOB_MARKS, SIGNATURES, Form, Signature
 MOST_VALUES = 20  # slots, jobs or files listed for one group
 MOST_GROUPS = 500  # of one signature
 MOST_SLOTS = 10_000
+FAR_BELOW_QUOTA = 0.5
 OTHERS = "others"
 _SLOT_OF_LOG = re.compile(rf"StarterLog\.({SLOT})\b[^/\\]*$")
 _JOB_OF_PATH = re.compile(r"cluster(\d+)\.proc(\d+)")
@@ -34,7 +35,7 @@ class Group:
 
     @property
     def was_brief(self) -> bool:
-        return self.has_ended and self.longest_seconds < self.signature.get("lasts", 0)
+        return self.has_ended and self.longest_seconds < self.signature.lasts
 
     def add(self, line: Line, fields: Mapping[str, str], places: Mapping[str, str | None]) -> None:
         self.count += 1
@@ -54,7 +55,7 @@ class Group:
 class Tally:
     def __init__(self, since: datetime | None = None) -> None:
         self._since = since
-        self._groups: dict[str, dict[str, Group]] = {signature["reason"]: {} for signature in SIGNATURES}
+        self._groups: dict[str, dict[str, Group]] = {signature.reason: {} for signature in SIGNATURES}
 
     @property
     def groups(self) -> list[Group]:
@@ -75,7 +76,7 @@ class Tally:
             if self._since and line.time and line.time < self._since:
                 continue
             found = _recognise(line.message)
-            if not (found and "lasts" in found[0]) and (turn := _fields(GROUP_TURNS, line.message)):
+            if not (found and found[0].lasts) and (turn := _fields(GROUP_TURNS, line.message)):
                 self._end(turn["group"])
             if found:
                 signature, fields = found
@@ -92,8 +93,8 @@ class Tally:
                 by_key[key].has_ended = True
 
     def _group(self, signature: Signature, line: Line, fields: Mapping[str, str]) -> Group:
-        by_key = self._groups[signature["reason"]]
-        key = fields.get(signature.get("by", ""), "")
+        by_key = self._groups[signature.reason]
+        key = fields.get(signature.by, "")
         if key not in by_key and len(by_key) >= MOST_GROUPS:
             key = OTHERS
         if key not in by_key:
@@ -103,23 +104,21 @@ class Tally:
 
 def _fields(forms: Iterable[Form], message: str) -> dict[str, str] | None:
     for form in forms:
-        if form["needle"] in message and (match := re.match(form["pattern"], message, re.ASCII)):
-            return {name: value for name, value in zip(form["fields"], match.groups()) if value is not None}
+        if form.needle in message and (match := re.match(form.pattern, message, re.ASCII)):
+            return {name: value for name, value in match.groupdict().items() if value is not None}
     return None
 
 
 def _recognise(message: str) -> tuple[Signature, dict[str, str]] | None:
     for signature in SIGNATURES:
-        if (fields := _fields(signature["forms"], message)) is not None and _applies(signature, fields):
+        fields = _fields(signature.forms, message)
+        if fields is not None and (not signature.only_below_quota or _is_below_quota(fields)):
             return signature, fields
     return None
 
 
-def _applies(signature: Signature, fields: Mapping[str, str]) -> bool:
-    if "below" not in signature:
-        return True
-    part, whole, share = signature["below"]
+def _is_below_quota(fields: Mapping[str, str]) -> bool:
     try:
-        return float(fields[part]) < share * float(fields[whole])
+        return float(fields["usage"]) < FAR_BELOW_QUOTA * float(fields["quota"])
     except ValueError:
         return False

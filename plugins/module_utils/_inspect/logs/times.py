@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -64,13 +64,12 @@ _USUAL = [pattern_of(time_format) for time_format in FORMATS]
 class Clock:
     """Reads the times of one file, which can mix formats since they change at a reconfig."""
 
-    def __init__(self, written: datetime, own_formats: Iterable[str] = ()) -> None:
+    def __init__(self, written: datetime, own_format: str) -> None:
         """`written` is when the file last changed. It gives the year to lines that have none."""
         self._latest = written + LEEWAY
         self._own = []
-        for time_format in filter(None, own_formats):
-            with suppress(re.error):
-                self._own.append(pattern_of(time_format))
+        with suppress(re.error):
+            self._own = [pattern_of(own_format)] if own_format else []
 
     def stamp(self, line: str) -> Stamp | None:
         """The first time in the line."""

@@ -49,10 +49,10 @@ def _finding(condor: Installation, startd: Daemon, settings: Mapping[str, Any]) 
 def _remedy(condor: Installation, startd: Daemon, settings: Mapping[str, Any]) -> str:
     """condor_drain evicts. So does condor_off, unless it finds this startd by the tools' own address file first."""
     if not tools.is_usual(condor, startd, "STARTD"):
-        return "Until it is mended, keep new jobs away from this startd. Draining or stopping it would evict its jobs."
+        return "Until it is fixed, keep new jobs away from this startd. Draining or stopping it would evict its jobs."
     here = tools.environment(settings)
     return (
-        f"Until it is mended, keep new jobs away with `{here}condor_off -peaceful -daemon startd`, as root on "
+        f"Until it is fixed, keep new jobs away with `{here}condor_off -peaceful -daemon startd`, as root on "
         f"{condor.machine}. It lets running jobs finish. After that, `{here}condor_on -daemon startd` undoes it."
     )
 

@@ -21,7 +21,7 @@ from ..exit_hook import advisor as exit_hook
 from ..shared.site import EXECUTE_KNOB
 from ..tracking import advisor as tracking
 
-STOP_STARTS = ("path_refused", "gid_tracking_broken")
+STOP_STARTS = ("path_refused", "gid_tracking_broken")  # reasons of advice under which no job can start
 LEAST_BYTES = 1 << 20
 # What a starter says as it gives up. Healthy ones log many other lines with "error" or "failed" in them.
 _FATAL_LINE = re.compile(r"ERROR[: ]|Cannot find/execute|couldn't create dir|Failed to (?:transfer files|execute)")
@@ -34,7 +34,7 @@ class Cause(NamedTuple):
 
 
 def likely_causes(condor: Installation, startd: Config, since: float) -> list[Cause]:
-    """The starters' own last word first. A source that cannot be read leaves the others."""
+    """What a starter last logged comes first. A source that cannot be read leaves the others."""
     causes: list[Cause] = []
     for source in (_logged(condor, since), _in_execute(startd), _in_settings(condor)):
         with suppress(NoAnswerError, OSError):
@@ -46,7 +46,7 @@ def _logged(condor: Installation, since: float) -> Iterator[Cause]:
     start = datetime.fromtimestamp(since)
     latest: Line | None = None
     for log in files.of_subsystem(condor.config_of("STARTER"), "STARTER") or ():
-        for line in LogReader(log.path, [log.time_format], start).lines_with(_NEEDLES):
+        for line in LogReader(log.path, log.time_format, start).lines_with(_NEEDLES):
             if line.time and line.time >= ((latest and latest.time) or start) and _FATAL_LINE.match(line.message):
                 latest = line
     if latest:

@@ -48,12 +48,12 @@ class Contents:
                 sorts.update({os.path.join(folder, name): _sort_of(name) for name in os.listdir(folder)})
             except OSError:
                 self.is_whole = False
-        for beside, __, sheltered in map(places_of, spools):
+        for beside, __, in_lost_and_found in map(places_of, spools):
             sorts[beside] = QUARANTINE
-            shelter = os.path.dirname(sheltered)
-            with suppress(OSError), trees.opened(shelter) as inside:
-                sorts.update({os.path.join(shelter, name): _sort_of(name) for name in os.listdir(inside)})
-                sorts.pop(shelter, None)
+            lost_and_found = os.path.dirname(in_lost_and_found)
+            with suppress(OSError), trees.opened(lost_and_found) as inside:
+                sorts.update({os.path.join(lost_and_found, name): _sort_of(name) for name in os.listdir(inside)})
+                sorts.pop(lost_and_found, None)
         try:
             # Jobs' trees go last, in case time runs out.
             for path in sorted(sorts, key=lambda path: sorts[path] in ("sandboxes", "spooled_files")):

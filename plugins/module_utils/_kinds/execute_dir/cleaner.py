@@ -23,7 +23,7 @@ from . import observer
 from .judge import Ruling, judge
 from .records import KIND, Sandbox, Surroundings
 
-VOUCH = "if only this host uses it, set roots_are_private (condor_cleanup_execute_dir_roots_are_private)"
+IF_PRIVATE = "if only this host uses it, set roots_are_private (condor_cleanup_execute_dir_roots_are_private)"
 
 
 class RootCleaner(Cleaner):
@@ -60,7 +60,7 @@ class RootCleaner(Cleaner):
         abandoned = [one for one in sandboxes if not starters[one] and os.path.lexists(one.path)]
         mount = mounts.holding(mounts.read(), self._root.resolved)
         if abandoned and mount.is_shared and not self._is_private:
-            raise NoAnswerError(f"other hosts' starters may use this {mount.type} file system; {VOUCH}")
+            raise NoAnswerError(f"other hosts' starters may use this {mount.type} file system; {IF_PRIVATE}")
         around = observer.surroundings(self._root, abandoned)
         for sandbox, starter in starters.items():
             if starter and starter.identity in leaked:

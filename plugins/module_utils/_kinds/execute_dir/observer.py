@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from ..._deadlines import within
 from ..._errors import NoAnswerError
 from ..._host import mounts, processes, trees
 from ..._host.file_use import FileUse
@@ -65,8 +64,7 @@ def surroundings(root: ExecuteRoot, sandboxes: Sequence[Sandbox]) -> dict[Sandbo
     unreadable = []
     for process in ProcessTable().by_pid.values():
         try:
-            read = partial(_users, process, use, root)
-            names = within(processes.PROBE_SECONDS, "a probe", read) if process.state == "D" else read()
+            names = processes.without_hanging(process, partial(_users, process, use, root))
         except (NoAnswerError, PermissionError):
             if processes.is_running(process):  # /proc also denies access to one that has just ended
                 unreadable.append(process)

@@ -64,7 +64,7 @@ def _origin(family: Family, site: Site) -> str | None:
     if family.ruling.reason not in ("job_running", "owner_unclear"):
         return OTHER
     for root in family.roots:
-        variables = processes.probe(root.process, lambda handle: handle.environ()) or {}
+        variables = processes.environment(root.process)
         if not traces.tags(root.marks, site) and not any(name.startswith("_CONDOR_ANCESTOR_") for name in variables):
             return ESCAPED
     return None

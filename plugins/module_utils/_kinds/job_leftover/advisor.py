@@ -33,7 +33,7 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
             things.update({thing.name: thing for thing in source()})
         except (NoAnswerError, OSError) as error:
             look.findings.append(unchecked(KIND, condor.machine, subject, reason_for(error), error))
-    if things:  # the things first, their owners second
+    if things:  # starters are listed last, so that a new thing's starter is not missed
         starters = _starters(with_volumes=any(thing.volume for thing in things.values()))
         judged = [judge(condor.machine, thing, starters) for thing in things.values()]
         look.add(Look([finding for finding in judged if finding], judged.count(None)))

@@ -18,7 +18,7 @@ LVS = ("--readonly", "--reportformat=json", "--units=b", "--nosuffix", "-o", "vg
 
 def job_volumes(condor: Installation, startd: Daemon) -> list[Thing]:
     config = startd.config
-    if not config.text("STARTD_ENFORCE_DISK_LIMITS") or config.flag("STARTD_ENFORCE_DISK_LIMITS") is False:
+    if not config.may_be_true("STARTD_ENFORCE_DISK_LIMITS"):
         return []
     if os.geteuid() != 0:
         raise PermissionError("only root can list logical volumes; use become")

@@ -16,7 +16,7 @@ from .observer import Observer
 KILL_SECONDS = 10
 QUIET_SECONDS = 0.5  # for this long nothing may reappear: a forking family is easily missed once
 POLL_SECONDS = 0.1
-CHASE_POLL_SECONDS = 0.002
+KILL_POLL_SECONDS = 0.002  # short, to keep up with a family that forks
 
 
 class Ending:
@@ -30,7 +30,7 @@ class Ending:
 
     def run(self, grace: float) -> None:
         self._until_quiet(signal.SIGTERM, grace, POLL_SECONDS)
-        self._until_quiet(signal.SIGKILL, KILL_SECONDS, CHASE_POLL_SECONDS)
+        self._until_quiet(signal.SIGKILL, KILL_SECONDS, KILL_POLL_SECONDS)
 
     def _until_quiet(self, number: signal.Signals, seconds: float, interval: float) -> None:
         deadline = time.monotonic() + seconds

@@ -62,7 +62,7 @@ def finding_of(family: Family, boot_id: str) -> Finding:
         evidence=f"{counted(len(members), 'process', 'processes')}, led by `{command}`. {trail.words}. {ruling.words}",
         owner=oldest.marks.user,
         age_seconds=int(oldest.age if ended is None else ended),
-        cost=_cost(members),
+        cost=Cost(*processes.usage(members)),
         details={
             "pids": [member.pid for member in members[: processes.MOST_PIDS]],
             "processes": len(members),
@@ -76,8 +76,3 @@ def finding_of(family: Family, boot_id: str) -> Finding:
         holds=(*(member.identity for member in members), *filter(None, [trail.sandbox])),
         thing=family,
     )
-
-
-def _cost(members: Sequence[Process]) -> Cost:
-    used = [processes.usage(member) for member in members]
-    return Cost(cpus=round(sum(cpus for cpus, __ in used), 2), memory_bytes=sum(memory for __, memory in used))

@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from ..._deadlines import within
 from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, processes
 from ..._host.process_details import Details
@@ -17,7 +16,7 @@ from . import traces
 from .records import Detached, LiveStarter, Marks, Snapshot
 
 INIT = 1
-CHASES = 20  # how often to look again at once for a family whose members live for milliseconds
+MOST_RETRIES = 20  # how often to look again at once for a family whose members live for milliseconds
 STARTING_SECONDS = 120  # by then a starter has entered its sandbox
 JOB_VARIABLES = ("_CONDOR_SCRATCH_DIR", "_CONDOR_SLOT")
 
@@ -42,7 +41,7 @@ class Observer:
 
     def snapshot(self) -> Snapshot:
         found: dict[str, tuple[Process, Marks]] = {}
-        for __ in range(CHASES):
+        for __ in range(MOST_RETRIES):
             self.table.refresh()
             lost = [one for one in self.table.by_pid.values() if one.parent in self._adopters and not one.is_dead]
             missed = self.table.was_too_slow
@@ -53,7 +52,7 @@ class Observer:
                 missed |= is_new and not marks and not processes.is_running(process)
             if not missed:
                 break
-        self.table.refresh()  # the things first, their owners second
+        self.table.refresh()  # starters are listed last, so that a new process's starter is not missed
         starters = list(filter(None, map(self._starter, self.table.by_pid.values())))
         pids = {starter.process.pid for starter in starters}
         detached = tuple(
@@ -95,9 +94,8 @@ class Observer:
         if process.identity in self._marks:
             return self._marks[process.identity]
         marks = None
-        read = partial(self._read_marks, process)
         try:
-            marks = within(processes.PROBE_SECONDS, "a probe", read) if process.state == "D" else read()
+            marks = processes.without_hanging(process, partial(self._read_marks, process))
         except (NoAnswerError, PermissionError):
             self.unreadable[process.identity] = process
         except (OSError, LookupError, ValueError):  # it ended while it was being read
@@ -126,7 +124,7 @@ class Observer:
         if details.shares_our_root():
             marks = marks._replace(cwd=details.cwd())
             if traces.comes_from_htcondor(marks, self._site):
-                environment = processes.probe(process, lambda handle: handle.environ()) or {}
+                environment = processes.environment(process)
                 variables = {name: environment[name] for name in JOB_VARIABLES if name in environment}
                 marks = marks._replace(open_paths=tuple(details.open_paths()), environment=variables)
         return marks

@@ -30,7 +30,7 @@ class Marks(NamedTuple):
 
 
 class Detached(NamedTuple):
-    """A process whose parent has gone. Anything else has a parent to answer for it."""
+    """A process whose parent has gone. Any other is judged with the ancestor that has lost its own."""
 
     process: Process
     marks: Marks

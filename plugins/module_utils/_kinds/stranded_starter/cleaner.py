@@ -115,7 +115,6 @@ def _finding(
     # The processes may run as nobody, or under a slot's account.
     owner = text(ruling.job, "Owner") if ruling.job and ruling.verdict == "leak" else ""
     root, name = os.path.split(starter.sandbox)
-    used = [processes.usage(member) for member in members]
     return Finding(
         id=stable_id(KIND, processes.boot_id(), process.identity),
         kind=KIND,
@@ -125,7 +124,7 @@ def _finding(
         evidence=f"The starter of {starter.sandbox} has lost its daemon and runs outside any slot. {ruling.words}",
         owner=owner or next(map(accounts.name_of, users), "") or DOES_NOT_APPLY,  # no job is left below it
         age_seconds=int(starter.age),
-        cost=Cost(round(sum(cpus for cpus, __ in used), 2), sum(memory for __, memory in used)),
+        cost=Cost(*processes.usage(members)),
         details={
             "pids": [member.pid for member in members[: processes.MOST_PIDS]],
             "sandbox": starter.sandbox,

@@ -40,7 +40,7 @@ def stranded(process: Process, site: Site) -> Stranded | None:
         if details.status().uid not in site.daemon_uids or not details.shares_our("pid"):
             return None
         sandbox = sandbox_at(details.cwd(), site) if details.shares_our_root() else None
-        inherited = (processes.probe(process, lambda handle: handle.environ()) or {}).get("CONDOR_INHERIT", "")
+        inherited = processes.environment(process).get("CONDOR_INHERIT", "")
         if sandbox and sandbox.starter_pid == process.pid and _has_lost_its_daemon(process, inherited):
             words = processes.arguments(process)
             # psutil sees only the sockets of our own network namespace.

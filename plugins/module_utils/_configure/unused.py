@@ -12,7 +12,7 @@ from .._host.config import Config
 from . import hook_plan, slot_accounts
 
 
-def unused(starter: Config, with_accounts: bool) -> list[str]:
+def find(starter: Config, with_accounts: bool) -> list[str]:
     """The paths of wrappers, then the names of accounts."""
     named = {value for __, value in starter.matching(r".*_(HOOK_JOB_EXIT|USER)")}
     accounts = slot_accounts.made() if with_accounts else []

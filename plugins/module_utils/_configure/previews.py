@@ -14,7 +14,7 @@ from .._inspect.origins import TracedInstallation
 USUAL_MAIN_FILES = ("/etc/condor/condor_config", "/usr/local/etc/condor_config", "~condor/condor_config")
 
 
-class Trial(TracedInstallation):
+class Preview(TracedInstallation):
     """Reads a copy of the configuration folder, and gives the real folder's path in its output."""
 
     def __init__(self, settings: Mapping[str, Any], main_file: str, copy: str = "", real: str = "") -> None:
@@ -28,8 +28,8 @@ class Trial(TracedInstallation):
             raise NoAnswerError(str(error).replace(*self._renaming)) from error
 
 
-class Trials:
-    """`scratch` is an empty folder that outlives the trials."""
+class Previews:
+    """`scratch` is an empty folder that outlives the previews."""
 
     def __init__(self, settings: Mapping[str, Any], scratch: str) -> None:
         self._settings = settings
@@ -48,7 +48,7 @@ class Trials:
         """The real files, read anew."""
         return TracedInstallation(self._settings["timeout"], self._settings["config_file"], self._settings["bin_dir"])
 
-    def with_text(self, text: str) -> Trial:
+    def with_text(self, text: str) -> Preview:
         real, own = os.path.split(self.path)
         copy = tempfile.mkdtemp(dir=self._scratch)
         os.chmod(copy, 0o755)
@@ -58,7 +58,7 @@ class Trials:
             file.write(text)
             os.fchmod(file.fileno(), 0o644)
         folders = ", ".join(copy if folder == real else folder for folder in self._folders)
-        return Trial(self._settings, self._main_with(f"LOCAL_CONFIG_DIR = {folders}"), copy, real)
+        return Preview(self._settings, self._main_with(f"LOCAL_CONFIG_DIR = {folders}"), copy, real)
 
     def _main_with(self, *lines: str) -> str:
         descriptor, path = tempfile.mkstemp(dir=self._scratch)
@@ -69,7 +69,7 @@ class Trials:
         return path
 
     def _main_file(self) -> str:
-        with suppress(NoAnswerError):  # the fault may be an edit of our own file, which this run can undo
+        with suppress(NoAnswerError):  # the problem may be an edit of our own file, which this run can undo
             if sources := self.real.run("condor_config_val", "-config").split("\n\t"):
                 listed = [source.split("\n")[0].strip() for source in sources]
                 if found := next(filter(os.path.isabs, listed), None):
@@ -82,6 +82,6 @@ class Trials:
 
     def _config_folders(self) -> list[str]:
         """Those that the main file names are read first, whatever later files make of the knob."""
-        alone = Trial(self._settings, self._main_with("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = .*", "LOCAL_CONFIG_FILE ="))
+        alone = Preview(self._settings, self._main_with("LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = .*", "LOCAL_CONFIG_FILE ="))
         folders = alone.config.words("LOCAL_CONFIG_DIR") or self.real.config.words("LOCAL_CONFIG_DIR")
         return [os.path.normpath(folder) for folder in folders]

@@ -21,7 +21,7 @@ PLACEHOLDER = "YOU_MUST_CHANGE_THIS_INVALID_CONDOR_CONFIGURATION_VALUE"
 SHOWN_LENGTH = 120
 
 
-class Fault(NamedTuple):
+class Problem(NamedTuple):
     knob: Knob
     complaint: str
 
@@ -36,28 +36,28 @@ def views_of(condor: TracedInstallation) -> Views:
     return {name: condor.view(name) for name in dict.fromkeys(["MASTER", *condor.daemon_names, *spawned])}
 
 
-def faults_in(
+def problems_in(
     condor: TracedInstallation, views: Views, startd: Process | None, to_create: Collection[str]
-) -> list[Fault]:
+) -> list[Problem]:
     """`to_create` has the accounts and the programs that this run makes before the file is written."""
     found = []
     for name, view in views.items():
-        found += [*value_faults(condor, view), *_log_faults(view.knob(f"{name}_LOG"))]
+        found += [*value_problems(condor, view), *_log_problems(view.knob(f"{name}_LOG"))]
     if condor.daemons("STARTD"):
-        found += _job_start_faults(views["STARTER"], startd.pid if startd else os.getpid(), to_create)
+        found += _job_start_problems(views["STARTER"], startd.pid if startd else os.getpid(), to_create)
     # A line that sets STARTD.KNOB turns up under both names.
     return [
-        fault
-        for fault in dict.fromkeys(found)
+        problem
+        for problem in dict.fromkeys(found)
         if not any(
-            other.knob.at == fault.knob.at and other.knob.name.endswith(f".{fault.knob.name}") for other in found
+            other.knob.at == problem.knob.at and other.knob.name.endswith(f".{problem.knob.name}") for other in found
         )
     ]
 
 
-def value_faults(condor: Installation, view: TracedConfig) -> Iterator[Fault]:
-    yield from (Fault(*bad) for bad in bad_values(condor, view))
-    yield from (Fault(knob, "is a placeholder") for knob in view.knobs.values() if PLACEHOLDER in knob.raw)
+def value_problems(condor: Installation, view: TracedConfig) -> Iterator[Problem]:
+    yield from (Problem(*bad) for bad in bad_values(condor, view))
+    yield from (Problem(knob, "is a placeholder") for knob in view.knobs.values() if PLACEHOLDER in knob.raw)
 
 
 def overrides(
@@ -75,23 +75,25 @@ def overrides(
                 yield f"{name} is overridden at {knob.at}"
 
 
-def _log_faults(log: Knob) -> Iterator[Fault]:
+def _log_problems(log: Knob) -> Iterator[Problem]:
     if os.path.isabs(log.value) and (os.path.isdir(log.value) or not os.path.isdir(os.path.dirname(log.value))):
-        yield Fault(log, "is not a file in a folder that exists")
+        yield Problem(log, "is not a file in a folder that exists")
 
 
-def _job_start_faults(starter: TracedConfig, startd_pid: int, to_create: Collection[str]) -> Iterator[Fault]:
+def _job_start_problems(starter: TracedConfig, startd_pid: int, to_create: Collection[str]) -> Iterator[Problem]:
     if unsafe := dedication.unsafe_dedication(starter):
-        yield Fault(starter.knob(str(dedication.declaring_knob(starter))), f"is not safe: {unsafe}")
+        yield Problem(starter.knob(str(dedication.declaring_knob(starter))), f"is not safe: {unsafe}")
     for match, user in starter.matching(r"SLOT\d+(_\d+)?_USER|NOBODY_SLOT_USER"):
         if user not in to_create and accounts.uid_of(user) is None:
-            yield Fault(starter.knob(match[0]), "names no account of this host, so jobs could not start")
+            yield Problem(starter.knob(match[0]), "names no account of this host, so jobs could not start")
     for match, path in starter.matching(r"\w+_HOOK_(JOB_EXIT|PREPARE_JOB(_BEFORE_TRANSFER)?|UPDATE_JOB_INFO)"):
         if path not in to_create and (refusal := hook_files.refusal(path)):
-            yield Fault(starter.knob(match[0]), f"{refusal}, so jobs could not start")
+            yield Problem(starter.knob(match[0]), f"{refusal}, so jobs could not start")
     if starter.flag("USE_PID_NAMESPACES") and (obstacle := tracking.pid_namespace_obstacle(starter, startd_pid)):
-        yield Fault(starter.knob("USE_PID_NAMESPACES"), f"cannot work: {obstacle}")
+        yield Problem(starter.knob("USE_PID_NAMESPACES"), f"cannot work: {obstacle}")
     if starter.flag("USE_GID_PROCESS_TRACKING") and tracking.cgroups_work(starter, startd_pid):
-        yield Fault(starter.knob("USE_GID_PROCESS_TRACKING"), f"cannot work: {tracking.GID_WITH_CGROUPS}")
+        yield Problem(starter.knob("USE_GID_PROCESS_TRACKING"), f"cannot work: {tracking.GID_WITH_CGROUPS}")
     if starter.flag("USE_GID_PROCESS_TRACKING") and not tracking.tracking_gids(starter):
-        yield Fault(starter.knob("USE_GID_PROCESS_TRACKING"), "lacks a range in MIN_TRACKING_GID and MAX_TRACKING_GID")
+        yield Problem(
+            starter.knob("USE_GID_PROCESS_TRACKING"), "lacks a range in MIN_TRACKING_GID and MAX_TRACKING_GID"
+        )

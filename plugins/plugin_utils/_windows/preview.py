@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...module_utils._configure import dropin, faults, restarts
-from ...module_utils._configure.faults import Fault
+from ...module_utils._configure import dropin, problems, restarts
+from ...module_utils._configure.problems import Problem
 from ...module_utils._core.text import printable, shortened
 from ...module_utils._errors import NoAnswerError
 from ...module_utils._host.installation import Installation
@@ -20,7 +20,7 @@ WATCHED = (*restarts.FRAGILE, "DAEMON_LIST", OLD_KNOB, REGEXP, AS_OWNER)
 
 
 class Remote(Installation):
-    """Each question costs a task, so none is asked twice."""
+    """HTCondor on the Windows host. Each question runs a module there, so none is asked twice."""
 
     def __init__(self, run_module: RunModule, params: Mapping[str, Any]) -> None:
         super().__init__(params["timeout"])
@@ -32,7 +32,7 @@ class Remote(Installation):
     def step(self, name: str, **arguments: Any) -> Result:
         return self._run_module(MODULE, {**self._shared, "step": name, **arguments})
 
-    def answer(self, name: str, **arguments: Any) -> Result:
+    def ask(self, name: str, **arguments: Any) -> Result:
         result = self.step(name, **arguments)
         if result.get("failed"):
             said = f"{result.get('msg', '')} {shortened(result.get('module_stderr', ''), 400)}"
@@ -42,26 +42,26 @@ class Remote(Installation):
     def run(self, program: str, *arguments: str, environment: Mapping[str, str] | None = None) -> str:
         question = repr((arguments, environment))
         if question not in self._answers:
-            answer = self.answer("evaluate", arguments=list(arguments), environment=dict(environment or {}))
+            answer = self.ask("evaluate", arguments=list(arguments), environment=dict(environment or {}))
             self._answers[question] = answer["output"].replace("\r\n", "\n")
         return self._answers[question]
 
 
-class Trial:
+class Preview:
     def __init__(self, remote: Remote, text: str) -> None:
         self._remote = remote
         self.text = text
         self.knobs = dropin.knobs_of(text)
-        self.told = remote.answer("try", text=text, knobs=[*self.knobs, *WATCHED])
-        self.names = sorted({*self.knobs, *dropin.knobs_of(self.told.get("text", ""))})
-        views, live = self.told.get("views", {}), self.told.get("live", {})
+        self.answer = remote.ask("try", text=text, knobs=[*self.knobs, *WATCHED])
+        self.names = sorted({*self.knobs, *dropin.knobs_of(self.answer.get("text", ""))})
+        views, live = self.answer.get("views", {}), self.answer.get("live", {})
         self.views = {name: parse_dump(dump, evaluator=remote.evaluate) for name, dump in views.items()}
         self.live = {name: parse_dump(dump, of_daemon=True) for name, dump in live.items()}
 
     @property
     def is_needed(self) -> bool:
         """Also where the file is right and a daemon has not read it."""
-        return self.text != self.told["text"] or any(self._pending(name) for name in self.names)
+        return self.text != self.answer["text"] or any(self._pending(name) for name in self.names)
 
     def _pending(self, name: str) -> list[str]:
         """The daemons that hold another value."""
@@ -69,22 +69,22 @@ class Trial:
         return [daemon for daemon in both if self.live[daemon].knob(name).differs_from(self.views[daemon].knob(name))]
 
     def overrides(self) -> Iterator[str]:
-        return faults.overrides(self.knobs, self.told["path"], self.views, self.live, self._has_our_value)
+        return problems.overrides(self.knobs, self.answer["path"], self.views, self.live, self._has_our_value)
 
     def _has_our_value(self, daemon: str, name: str) -> bool:
         """Whether our file sets it last, or we add to a list and a later file adds more."""
         knob = self.views[daemon].knob(name)
         own_part, references = re.subn(rf"\$\({re.escape(name)}\)", " ", self.knobs[name], flags=re.IGNORECASE)
         is_added_to = bool(references) and set(own_part.split()) <= set(knob.raw.split())
-        return is_added_to or (knob.file or "").lower() == self.told["path"].lower()
+        return is_added_to or (knob.file or "").lower() == self.answer["path"].lower()
 
-    def bad_values(self) -> list[Fault]:
-        return [fault for view in self.views.values() for fault in faults.value_faults(self._remote, view)]
+    def bad_values(self) -> list[Problem]:
+        return [problem for view in self.views.values() for problem in problems.value_problems(self._remote, view)]
 
-    def unsafe_dedication(self) -> Fault | None:
+    def unsafe_dedication(self) -> Problem | None:
         starter = self.views.get("STARTER")
         why = starter and dedication.why_unsafe(starter)
-        return Fault(starter.knob(str(declaring_knob(starter))), f"is not safe: {why}") if starter and why else None
+        return Problem(starter.knob(str(declaring_knob(starter))), f"is not safe: {why}") if starter and why else None
 
     @property
     def touches_dedication(self) -> bool:
@@ -96,14 +96,11 @@ class Trial:
     def restart_reasons(self) -> Iterator[str]:
         """Ours, and other people's pending edits that a reconfig would put into force to the harm of jobs."""
         for daemon in (name for name in self.live if name not in self.views):
-            yield f"a reconfig would stop {daemon}, which DAEMON_LIST ({self._master_list}) no longer has"
+            at = self.views["MASTER"].knob("DAEMON_LIST").at
+            yield f"a reconfig would stop {daemon}, which DAEMON_LIST ({at}) no longer has"
         for name in dict.fromkeys([*self.names, *restarts.FRAGILE]):
             for daemon in self._pending(name):
                 knob, held = self.views[daemon].knob(name), self.live[daemon].knob(name)
                 is_set = name in self.names or (held.at != ENVIRONMENT and not (knob.is_built_in and held.is_built_in))
                 if is_set and restarts.needs_restart(knob, daemon, f"condor_{daemon.lower()}"):
-                    yield str(Fault(knob, "needs a restart. Let the jobs end, stop HTCondor, and run this again"))
-
-    @property
-    def _master_list(self) -> str:
-        return self.views["MASTER"].knob("DAEMON_LIST").at
+                    yield str(Problem(knob, "needs a restart. Let the jobs end, stop HTCondor, and run this again"))
