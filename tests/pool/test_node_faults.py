@@ -202,7 +202,7 @@ def test_only_labelled_containers_with_a_sandbox_of_ours_count(suite, tmp_path):
             options = [f"--name={names[pid]}", f"--volume={root}/dir_{pid}:/scratch", "--network=none", *labels]
             podman("create", *options, image(suite), "true")
         site = Site((ExecuteRoot(str(execute), str(execute), "", ""),), frozenset())
-        things = list(containers.things_in(containers.labelled("podman", 120), site, "podman"))
+        things = list(containers.resources_in(containers.labelled("podman", 120), site, "podman"))
         assert [(thing.name, thing.starter_pid) for thing in things] == [(names[41], 41)]
         subprocess.run(printed(things[0].remedy, "{} rm --force {}"), shell=True, check=True)
         left = [pid for pid, name in names.items() if not podman("container", "exists", name, check=False).returncode]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from .._errors import PoolkeeperError
@@ -72,13 +72,8 @@ def write(path: str, text: str, mode: int = 0o644) -> None:
     """Replaces the file in one step, or for no text removes it. HTCondor skips names that begin with a dot."""
     folder, name = os.path.split(path)
     draft = os.path.join(folder, f".{name}.new")
-    _remove(draft)  # of a run that was killed
+    Path(draft).unlink(missing_ok=True)  # of a run that was killed
     if text:
         files.replace(path, draft, text.encode(errors="surrogateescape"), mode)
     else:
-        _remove(path)
-
-
-def _remove(path: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(path)
+        Path(path).unlink(missing_ok=True)

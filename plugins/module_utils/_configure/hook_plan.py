@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import os
 import shlex
@@ -92,5 +93,4 @@ def uninstall(path: str) -> None:
 
 
 def installed() -> list[str]:
-    names = os.listdir(hooks.WRAPPER_FOLDER) if os.path.isdir(hooks.WRAPPER_FOLDER) else []
-    return [os.path.join(hooks.WRAPPER_FOLDER, name) for name in sorted(names) if name.startswith(WRAPPER_PREFIX)]
+    return sorted(glob.glob(os.path.join(hooks.WRAPPER_FOLDER, f"{WRAPPER_PREFIX}*")))

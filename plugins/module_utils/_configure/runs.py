@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, Callable
 
 from .._core.journal import Journal
@@ -70,8 +71,7 @@ class _Run:
     def carry_out(self, host: Host, plan: Plan) -> None:
         text = dropin.render(plan.sections)
         change = Change(host, text, [*plan.new_accounts, *plan.wrappers])
-        for view in (*change.earlier.values(), *change.views.values()):  # the diff and the journal show both
-            self.censor.learn(view)
+        self.censor = Censor([*change.earlier.values(), *change.views.values()])  # the diff and the journal show both
         wrappers = {path: body for path, body in plan.wrappers.items() if not hook_plan.is_installed(path, body)}
         self.result.update(path=host.path, settings=change.knobs, daemons=host.site_names)
         self.result["warnings"] += plan.warnings
@@ -161,8 +161,7 @@ class _Run:
 def _marked_unfinished(path: str) -> Iterator[None]:
     """A file that stays if this process is killed, or if it fails to finish what an earlier one left."""
     was_there = os.path.exists(path)
-    with open(path, "w"):
-        pass
+    Path(path).touch()
     try:
         yield
     except (PoolkeeperError, OSError):

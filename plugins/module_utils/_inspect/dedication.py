@@ -23,7 +23,7 @@ def declaring_knob(config: Config) -> str | None:
 
 
 def _by_slot_type(config: Config) -> dict[str, Config]:
-    """By the prefix of its knobs, what each starter sees. One has its slot's type as its local name."""
+    """What each slot type's starters see, by the type's prefix. A starter's local name is its slot's type."""
     own: dict[str, dict[str, str]] = {}
     for match, value in config.matching(rf"(SLOT_TYPE_\d+\.)({REGEXP}|{OLD_KNOB}|{AS_OWNER}|\w+_USER)"):
         own.setdefault(match[1], {})[match[2]] = value
@@ -31,7 +31,7 @@ def _by_slot_type(config: Config) -> dict[str, Config]:
 
 
 def _declaring(config: Config) -> str | None:
-    """The pattern wins."""
+    """Where both knobs are set, HTCondor goes by the regular expression."""
     if config.text(REGEXP):
         return REGEXP
     return OLD_KNOB if config.may_be_true(OLD_KNOB) else None
@@ -52,7 +52,7 @@ def user_knob(config: Config, slot: str) -> str:
     return f"{slot.upper() if knows_its_name else 'SLOT1'}_USER"[:LONGEST_USER_KNOB]
 
 
-def has_own_knob(config: Config, slot: str) -> bool:
+def _has_own_knob(config: Config, slot: str) -> bool:
     return user_knob(config, slot) == f"{slot.upper()}_USER"
 
 
@@ -89,7 +89,9 @@ def dedicated_accounts(config: Config) -> dict[str, str]:
 
 
 def slots_without_account(config: Config) -> list[str]:
-    return [slot for slot in possible_slots(config) if not (has_own_knob(config, slot) and config.text(f"{slot}_USER"))]
+    return [
+        slot for slot in possible_slots(config) if not (_has_own_knob(config, slot) and config.text(f"{slot}_USER"))
+    ]
 
 
 def unsafe_dedication(config: Config) -> str | None:

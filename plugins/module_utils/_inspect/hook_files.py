@@ -22,7 +22,7 @@ ANY_OWNER = User("a job's owner")
 
 
 def refusal(path: str) -> str | None:
-    """The starter's own tests."""
+    """Why the starter would refuse this path as a hook, by its own rules."""
     if not os.path.isabs(path):
         return "is not an absolute path"
     try:

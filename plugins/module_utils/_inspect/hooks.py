@@ -64,7 +64,7 @@ def exit_hooks(starter: Config, startd: Config | None = None) -> list[ExitHook]:
 
 
 def usual_keyword(starter: Config) -> str:
-    """That of a job which names none."""
+    """The hook keyword of a job that names none."""
     return (starter.text("STARTER_JOB_HOOK_KEYWORD") or starter.text("STARTER_DEFAULT_JOB_HOOK_KEYWORD")).upper()
 
 

@@ -29,18 +29,15 @@ def is_secret(knob: Knob) -> bool:
 
 
 class Censor:
-    """Hides secrets. It learns their values, so that it also finds them where `$(...)` has copied them."""
+    """Hides the secrets of these configurations by value, so also where `$(...)` has copied them."""
 
     def __init__(self, configs: Iterable[TracedConfig] = ()) -> None:
-        self._secrets: set[str] = set()
-        for config in configs:
-            self.learn(config)
-
-    def learn(self, config: TracedConfig) -> None:
-        self._secrets |= {knob.value.strip('"') for knob in config.knobs.values() if is_secret(knob)}
+        knobs = (knob for config in configs for knob in config.knobs.values())
+        values = {knob.value.strip('"') for knob in knobs if is_secret(knob)}
+        self._secrets = sorted((value for value in values if len(value) >= SHORTEST), key=len, reverse=True)
 
     def text(self, text: str) -> str:
-        for secret in sorted((one for one in self._secrets if len(one) >= SHORTEST), key=len, reverse=True):
+        for secret in self._secrets:
             text = text.replace(secret, HIDDEN)
         text = _ARGUMENT.sub(rf"\1{HIDDEN}", _SHAPES.sub(HIDDEN, text))
         return "\n".join(map(printable, text.replace("\t", " ").split("\n")))

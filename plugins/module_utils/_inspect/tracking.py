@@ -23,23 +23,15 @@ GID_WITH_CGROUPS = "cgroups work here (BASE_CGROUP), and a starter that has both
 
 
 class Tracking(NamedTuple):
-    """All empty on a host without a startd."""
-
-    in_force: tuple[str, ...] = ()  # for a job that starts now: cgroup, pid_namespace, gid or dedicated_accounts
-    configured: tuple[str, ...] = ()
-    why_not: dict[str, str] = {}  # noqa: RUF012 - for each configured method that is not in force
-    startd_runs: bool = False  # if not, `in_force` is what a startd would get, judged from this process
+    in_force: tuple[str, ...]  # for a job that starts now: cgroup, pid_namespace, gid or dedicated_accounts
+    configured: tuple[str, ...]
+    why_not: dict[str, str]  # for each configured method that is not in force
+    startd_runs: bool  # if not, `in_force` is what a startd would get, judged from this process
 
 
 def tracking_gids(config: Config) -> range:
     low, high = config.integer("MIN_TRACKING_GID"), config.integer("MAX_TRACKING_GID")
     return range(low, high + 1) if config.flag("USE_GID_PROCESS_TRACKING") and low and high else range(0)
-
-
-def tracking_in_force(condor: Installation) -> Tracking:
-    if not condor.daemons("STARTD"):
-        return Tracking()
-    return tracking_under(condor.config_of("STARTER"), startd_process(condor))
 
 
 def startd_process(condor: Installation) -> Process | None:
@@ -80,7 +72,7 @@ def hook_obstacle(starter: Config) -> str | None:
 
 
 def cgroups_work(starter: Config, pid: int) -> bool:
-    """Then tracking by gid ends the starter of each job that gets a cgroup."""
+    """Whether jobs get a cgroup. If so, tracking by gid as well ends their starters."""
     base = starter.text("BASE_CGROUP")
     return bool(base) and not cgroup_obstacle(pid, base)
 

@@ -15,9 +15,9 @@ from ...module_utils._core.options import Options
 from ...module_utils._errors import PoolkeeperError
 from ...module_utils._inspect.dedication import OLD_KNOB, REGEXP
 from ...module_utils._inspect.secrecy import Censor
+from .._ansible import Result
 from . import dedication
-from .modules import Result, RunModule
-from .preview import Preview, Remote
+from .preview import Preview, Remote, RunModule
 
 OPTIONS: Options = {
     **{name: CONFIG[name] for name in ("settings", "state", "name", "timeout")},

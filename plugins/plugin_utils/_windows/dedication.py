@@ -1,4 +1,4 @@
-"""Dedicated accounts on Windows. Those that HTCondor makes always are; the knobs concern all others."""
+"""Dedicated accounts on Windows. The accounts that HTCondor makes are always dedicated; the knobs are for others."""
 
 from __future__ import annotations
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...module_utils._configure import dropin, problems, restarts
@@ -13,9 +13,11 @@ from ...module_utils._errors import NoAnswerError
 from ...module_utils._host.installation import Installation
 from ...module_utils._inspect.dedication import AS_OWNER, OLD_KNOB, REGEXP, declaring_knob
 from ...module_utils._inspect.origins import ENVIRONMENT, parse_dump
+from .._ansible import Result
 from . import dedication
-from .modules import MODULE, Result, RunModule
+from .steps import MODULE
 
+RunModule = Callable[[str, Mapping[str, Any]], Result]  # takes the module's name and its arguments
 WATCHED = (*restarts.FRAGILE, "DAEMON_LIST", OLD_KNOB, REGEXP, AS_OWNER)
 
 

@@ -11,9 +11,10 @@ from ...module_utils._host.config import Config
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.windows import WIN_ORPHAN_PROC
 from ...module_utils._protocol import ClearRequest, HTCondor, Survey, SurveyRequest
+from .._ansible import Result
 from .diagnoses import DIAGNOSES
-from .modules import MODULE, Result
 
+MODULE = "win_condor_internal_host"
 SHARED_KINDS = ("execute_dir", *DIAGNOSES)  # those of Linux that are checked on Windows too
 COUNTERPARTS = {"orphan_proc": WIN_ORPHAN_PROC.name}
 

@@ -21,7 +21,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_sp
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space.space import Place, Room
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import judge as job_leftover
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import volumes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover.records import Starter, Thing
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover.records import Resource, Starter
 
 # As the startd's history has them, on 23.9 and 25.14.
 RAN = {"StarterExitStatus": 0, "JobState": "Exited", "JobDuration": 0.003, "NumShadowStarts": 1}
@@ -124,22 +124,22 @@ def leftover(thing, *starters):
 
 
 def test_only_tagged_volumes_of_our_group_without_their_starter_are_left_over():
-    used, left = volumes.things_in(LVS, "condor_STARTD")
+    used, left = volumes.resources_in(LVS, "condor_STARTD")
     starters = Starter(5, "slot1_1", "slot1_1+111_1"), Starter(6, "slot1_2", "slot1_2+111_3")
     assert (leftover(used, *starters), leftover(left, *starters)) == (None, "volume_without_starter")
     assert (left.name, left.disk_bytes) == ("condor_STARTD/slot1_2+111_2", 16 << 20)
-    assert volumes.things_in(LVS, "another") == []
+    assert volumes.resources_in(LVS, "another") == []
 
 
 @pytest.mark.parametrize("report", ["", LVS[:200], "{}", '{"report": [{"lv": [{}]}]}'])
 def test_a_cut_list_of_volumes_is_no_answer(report):
     with pytest.raises(NoAnswerError):
-        volumes.things_in(report, "condor_STARTD")
+        volumes.resources_in(report, "condor_STARTD")
 
 
 def test_a_cgroup_goes_by_its_slot_and_a_container_by_its_starters_pid():
-    cgroup = Thing("cgroup", "/c", 1, "", "", slot="slot1_1")
-    container = Thing("container", "HTCJob1_0_slot1_1_PID5", 1, "", "", starter_pid=5)
+    cgroup = Resource("cgroup", "/c", 1, "", "", slot="slot1_1")
+    container = Resource("container", "HTCJob1_0_slot1_1_PID5", 1, "", "", starter_pid=5)
     assert leftover(cgroup, Starter(6, "slot1_1")) is None
     assert leftover(cgroup, Starter(5, "slot1_10")) == "cgroup_without_starter"
     assert leftover(cgroup, Starter(5, None)) == "owner_unclear"

@@ -11,7 +11,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.execute
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.execute_dir.records import (
     Sandbox,
     Surroundings,
-    User,
+    UsingProcess,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.phantom_job import advisor as phantom
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.removed_job import judge as removed_judge
@@ -201,7 +201,7 @@ processes = st.integers(1, 6).map(lambda pid: PROCESS._replace(pid=pid))
 surroundings = st.builds(
     Surroundings,
     st.none() | processes,
-    st.lists(st.builds(User, processes, st.booleans()), max_size=3).map(tuple),
+    st.lists(st.builds(UsingProcess, processes, st.booleans()), max_size=3).map(tuple),
     st.sampled_from([(), (), ("/execute/dir_9/mnt",)]),
     st.lists(processes, max_size=1).map(tuple),
 )

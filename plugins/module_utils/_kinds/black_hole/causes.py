@@ -66,9 +66,8 @@ def _in_execute(startd: Config) -> Iterator[Cause]:
 def _in_settings(condor: Installation) -> Iterator[Cause]:
     faults = [*exit_hook.look(condor).findings, *tracking.faults(condor)]
     # No job gets as far as its exit hook while a setting stops it from starting.
-    fatal = [one for one in faults if one.reason in STOP_STARTS] or [
-        one for one in faults if one.reason == "jobs_rerun"
-    ]
+    fatal = [one for one in faults if one.reason in STOP_STARTS]
+    fatal = fatal or [one for one in faults if one.reason == "jobs_rerun"]
     yield from (Cause(fault.reason, f"{fault.subject}: {fault.evidence}") for fault in fatal)
     if wrapper := condor.config_of("STARTER").text("USER_JOB_WRAPPER"):
         state = "which every job passes through" if os.access(wrapper, os.X_OK) else "which cannot be run"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..._core.findings import Verdict
-from .records import Sandbox, Surroundings, User
+from .records import Sandbox, Surroundings, UsingProcess
 
 
 class Ruling(NamedTuple):
@@ -35,6 +35,6 @@ def judge(sandbox: Sandbox, around: Surroundings, leaked: Mapping[str, str]) -> 
     return Ruling("leak", "starter_gone", f"{gone} No process is using it, and nothing is mounted in it.")
 
 
-def _leak_of(user: User, sandbox: Sandbox, leaked: Mapping[str, str]) -> str | None:
+def _leak_of(user: UsingProcess, sandbox: Sandbox, leaked: Mapping[str, str]) -> str | None:
     """A forking family has new members at each look. This only predicts: nothing in use is ever removed."""
     return leaked.get(user.process.identity) or (leaked.get(sandbox.path) if user.is_of_a_job else None)

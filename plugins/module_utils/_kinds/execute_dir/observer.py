@@ -16,7 +16,7 @@ from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
 from ..._host.starters import JOB_OOM_SCORE, STARTER
 from ..shared.site import ExecuteRoot
-from .records import Sandbox, Surroundings, User
+from .records import Sandbox, Surroundings, UsingProcess
 
 _NAME = re.compile(r"dir_[1-9][0-9]{0,8}")  # dir_3_0 is a scheduler universe job's, and the schedd's to remove
 NESTED = ("scratch", "htcondor", "user")  # in that layout dir_N itself never changes after the start
@@ -60,7 +60,7 @@ def surroundings(root: ExecuteRoot, sandboxes: Sequence[Sandbox]) -> dict[Sandbo
     if not sandboxes:
         return {}
     use = FileUse()
-    users: dict[str, list[User]] = defaultdict(list)
+    users: dict[str, list[UsingProcess]] = defaultdict(list)
     unreadable = []
     for process in ProcessTable().by_pid.values():
         try:
@@ -84,12 +84,16 @@ def mount_points_in(sandbox: Sandbox) -> tuple[str, ...]:
     return tuple(mount.point for mount in mounts.read() if mounts.is_within(mount.point, sandbox.path))
 
 
-def _users(process: Process, use: FileUse, root: ExecuteRoot) -> dict[str, User]:
+def _users(process: Process, use: FileUse, root: ExecuteRoot) -> dict[str, UsingProcess]:
     if process.is_dead or process.pid == os.getpid():
         return {}
     try:
         names = {name for place in use.places(process) for name in _sandbox_at(place, root)}
-        return dict.fromkeys(names, User(process, Details(process).oom_score_adj() == JOB_OOM_SCORE)) if names else {}
+        return (
+            dict.fromkeys(names, UsingProcess(process, Details(process).oom_score_adj() == JOB_OOM_SCORE))
+            if names
+            else {}
+        )
     except (FileNotFoundError, ProcessLookupError):
         return {}
 

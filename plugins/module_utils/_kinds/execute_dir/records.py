@@ -26,7 +26,7 @@ class Sandbox(NamedTuple):
         return int(self.name.removeprefix("dir_"))
 
 
-class User(NamedTuple):
+class UsingProcess(NamedTuple):
     """A process that has something of a sandbox open, mapped or mounted, or stands in it."""
 
     process: Process
@@ -35,6 +35,6 @@ class User(NamedTuple):
 
 class Surroundings(NamedTuple):
     starter: Process | None = None
-    users: tuple[User, ...] = ()
+    users: tuple[UsingProcess, ...] = ()
     mount_points: tuple[str, ...] = ()  # inside it in any namespace, or showing a part of it elsewhere
     unreadable: tuple[Process, ...] = ()  # that may be using it

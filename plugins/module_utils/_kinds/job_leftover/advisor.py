@@ -17,7 +17,7 @@ from ..advisor import advice_kind
 from .cgroups import job_cgroups
 from .containers import job_containers
 from .judge import judge
-from .records import KIND, Starter, Thing
+from .records import KIND, Resource, Starter
 from .volumes import job_volumes, volume_of
 
 
@@ -27,21 +27,21 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
         sources.append((f"containers of {startd.name}", partial(job_containers, condor, startd)))
         sources.append((f"volumes of {startd.name}", partial(job_volumes, condor, startd)))
     look = Look()
-    things: dict[str, Thing] = {}
+    resources: dict[str, Resource] = {}
     for subject, source in sources:
         try:
-            things.update({thing.name: thing for thing in source()})
+            resources.update({resource.name: resource for resource in source()})
         except (NoAnswerError, OSError) as error:
             look.findings.append(unchecked(KIND, condor.machine, subject, reason_for(error), error))
-    if things:  # starters are listed last, so that a new thing's starter is not missed
-        starters = _starters(with_volumes=any(thing.volume for thing in things.values()))
-        judged = [judge(condor.machine, thing, starters) for thing in things.values()]
+    if resources:  # starters are listed last, so that a new resource's starter is not missed
+        starters = _starters(with_volumes=any(resource.volume for resource in resources.values()))
+        judged = [judge(condor.machine, resource, starters) for resource in resources.values()]
         look.add(Look([finding for finding in judged if finding], judged.count(None)))
     return look
 
 
 def _starters(with_volumes: bool) -> list[Starter]:
-    """Those of the local universe have no slot, and make none of these things under a slot's name."""
+    """Those of the local universe have no slot, and make none of these resources under a slot's name."""
     table = {process.pid: process for process in processes.all_running()}
     schedds = {pid for pid, process in table.items() if process.name == "condor_schedd"}
     return [

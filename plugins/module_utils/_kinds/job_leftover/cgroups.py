@@ -14,13 +14,13 @@ from ..._host.installation import Installation
 from ..._host.process_details import Details
 from ..._host.starters import short_slot_name
 from ..shared.site import site_of, slot_of_cgroup
-from .records import Thing
+from .records import Resource
 
 USUAL_UNIT = "/system.slice/condor.service"
 
 
-def job_cgroups(condor: Installation) -> list[Thing]:
-    """With cgroup v1 a job has one in each hierarchy, and they make one thing."""
+def job_cgroups(condor: Installation) -> list[Resource]:
+    """With cgroup v1 a job has one in each hierarchy, and they make one resource."""
     base = condor.config_of("STARTER").text("BASE_CGROUP").strip("/")
     paths = sorted({path for folder in _base_folders(base) for path in _subfolders(folder)}) if base else []
     if not paths:
@@ -30,7 +30,7 @@ def job_cgroups(condor: Installation) -> list[Thing]:
     for path in paths:
         if name := slot_of_cgroup(os.path.basename(path), site):
             by_slot.setdefault(short_slot_name(name), []).append(path)
-    return [thing for slot, own in by_slot.items() if (thing := _thing(slot, own))]
+    return [resource for slot, own in by_slot.items() if (resource := _resource(slot, own))]
 
 
 def _base_folders(base: str) -> set[str]:
@@ -49,7 +49,7 @@ def _subfolders(folder: str) -> Iterator[str]:
         yield from (entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
 
 
-def _thing(slot: str, paths: Sequence[str]) -> Thing | None:
+def _resource(slot: str, paths: Sequence[str]) -> Resource | None:
     pids: set[str] = set()
     try:
         inodes = [os.stat(path).st_ino for path in paths]
@@ -66,4 +66,4 @@ def _thing(slot: str, paths: Sequence[str]) -> Thing | None:
         f"{first} it with `find {shlex.join(paths)} -maxdepth 0 '(' {same} ')' "
         "-exec find {} -depth -type d -delete ';'`."
     )
-    return Thing("cgroup", paths[0], inodes[0], state, remedy, slot=slot)
+    return Resource("cgroup", paths[0], inodes[0], state, remedy, slot=slot)

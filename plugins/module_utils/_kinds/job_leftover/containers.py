@@ -13,13 +13,13 @@ from ..._host.classads import Ad, text
 from ..._host.installation import Daemon, Installation
 from ..._host.startd import Startd
 from ..shared.site import Site, sandbox_at, site_of
-from .records import Thing
+from .records import Resource
 
 LABEL = "org.htcondorproject=True"
 _NAME = re.compile(r"/?(HTCJob\d+_\d+_[\w.-]*_PID(\d+))", re.ASCII)
 
 
-def job_containers(condor: Installation, startd: Daemon) -> list[Thing]:
+def job_containers(condor: Installation, startd: Daemon) -> list[Resource]:
     docker = startd.config.text("DOCKER").removeprefix("sudo ").strip()
     if not os.path.isfile(docker):
         return []
@@ -30,7 +30,7 @@ def job_containers(condor: Installation, startd: Daemon) -> list[Thing]:
         if any("HasDocker" in slot for slot in slots):
             raise
         return []  # only the client is installed, and HTCondor has never used it
-    return list(things_in(described, site_of(condor), docker)) if described else []
+    return list(resources_in(described, site_of(condor), docker)) if described else []
 
 
 def labelled(docker: str, timeout: float) -> list[Ad]:
@@ -46,7 +46,7 @@ def labelled(docker: str, timeout: float) -> list[Ad]:
         return describe()
 
 
-def things_in(described: Sequence[Ad], site: Site, docker: str) -> Iterator[Thing]:
+def resources_in(described: Sequence[Ad], site: Site, docker: str) -> Iterator[Resource]:
     """Another HTCondor can share the Docker daemon, so a container must mount its starter's sandbox here."""
     for container in described:
         name = _NAME.fullmatch(text(container, "Name"))
@@ -54,4 +54,4 @@ def things_in(described: Sequence[Ad], site: Site, docker: str) -> Iterator[Thin
         if name and any(sandbox and sandbox.starter_pid == int(name[2]) for sandbox in sandboxes):
             state = f"its state is {text(container.get('State') or {}, 'Status') or 'not known'}"
             remedy = f"Remove it with `{shlex.quote(docker)} rm --force {name[1]}`."
-            yield Thing("container", name[1], text(container, "Id"), state, remedy, starter_pid=int(name[2]))
+            yield Resource("container", name[1], text(container, "Id"), state, remedy, starter_pid=int(name[2]))

@@ -7,12 +7,12 @@ from typing import NamedTuple
 KIND = "job_leftover"
 
 
-class Thing(NamedTuple):
+class Resource(NamedTuple):
     """It names its starter in exactly one of `slot`, `starter_pid` and `volume`."""
 
     type: str  # "cgroup", "container" or "volume"
     name: str
-    identity: object  # what another thing of the same name would not have
+    identity: object  # what another resource of the same name would not have
     state: str  # in words
     remedy: str
     slot: str | None = None

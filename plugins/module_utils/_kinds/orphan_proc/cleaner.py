@@ -15,7 +15,7 @@ from ..._core.text import counted
 from ..._host import processes
 from ..._host.accounts import require_root
 from ..._host.installation import Installation
-from ..._inspect.tracking import tracking_in_force
+from ..._inspect.tracking import startd_process, tracking_under
 from ..kind import Kind
 from ..shared.site import Site, site_of
 from ..shared.tracking_advice import advised_method, how_to_track
@@ -94,7 +94,7 @@ def prevention(condor: Installation, reason: str) -> str:
 @cache  # it asks the startd
 def _advice_on_tracking(condor: Installation) -> str:
     # Tracking does not reach the local universe, nor outlast the death of the daemons.
-    if not condor.daemons("STARTD") or tracking_in_force(condor).in_force:
+    if not condor.daemons("STARTD") or tracking_under(condor.config_of("STARTER"), startd_process(condor)).in_force:
         return ""
     return f"Process tracking ends such processes with their job. Run {how_to_track(advised_method(condor))}."
 

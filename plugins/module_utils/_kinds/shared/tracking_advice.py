@@ -19,7 +19,8 @@ def advised_method(condor: Installation) -> str:
 
 
 def how_to_track(method: str) -> str:
-    needs = {"gid": "a drain and a restart", "dedicated_accounts": "jobs to run under accounts of the slots"}.get(
-        method
-    )
-    return f"the playbook configure with condor_configure_tracking={method}{f', which needs {needs}' if needs else ''}"
+    needs = {
+        "gid": ", which needs a drain and a restart",
+        "dedicated_accounts": ", which needs jobs to run under accounts of the slots",
+    }
+    return f"the playbook configure with condor_configure_tracking={method}{needs.get(method, '')}"
