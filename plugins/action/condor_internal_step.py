@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..module_utils._errors import PoolkeeperError
-from ..plugin_utils import _configure_steps
+from ..plugin_utils import _configure_steps, _prepare_step
 from ..plugin_utils._ansible import Result
 from ..plugin_utils._report.delivery import task as delivery
 from ..plugin_utils._run import controller_steps, host_steps, reporting
@@ -23,6 +23,7 @@ STEPS: dict[str, Callable[..., Result]] = {
         host_steps.clear,
         reporting.report,
         host_steps.inspect,
+        _prepare_step.prepare,
         _configure_steps.check_configuration,
         _configure_steps.configure,
         delivery.deliver,

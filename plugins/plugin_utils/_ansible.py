@@ -133,6 +133,14 @@ class Action(ActionBase):
         """Known once a module has been sent."""
         return self._used_interpreter and str(self._used_interpreter).removeprefix("#!")
 
+    def use_python(self, path: str) -> None:
+        """For the rest of this action only: the play's other modules may need the Python that they have."""
+        self.variables = own = dict(self.variables)
+        if host := self._task.delegate_to:
+            own = dict(own["ansible_delegated_vars"][host])
+            self.variables["ansible_delegated_vars"] = {host: own}
+        own["ansible_python_interpreter"] = path
+
     @property
     def environment(self) -> str:
         """The task's, as the start of a shell command."""

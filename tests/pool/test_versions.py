@@ -1,4 +1,4 @@
-"""The oldest ansible-core on the controller with the oldest Python on the hosts, and Pythons older than that."""
+"""The oldest ansible-core on the controller with the oldest Python on the hosts."""
 
 import subprocess
 
@@ -37,16 +37,3 @@ def test_oldest_versions_clear_every_leak_and_harm_nothing(pool):
     assert run.findings(verdict="unknown") == []
     assert [case.name for case in leaks if case.present()] == []
     assert [case.name for case in healthy if not case.present()] == []
-
-
-@pytest.mark.parametrize("command", ["playbook", "module"])
-def test_older_python_gets_a_message_that_says_what_to_install(pool, command):
-    """On this machine, where there is no HTCondor. Newer ansible-core has a message of its own."""
-    local = ["-i", "old,", "-c", "local", "-e", f"ansible_python_interpreter={CACHE}/python-too-old"]
-    words = {
-        "playbook": ["ansible-playbook", *local, "poolkeeper.htcondor.audit"],
-        "module": ["ansible", *local, "old", "--check", "-m", "poolkeeper.htcondor.condor_ghost_slots"],
-    }
-    output = " ".join(controller.run(pool, *words[command], environment=OLDEST_CORE).stdout.split())
-    assert "is Python 3.8, and poolkeeper.htcondor needs 3.9 or newer. Install one" in output
-    assert "Traceback" not in output

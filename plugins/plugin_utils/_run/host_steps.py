@@ -106,9 +106,9 @@ def clear(task: HostAction) -> Result:
 
 
 def inspect(task: HostAction) -> Result:
-    """For the playbooks prepare and undrain, outside a run."""
+    """For the playbook undrain, outside a run."""
     if task.is_windows:
-        return {"needs_psutil": False, "is_drained": False}
+        return {"is_drained": False}
     settings = Settings(task.variables, task.lookup)
     request = _survey_request(settings, [STUCK_NODE.name], False)
     request["options"]["confirm_delay"] = "0"
@@ -117,7 +117,7 @@ def inspect(task: HostAction) -> Result:
     except UnansweredError as error:
         return error.result
     reasons = {finding["reason"] for own in answer["kinds"].values() for finding in own["findings"]}
-    return {**result, "needs_psutil": answer["lacks_psutil"], "is_drained": bool(reasons & set(DRAINED))}
+    return {**result, "is_drained": bool(reasons & set(DRAINED))}
 
 
 def _require_lockstep(strategy: str) -> None:

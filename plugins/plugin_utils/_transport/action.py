@@ -22,9 +22,12 @@ from . import tmp_space
 from .watchdog import GivenUp, Watchdog
 
 OLDEST_PYTHON = (3, 9)
+NEWER_PYTHONS = [f"python3.{minor}" for minor in range(9, 20)]  # 3.9 first, which EL8 has a psutil for
+LACKS_PYTHON = "lacks_python"  # in the result of a module that no Python of the host can run
 TIDYING_SECONDS = 60
 LEASE_SHARE = 0.7  # of the patience, so that a module that is cut off has stopped when its host is given up
 LEAST_WINDOWS_LIMIT = 7200
+_REFUSED_BY_ANSIBLE = re.compile("(Ansible requires|ansible-core requires a minimum of) Python")
 
 
 class HostAction(Action):
@@ -32,6 +35,14 @@ class HostAction(Action):
         self, module: str | None = None, arguments: Mapping[str, Any] | None = None, deadline: float | None = None
     ) -> Result:
         """By default the task's own module and arguments. Without a deadline, for as long as it shows signs of life."""
+        result = self._run_once(module, arguments, deadline)
+        # ansible-core 2.16 picks EL8's Python 3.6, whatever else is installed. That cannot even import the module.
+        if newer := result.pop("newer_python", None):
+            self.use_python(newer)
+            return self._run_once(module, arguments, deadline)
+        return result
+
+    def _run_once(self, module: str | None, arguments: Mapping[str, Any] | None, deadline: float | None) -> Result:
         name = module and f"poolkeeper.htcondor.{module}"
         try:
             patience = self._patience
@@ -47,8 +58,8 @@ class HostAction(Action):
         seconds = min(deadline or patience, patience, TIDYING_SECONDS)
         with suppress(NoAnswerError, AnsibleConnectionFailure), self.host_deadline(seconds):
             # An old Python cannot even read the module, so only the controller can explain.
-            if "module_stderr" in result and not self.is_windows and (message := self._too_old()):
-                result = {"failed": True, "msg": message}
+            if _may_not_have_started(result) and not self.is_windows and (message := self._too_old()):
+                result = {"failed": True, "msg": message, LACKS_PYTHON: True, "newer_python": self._newer_python()}
             if not self.is_async:
                 self.remove_remote_tmp()
         return result
@@ -134,9 +145,20 @@ class HostAction(Action):
         if not version or (int(version[1]), int(version[2])) >= OLDEST_PYTHON:
             return None
         return (
-            f"{python} is {version[0]}, and poolkeeper.htcondor needs 3.9 or newer. Install one with its psutil "
-            "(on RHEL 8, python39 and python39-psutil), and name it in ansible_python_interpreter."
+            f"{python} is {version[0]}, and poolkeeper.htcondor needs 3.9 or newer. On EL8, run the playbook "
+            "poolkeeper.htcondor.prepare. Elsewhere install one with its psutil, and name it in "
+            "ansible_python_interpreter."
         )
+
+    def _newer_python(self) -> str | None:
+        """Looked for as Ansible does, in the login's PATH."""
+        answer = self.shell("; ".join(f"command -v {name}" for name in NEWER_PYTHONS), become=False)
+        found = re.search(r"^/\S+/python3\.\d+(?=\s)", answer["stdout"], re.MULTILINE)
+        return found[0] if found else None
+
+
+def _may_not_have_started(result: Result) -> bool:
+    return "module_stderr" in result or bool(_REFUSED_BY_ANSIBLE.match(str(result.get("msg"))))
 
 
 def _why_nothing_was_done(result: Result) -> str:
