@@ -31,17 +31,17 @@ def equip(host):
 
 def of_script(host, script):
     output = host.run(f"{TIMED} sh -ec {shlex.quote(script)}", timeout=PATIENCE_SECONDS)
-    return _last_on(host), output
+    return last_on(host), output
 
 
 def of_module(host, name, *arguments, **options):
     """On the host, from the start of Python, as Ansible sends and runs it."""
     timing = ["-e", f"ansible_python_interpreter={FOLDER}/timed-python"]
     result = controller.module(host, name, *arguments, *timing, **options)
-    return _last_on(host), result
+    return last_on(host), result
 
 
-def _last_on(host):
+def last_on(host):
     return Usage(**json.loads(host.run(f"cat {FOLDER}/used.json; rm {FOLDER}/used.json")))
 
 

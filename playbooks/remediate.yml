@@ -1,6 +1,6 @@
 ---
 - name: Clean an HTCondor pool
-  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', follow_plan=true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   tasks:

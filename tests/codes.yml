@@ -4,6 +4,9 @@
 common:
   unknown:
     no_answer: A daemon or a file system did not answer, or not wholly
+    suspect:
+      means: "`triage` suspects it, but its host is outside the inventory or the limit, or could not be checked"
+      do: Audit that host
     needs_root:
       means: The look needs root, or on Windows an administrator
       do: Use `--become`

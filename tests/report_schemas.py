@@ -23,6 +23,7 @@ REFERENCES = {
 PLAIN = {
     Any: {},
     NoneType: {"type": "null"},
+    bool: {"type": "boolean"},
     str: {"type": "string"},
     int: {"type": "integer", "minimum": 0},
     float: {"type": "number", "minimum": 0},

@@ -141,13 +141,21 @@
         label: "{{ item.0.name }}: {{ item.1.name }}"
       when: "'next' in item.1 or 'report' in item.1"
 
-    - name: Create the schedules, of which at most one is enabled
+    - name: Create the nightly schedules, of which at most one is enabled
       awx.awx.schedule:
         name: "{{ condor_awx_name }} nightly {{ item.name }}"
         organization: "{{ condor_awx_organization }}"
         unified_job_template: "{{ condor_awx_name }} {{ item.name }} workflow"
         rrule: "{{ condor_awx_rrule }}"
         enabled: "{{ item.name == condor_awx_nightly }}"
-      loop: "{{ condor_awx_workflows }}"
+      loop: "{{ condor_awx_workflows | rejectattr('name', 'eq', 'triage') }}"
       loop_control:
         label: "{{ item.name }}"
+
+    - name: Create the schedule of the triage
+      awx.awx.schedule:
+        name: "{{ condor_awx_name }} triage"
+        organization: "{{ condor_awx_organization }}"
+        unified_job_template: "{{ condor_awx_name }} triage workflow"
+        rrule: DTSTART;TZID=UTC:20260101T000000 RRULE:FREQ=MINUTELY;INTERVAL=10
+        enabled: "{{ condor_awx_triage | bool }}"

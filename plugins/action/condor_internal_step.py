@@ -8,7 +8,7 @@ from ..module_utils._errors import PoolkeeperError
 from ..plugin_utils import _configure_steps, _prepare_step
 from ..plugin_utils._ansible import Result
 from ..plugin_utils._report.delivery import task as delivery
-from ..plugin_utils._run import controller_steps, host_steps, reporting
+from ..plugin_utils._run import controller_steps, host_steps, reporting, triage
 from ..plugin_utils._transport.action import HostAction
 
 STEPS: dict[str, Callable[..., Result]] = {
@@ -22,6 +22,11 @@ STEPS: dict[str, Callable[..., Result]] = {
         controller_steps.choose_leaks,
         host_steps.clear,
         reporting.report,
+        triage.choose_triage_hosts,
+        triage.screen_pool,
+        triage.choose_visits,
+        triage.visit,
+        triage.collect_visits,
         host_steps.inspect,
         _prepare_step.prepare,
         _configure_steps.check_configuration,

@@ -12,6 +12,10 @@ options:
     description: Also fail for an unknown variable, in a playbook that has no role to do so.
     type: bool
     default: false
+  follow_plan:
+    description: With a plan that C(triage) wrote, give only the hosts that it needs.
+    type: bool
+    default: false
 version_added: 0.2.0
 author: The poolkeeper.htcondor maintainers (!UNKNOWN)
 """
@@ -34,6 +38,7 @@ from ansible.errors import AnsibleLookupError
 from ..module_utils._errors import BadOptionError
 from ..plugin_utils._ansible import HostsLookup, command_line
 from ..plugin_utils._names import refuse_unknown
+from ..plugin_utils._run.artifacts import plan_named_in
 from ..plugin_utils._variables import Variables
 
 VARIABLE = "condor_hosts"
@@ -52,6 +57,11 @@ class LookupModule(HostsLookup):
         pattern = "all" if given is None else given
         if not any(map(command_line().get, ONLY_READING)) and not self._matches(pattern, variables):
             raise AnsibleLookupError(f"No host matches {pattern} in the inventory and its limit, so nothing was done.")
+        plan = plan_named_in(own, variables) if kwargs.get("follow_plan") else None
+        if plan and plan.is_of_triage:
+            allowed = set(variables["ansible_play_hosts_all"])
+            hosts = [name for name in self.hosts_matching(pattern, variables) if name in allowed]
+            return [plan.hosts_needed(hosts, variables["groups"]) or pattern]
         return [pattern]
 
     def _matches(self, pattern: Any, variables: Any) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Callable, cast
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
@@ -20,9 +20,11 @@ from ._core.text import all_printable
 from ._deadlines import within
 from ._errors import BadOptionError, NoAnswerError
 from ._host.collector import Collectors
+from ._host.installation import Installation
 from ._host.pool_identity import ask_collector_names
 from ._host.processes import HAS_PSUTIL
 from ._host.releases import too_old
+from ._kinds import triage as screening
 from ._kinds.catalogue import KINDS
 from ._kinds.runs import Run, installation
 from ._protocol import (
@@ -32,14 +34,18 @@ from ._protocol import (
     KindAnswer,
     LookRequest,
     PoolAnswer,
+    PoolOverview,
     PoolRequest,
     Request,
     Survey,
     SurveyRequest,
+    TriageAnswer,
 )
 
 OPTIONS = {
-    "step": options.as_given(type="str", required=True, choices=["survey", "query_pool", "clear", "configure"]),
+    "step": options.as_given(
+        type="str", required=True, choices=["survey", "query_pool", "triage", "clear", "configure"]
+    ),
     "request": options.as_given(type="str", required=True, no_log=True),  # or megabytes would be logged and echoed
 }
 
@@ -52,7 +58,8 @@ def answer(arguments: Mapping[str, Any], check_mode: bool) -> Mapping[str, Any]:
     if step == "clear":
         clearing, effects = clear(request, check_mode)
         return {**effects, "answer": json.dumps(clearing)}
-    return {"answer": json.dumps(survey(request) if step == "survey" else query_pool(request))}
+    looks: dict[str, Callable[[Any], object]] = {"survey": survey, "query_pool": query_pool, "triage": triage}
+    return {"answer": json.dumps(looks[step](request))}
 
 
 def survey(request: SurveyRequest) -> Survey:
@@ -61,12 +68,6 @@ def survey(request: SurveyRequest) -> Survey:
     answer = results.nothing_surveyed()
     if not condor.exists:
         return answer
-    about: HTCondor = {
-        "version": condor.version,
-        "machine": condor.machine,
-        "daemons": condor.daemon_names,
-        "collector_host": ",".join(sorted(condor.config.words("COLLECTOR_HOST"))).lower(),
-    }
     answer["can_query_pool"] = request["leaves_to_pool"] and not too_old(condor.version)
     of_the_pool = [kind.name for kind in run.kinds if kind.is_of_the_pool and request["leaves_to_pool"]]
     checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and answer["can_query_pool"]}
@@ -79,7 +80,7 @@ def survey(request: SurveyRequest) -> Survey:
             looks[name] = Look([unchecked(name, run.host, run.host, reason_for(error), error)])
     if request["leaves_to_pool"]:
         answer["collectors"] = all_printable(ask_collector_names(condor))
-    answer["htcondor"], answer["kinds"] = all_printable(about), _by_kind(looks, run.host, settings)
+    answer["htcondor"], answer["kinds"] = _about(condor), _by_kind(looks, run.host, settings)
     answer["lacks_psutil"], answer["switched_off"] = not HAS_PSUTIL, switched_off()
     return answer
 
@@ -97,10 +98,20 @@ def query_pool(request: PoolRequest) -> PoolAnswer:
                 hosts.setdefault(host, {})[name] = _by_kind({name: look}, host, settings)[name] if look else None
             if check.count_elsewhere and None in looks.values():  # without a suspect there is nothing to hold back
                 elsewhere[name] = list(check.count_elsewhere(condor, questions))
-    collectors = Collectors(condor)
-    machines = collectors.machines()
-    jobs = all_printable(collectors.jobs_by_machine(machines))
-    return {"hosts": hosts, "overview": {"machines": all_printable(machines), "jobs": jobs, "elsewhere": elsewhere}}
+    return {"hosts": hosts, "overview": {**_overview(condor), "elsewhere": elsewhere}}
+
+
+def triage(request: LookRequest) -> TriageAnswer:
+    settings = _settings(options.SWEEP, request)
+    condor = installation(settings)
+    if why := too_old(condor.version) if condor.exists else "HTCondor is not installed on this host":
+        raise NoAnswerError(why)
+    kinds = {name: options.read(KINDS[name].options, own) for name, own in request["kinds"].items()}
+    looks, suspects = within(settings["deadline"], "looking", partial(screening.triage, condor, kinds))
+    answer = results.nothing_surveyed()
+    answer["htcondor"], answer["collectors"] = _about(condor), all_printable(ask_collector_names(condor))
+    answer["kinds"] = _by_kind(looks, condor.machine, settings)
+    return {"survey": answer, "suspects": all_printable(suspects), "overview": _overview(condor)}
 
 
 def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, Any]]:
@@ -108,6 +119,23 @@ def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, 
     run, settings = _run(request)
     looks = run.clean(request["clear"], check_mode, frozenset(request["seen_before"].split()))
     return {"kinds": _by_kind(looks, run.host, settings)}, results.effects_of(looks, settings["max_findings"])
+
+
+def _about(condor: Installation) -> HTCondor:
+    about: HTCondor = {
+        "version": condor.version,
+        "machine": condor.machine,
+        "daemons": condor.daemon_names,
+        "collector_host": ",".join(sorted(condor.config.words("COLLECTOR_HOST"))).lower(),
+    }
+    return cast(HTCondor, all_printable(about))
+
+
+def _overview(condor: Installation) -> PoolOverview:
+    collectors = Collectors(condor)
+    machines = collectors.machines()
+    jobs = all_printable(collectors.jobs_by_machine(machines))
+    return {"machines": all_printable(machines), "jobs": jobs, "elsewhere": {}}
 
 
 def _settings(accepted: Options, request: Request) -> dict[str, Any]:

@@ -147,3 +147,17 @@ class ClearRequest(LookRequest):
 
 class Clearing(TypedDict):
     kinds: dict[str, KindAnswer]
+
+
+class Suspect(TypedDict):
+    kind: str
+    machine: str  # in small letters
+    subject: str
+
+
+class TriageAnswer(TypedDict):
+    """To a LookRequest, from one host for its whole pool. Changes nothing."""
+
+    survey: Survey  # of the host itself, but with what is healthy or unknown in the whole pool
+    suspects: list[Suspect]
+    overview: PoolOverview

@@ -12,7 +12,7 @@ options:
     description: What the host is asked to do.
     type: str
     required: true
-    choices: [survey, query_pool, clear, configure]
+    choices: [survey, query_pool, triage, clear, configure]
   request:
     description: As JSON.
     type: str

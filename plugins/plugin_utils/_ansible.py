@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -88,9 +87,9 @@ class Action(ActionBase):
     # The play and its variables
 
     @property
-    def play_folder(self) -> str:
-        """A path that all workers of this play agree on. Ansible keeps it private, and removes it when it exits."""
-        return os.path.join(constants.DEFAULT_LOCAL_TMP, self.play_id)  # type: ignore[attr-defined]
+    def local_tmp(self) -> str:
+        """A folder that all workers agree on. Ansible keeps it private, and removes it when it exits."""
+        return str(constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
 
     @property
     def play_id(self) -> str:

@@ -114,6 +114,10 @@ _ON_CONTROLLER: Options = {
     "plan_from_artifacts": options.flag().described(
         "Take the plan from the artifacts of earlier jobs of an AWX workflow, in place of O(plan)."
     ),
+    "plan_lifts_budgets": options.flag(default=True).described(
+        "Set it to false where no person has read the plan, as after a scheduled C(triage). The plan then only limits "
+        "what is cleared."
+    ),
     "plan_lifetime": options.age("24h").described("How long the plan that an audit writes stays valid."),
     "host_deadline": Option({"type": "str"}, values.time_limit).described(
         "A hard limit for one host in one step, whatever signs of life it gives. By default there is none."
@@ -162,7 +166,8 @@ RESULTS = {
 }
 
 _CLEAR = f"{PREFIX}clear"
-_PLANS = (f"{PREFIX}plan", f"{PREFIX}plan_from_artifacts")  # without its plan, a run would clear everything
+# Lost on its way, each of these would let a run clear more.
+_PLANS = (f"{PREFIX}plan", f"{PREFIX}plan_from_artifacts", f"{PREFIX}plan_lifts_budgets")
 _NEVER_BLANK = [name for name in _NAMES if name.startswith(PREFIX) and name != _CLEAR]
 
 
@@ -197,6 +202,7 @@ class Settings:
         self.previous_report: str | None = own["previous"]
         self.plan: str | None = own["plan"]
         self.plan_from_artifacts: bool = own["plan_from_artifacts"]
+        self.plan_lifts_budgets: bool = own["plan_lifts_budgets"]
         self.plan_lifetime: float = own["plan_lifetime"]
         self.host_deadline: float | None = own["host_deadline"]
         self.exemptions: list[dict[str, str]] = own["exemptions"]
@@ -204,7 +210,7 @@ class Settings:
             raise BadOptionError(f"{PREFIX}plan and {PREFIX}plan_from_artifacts name two plans; set only one")
         exclusions = [rule for key in MATCHERS for rule in own[f"exclude_{key}s"]]
         self.shared = {**self._for_modules(_SHARED), "exclude": [*exclusions, *self.exemptions]}
-        if self.plan or self.plan_from_artifacts:  # a person has seen what it lists, and nothing else will go
+        if (self.plan or self.plan_from_artifacts) and self.plan_lifts_budgets:  # a person has seen what it lists
             self.shared["ignore_budgets"] = True
         self.pool_budgets = pool_budgets_in(self._variables)
         min_age = self._for_modules(_OF_ALL_KINDS)

@@ -31,7 +31,8 @@ def night(pool):
     )
     if absent := [case.name for case in (*leaks, *healthy) if not case.present()]:
         raise RuntimeError(f"Gone before the clean-up: {absent}")
-    return SimpleNamespace(leaks=leaks, healthy=healthy, played=play(pool, "remediate", **SETTINGS))
+    triaged = play(pool, "triage", "--limit=!ep2", **SETTINGS)
+    return SimpleNamespace(leaks=leaks, healthy=healthy, triaged=triaged, played=play(pool, "remediate", **SETTINGS))
 
 
 def test_every_look_alike_survives_and_is_not_accused(night):
@@ -49,3 +50,13 @@ def test_every_leak_is_cleared(night):
 
 def test_it_is_one_pool(night):
     assert {host["htcondor"]["pool"] for host in night.played.report["hosts"].values()} == {"cm.pool.test"}
+
+
+def test_triage_shows_the_ghosts_that_the_clean_up_then_clears_and_no_other(night):
+    cleared = night.played.findings(kind="ghost_slot", verdict="leak")
+    shown = [one for one in night.triaged.findings(kind="ghost_slot") if one["verdict"] != "kept"]
+    assert cleared
+    assert {(one["host"], one["subject"], one["reason"] == "suspect") for one in shown} == {
+        (one["host"], one["subject"], one["host"] == "ep2") for one in cleared
+    }
+    assert set(night.triaged.report["hosts"]) <= {"the pool", "ep1", "ap1", "ap2"}

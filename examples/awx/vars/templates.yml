@@ -38,6 +38,20 @@ condor_awx_templates:
     job_type: run
     variables:
       condor_cleanup_plan_from_artifacts: true
+  - name: triage
+    description: Find ghosts from one host, and change nothing
+    playbook: triage.yml
+    job_type: check
+    slices: 1
+  - name: apply-triage
+    description: Clear what the triage before it in a workflow proved, within the budgets
+    playbook: remediate.yml
+    job_type: run
+    slices: 1
+    variables:
+      condor_cleanup_kinds: ghost_slot,dead_node,removed_job
+      condor_cleanup_plan_from_artifacts: true
+      condor_cleanup_plan_lifts_budgets: false
   - name: report
     description: Merge and deliver the reports that slices have left
     playbook: report.yml

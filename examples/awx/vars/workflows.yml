@@ -26,3 +26,8 @@ condor_awx_workflows:
           timeout: 72000  # 20 hours: the plan ends after 24
       - {name: apply, template: apply, report: report-apply}
       - {name: report-apply, template: report}
+  - name: triage
+    description: Find ghosts from one host, and clear them within the budgets
+    nodes:
+      - {name: triage, template: triage, next: apply-triage}
+      - {name: apply-triage, template: apply-triage}

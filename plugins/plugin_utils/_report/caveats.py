@@ -28,7 +28,7 @@ def _omissions(report: Report) -> Iterator[str]:
         if names := [kind.name for kind in left if kind.name in chosen and kind.daemons == (daemon,)]:
             yield f"No host that was checked is {words}, so these were not looked for: {some(names)}."
     if (report.get("scope") or {}).get("kinds") and (names := [kind.name for kind in left if kind.name not in chosen]):
-        yield f"condor_cleanup_kinds leaves out {some(names)}."
+        yield f"{'Triage' if report.get('is_triage') else 'condor_cleanup_kinds'} leaves out {some(names)}."
     if missing := (report.get("inventory") or {}).get("only_in_collector"):
         yield f"Not in the inventory, and so not looked at: {counted(len(missing), 'machine')} of the pool."
 

@@ -159,6 +159,7 @@ class _Document(TypedDict):
 
 class Document(_Document, total=False):
     nodes: Annotated[list[Node], "The totals of what the pool's daemons say about a node, such as a dead one."]
+    is_triage: Annotated[bool, "Whether only hosts with suspects were logged in to."]
     run_id: Annotated[str, "The same for each batch of a play with serial."]
     last_success_at: Annotated[Time | None, "The last run that checked something and in which no action failed."]
     scope: Annotated[Scope, "What the run set out to cover, by which a partial run knows a wider report."]

@@ -76,6 +76,7 @@ def _is_number(value: Any) -> bool:
 
 _SIMPLE: dict[Any, Check] = {
     Any: lambda __: None,
+    bool: _simple(lambda value: isinstance(value, bool), "true or false"),
     str: _simple(lambda value: isinstance(value, str), "text"),
     int: _simple(lambda value: isinstance(value, int) and _is_number(value), "a count"),
     float: _simple(_is_number, "an amount"),

@@ -7,10 +7,14 @@ import json
 import re
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ...module_utils._core.findings import stable_id
+from ...module_utils._errors import PoolkeeperError
+from .._settings import GENERAL
+from .._variables import Variables
 from . import plans
 from .plans import Plan, PlanRefusedError
 
@@ -40,6 +44,18 @@ def stats_of(report: Mapping[str, Any], plan: Plan | None, variables: Mapping[st
     return {"data": data, "per_host": False, "aggregate": False}
 
 
+def plan_named_in(own: Variables, variables: Mapping[str, Any]) -> Plan | None:
+    """Before a play has hosts, so from extra variables alone. The run itself says what is wrong with one."""
+    with suppress(PoolkeeperError):
+        settings = own.settings(
+            {name: GENERAL[name] for name in ("condor_cleanup_plan", "condor_cleanup_plan_from_artifacts")}
+        )
+        if settings["plan"]:
+            return plans.read(settings["plan"])
+        return plan_in(variables) if settings["plan_from_artifacts"] else None
+    return None
+
+
 def plan_in(variables: Mapping[str, Any]) -> Plan:
     """The plans of all earlier jobs and slices as one. It ends when the first of them does."""
     names = sorted(name for name in variables if _PLAN_NAME.fullmatch(str(name)))
@@ -52,7 +68,8 @@ def plan_in(variables: Mapping[str, Any]) -> Plan:
         for kind, leaks in kinds.items():
             hosts.setdefault(host, {}).setdefault(kind, {}).update(leaks)
     pools = tuple(sorted({pool for plan in parts for pool in plan.pools}))
-    return Plan(pools, min(plan.created_at for plan in parts), min(plan.expires_at for plan in parts), hosts, SOURCE)
+    created_at, expires_at = min(plan.created_at for plan in parts), min(plan.expires_at for plan in parts)
+    return Plan(pools, created_at, expires_at, hosts, SOURCE, all(plan.is_of_triage for plan in parts))
 
 
 def _bounded(plan: Plan) -> tuple[Plan, str]:

@@ -12,6 +12,7 @@ from .._ansible import words_in
 from .._settings import variable_names
 
 AUDIT, REMEDIATE = "poolkeeper.htcondor.audit", "poolkeeper.htcondor.remediate"
+TRIAGE, LIFTING = "poolkeeper.htcondor.triage", "condor_cleanup_plan_lifts_budgets"
 
 
 def refuse_cut_values(arguments: Mapping[str, Any]) -> None:
@@ -24,9 +25,13 @@ def refuse_cut_values(arguments: Mapping[str, Any]) -> None:
                 raise BadOptionError(f"{name} is cut short at a space. Give it as -e \"{name}='...'\".")
 
 
-def way_to_clear(arguments: Mapping[str, Any], variables: Mapping[str, Any], extra_vars: Mapping[str, Any]) -> str:
+def way_to_clear(
+    arguments: Mapping[str, Any], variables: Mapping[str, Any], extra_vars: Mapping[str, Any], plan: str
+) -> str:
     if "awx_job_id" in variables:  # a command would name files that end with the job
         return "approve the workflow's next step, or launch the remediate job."
+    if tuple(arguments.get("args") or ()) == (TRIAGE,):
+        return _remediate_command(arguments, {**extra_vars, "condor_cleanup_plan": plan, LIFTING: "false"})
     # A playbook of the user's own may choose hosts and set exclusions, which a command would drop.
     if not set(arguments.get("args") or ()) <= {AUDIT, REMEDIATE}:
         return "run remediate, or the role's main tasks, with this playbook's hosts and variables and without --check."

@@ -14,7 +14,7 @@ from .._settings import pool_budgets_in
 from .._variables import Variables
 from . import artifacts, gate, plans, pool_budgets, pools
 from .host_steps import IS_RECORDED
-from .records import NO_SETTINGS, HostRecord, PoolRecord
+from .records import NO_SETTINGS, HostRecord, PoolRecord, list_each_cause_once
 from .state import State
 
 
@@ -40,6 +40,7 @@ def choose_suspects(task: Action) -> Result:
     for record in state.batch:
         if record.pool is not None:
             record.take_pool_answer(state.run.pools[record.pool])
+    list_each_cause_once(state.batch)
     state.save(*state.batch)
     return {"hosts": [record.name for record in state.batch if record.to_prove]}
 
@@ -51,12 +52,13 @@ def choose_leaks(task: Action, may_clear: bool = False) -> Result:
     if plan := _approved_plan(state.batch, task):
         plan.require_valid_for(state.batch)
     is_awx_job = Variables(task.variables, task.lookup).is_awx_job
-    inventory = pool_budgets.Inventory(task.variables["groups"]["all"], partial(_budgets_of, task), is_awx_job)
-    exceeded = [] if plan else pool_budgets.exceeded(state.batch, state.earlier, state.run.pools, inventory)
+    inventory = pool_budgets.Inventory(state.inventory, partial(_budgets_of, task), is_awx_job)
+    is_lifted = plan and all(named[2] for named in _plans_named(state.batch))
+    exceeded = [] if is_lifted else pool_budgets.exceeded(state.batch, state.earlier, state.run.pools, inventory)
     for record in state.batch:
         gate.decide(record, exceeded, plan, may_clear)
     state.run.mode = "audit" if not may_clear else "check" if task.check_mode else "remediate"
-    state.run.plan = plan.heading() if plan else None
+    state.run.plan, state.run.follows_triage = plan.heading() if plan else None, bool(plan and plan.is_of_triage)
     state.save(state.run, *state.batch)
     return {"hosts": [record.name for record in state.batch if record.to_clear]}
 
@@ -69,13 +71,13 @@ def _after_survey(record: HostRecord, result: Mapping[str, object]) -> HostRecor
     return record
 
 
-def _plans_named(batch: Sequence[HostRecord]) -> set[tuple[str | None, bool]]:
+def _plans_named(batch: Sequence[HostRecord]) -> set[tuple[str | None, bool, bool]]:
     return {record.settings.plan for record in batch if record.settings != NO_SETTINGS}
 
 
 def _approved_plan(batch: Sequence[HostRecord], task: Action) -> plans.Plan | None:
     """The one that lifted the surveyed hosts' budgets."""
-    path, is_in_artifacts = next(iter(_plans_named(batch)), NO_SETTINGS.plan)
+    path, is_in_artifacts, __ = next(iter(_plans_named(batch)), NO_SETTINGS.plan)
     if is_in_artifacts:
         return artifacts.plan_in(task.variables)
     return plans.read(path) if path else None

@@ -9,7 +9,7 @@ from ...module_utils._errors import BadOptionError
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.stuck_node.cleaner import DRAINED, STUCK_NODE
 from ...module_utils._protocol import SurveyRequest
-from .._ansible import Result, command_line
+from .._ansible import Action, Result, command_line
 from .._names import refuse_unknown
 from .._settings import Settings
 from .._transport.action import HostAction
@@ -28,13 +28,10 @@ def survey(task: HostAction) -> Result:
     record = HostRecord(task.variables["inventory_hostname"])
     result: Result = {}
     try:
-        _require_lockstep(task.strategy)
-        refuse_cut_values(command_line())
-        refuse_unknown(task.variables)
-        settings = Settings(task.variables, task.lookup)
+        settings = checked_settings(task)
         kinds = [name for name in settings.kinds if task.is_windows or not KINDS[name].is_of_windows]
-        record.settings = _host_settings(settings, windows.checked_of(kinds) if task.is_windows else kinds)
-        answer, result = Host(task, settings.host_deadline).survey(_survey_request(settings, kinds, True))
+        record.settings = host_settings(settings, windows.checked_of(kinds) if task.is_windows else kinds)
+        answer, result = Host(task, settings.host_deadline).survey(survey_request(settings, kinds, True))
         record.take_survey(answer)
     except BadOptionError as error:
         record.bad_setting = str(error)  # the next step says it once, and stops every host
@@ -73,7 +70,7 @@ def prove(task: HostAction) -> Result:
             "Choose the hosts for the role condor_cleanup with `hosts` or --limit, not with `when`."
         )
     try:
-        answer, result = Host(task, settings.host_deadline).survey(_survey_request(settings, record.to_prove, False))
+        answer, result = Host(task, settings.host_deadline).survey(survey_request(settings, record.to_prove, False))
         record.found.update(answer["kinds"])
     except UnansweredError as error:
         record.take_failed_proof(str(error))
@@ -110,7 +107,7 @@ def inspect(task: HostAction) -> Result:
     if task.is_windows:
         return {"is_drained": False}
     settings = Settings(task.variables, task.lookup)
-    request = _survey_request(settings, [STUCK_NODE.name], False)
+    request = survey_request(settings, [STUCK_NODE.name], False)
     request["options"]["confirm_delay"] = "0"
     try:
         answer, result = Host(task, settings.host_deadline).survey(request)
@@ -120,27 +117,30 @@ def inspect(task: HostAction) -> Result:
     return {**result, "is_drained": bool(reasons & set(DRAINED))}
 
 
-def _require_lockstep(strategy: str) -> None:
-    if strategy.endswith(UNORDERED_STRATEGIES):
+def checked_settings(task: Action) -> Settings:
+    if (strategy := task.strategy).endswith(UNORDERED_STRATEGIES):
         raise BadOptionError(
             f"The role condor_cleanup needs the linear strategy. With {strategy}, some hosts would be cleared "
             "before the others have been counted against the pool's budgets."
         )
+    refuse_cut_values(command_line())
+    refuse_unknown(task.variables)
+    return Settings(task.variables, task.lookup)
 
 
-def _survey_request(settings: Settings, kinds: Sequence[str], leaves_to_pool: bool) -> SurveyRequest:
+def survey_request(settings: Settings, kinds: Sequence[str], leaves_to_pool: bool) -> SurveyRequest:
     options = settings.module_options(kinds)
     return {"kinds": options.pop("kinds"), "options": options, "leaves_to_pool": leaves_to_pool}
 
 
-def _host_settings(settings: Settings, looked_for: Sequence[str]) -> HostSettings:
+def host_settings(settings: Settings, looked_for: Sequence[str]) -> HostSettings:
     return HostSettings(
         looked_for=looked_for,
         clear=settings.clear,
         exemptions=settings.exemptions,
         pool_budgets=settings.pool_budgets,
         fail_on=settings.fail_on,
-        plan=(settings.plan, settings.plan_from_artifacts),
+        plan=(settings.plan, settings.plan_from_artifacts, settings.plan_lifts_budgets),
         query_options={name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")},
         deadline=settings.host_deadline,
     )

@@ -15,11 +15,12 @@ from ...module_utils._errors import PoolkeeperError
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._protocol import WHOLE_POOL
 from .._report.model import PlanHeading
-from .pools import NodeNames
+from .pools import NodeNames, likely_central
 from .records import HostRecord, leaks_in
 
 FORMAT = "poolkeeper.htcondor plan"
 FORMAT_VERSION = 1
+TRIAGE = "triage"
 FILE_NAME = "plan.json"
 LARGEST_BYTES = 256 * 2**20  # some two million leaks
 _ID = re.compile("[0-9a-f]{16}")
@@ -41,6 +42,7 @@ class Plan:
     expires_at: datetime
     hosts: Leaks
     source: str = ""  # for messages
+    is_of_triage: bool = False  # a clean-up with it then logs in only to the hosts that it needs
 
     def ids(self, host: str, kind: str) -> set[str]:
         """A kind of the pool is listed under the nodes that it is about, and any host may clear it."""
@@ -65,12 +67,21 @@ class Plan:
             "pools": list(self.pools),
             "created_at": self.created_at.isoformat(),
             "expires_at": self.expires_at.isoformat(),
+            **({"made_by": TRIAGE} if self.is_of_triage else {}),
             "hosts": self.hosts,
         }
 
     def as_text(self) -> str:
         """One line for each leak, so that trimming is deleting lines."""
         return json.dumps(self.as_document(), indent=1) + "\n"
+
+    def hosts_needed(self, hosts: Sequence[str], groups: Mapping[str, Sequence[str]]) -> list[str]:
+        """Of these. For dead nodes, and so that a plan without any of them is still checked, some that can query."""
+        of_the_pool = {name for name, kind in KINDS.items() if kind.is_of_the_pool}
+        own = [host for host in hosts if self.hosts.get(host, {}).keys() - of_the_pool]
+        dead = {host for host, kinds in self.hosts.items() if kinds.keys() & of_the_pool}
+        central = likely_central([host for host in hosts if host not in dead], groups) if dead or not own else []
+        return list(dict.fromkeys([*own, *central]))
 
     def require_valid_for(self, records: Sequence[HostRecord]) -> None:
         if datetime.now(timezone.utc) >= self.expires_at:
@@ -139,7 +150,9 @@ def _from_document(document: object, source: str) -> Plan:
         if not isinstance(pools, list) or not all(isinstance(pool, str) for pool in pools):
             raise ValueError("pools is not a list of names")
         times = [_time(document, name) for name in ("created_at", "expires_at")]
-        return Plan(tuple(pools), times[0], times[1], _leaks(document.get("hosts")), source)
+        return Plan(
+            tuple(pools), times[0], times[1], _leaks(document.get("hosts")), source, document.get("made_by") == TRIAGE
+        )
     except ValueError as error:
         raise PlanRefusedError(source, f"it is damaged: {error}.") from error
 

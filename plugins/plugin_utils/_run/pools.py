@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ...module_utils._host.pool_identity import place_of
 from .records import HostRecord
@@ -99,3 +99,9 @@ class NodeNames:
         machine = node.rpartition("@")[2].lower()  # a second startd has a name of its own before it
         guesses = (self._guessed.get(name) for name in (machine, machine.partition(".")[0]))
         return self._known.get(machine) or next(filter(None, guesses), machine)
+
+
+def likely_central(hosts: Sequence[str], groups: Mapping[str, Sequence[str]]) -> list[str]:
+    """A few hosts to query from, before any has been surveyed. The groups are those of the inventory plugin."""
+    ranks = [set(groups.get(name, ())) for name in ("condor_central_managers", "condor_access_points")]
+    return sorted(hosts, key=lambda host: [host not in members for members in ranks])[:MOST_TRIED]

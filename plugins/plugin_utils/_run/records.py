@@ -11,7 +11,17 @@ from ...module_utils._core.findings import Look, unchecked
 from ...module_utils._core.policy import Budget
 from ...module_utils._core.text import printable, shortened
 from ...module_utils._kinds.catalogue import KINDS
-from ...module_utils._protocol import Clearing, KindAnswer, Leaks, Outcome, PoolAnswer, PoolOverview, Survey
+from ...module_utils._protocol import (
+    WHOLE_POOL,
+    Clearing,
+    KindAnswer,
+    Leaks,
+    ListedFinding,
+    Outcome,
+    PoolAnswer,
+    PoolOverview,
+    Survey,
+)
 from .._report.model import ExceededBudget, Status
 
 MESSAGE_LENGTH = 400
@@ -34,12 +44,12 @@ class HostSettings(NamedTuple):
     exemptions: Sequence[Mapping[str, str]]
     pool_budgets: Mapping[str, Budget] | None  # where they differ from the defaults; None if they are lifted
     fail_on: Sequence[str]
-    plan: tuple[str | None, bool]  # its path, and whether it is in AWX's artifacts
+    plan: tuple[str | None, bool, bool]  # its path, whether it is in AWX's artifacts, and whether it lifts the budgets
     query_options: dict[str, Any]  # for querying the pool from this host
     deadline: float | None
 
 
-NO_SETTINGS = HostSettings((), (), (), None, (), (None, False), {}, None)
+NO_SETTINGS = HostSettings((), (), (), None, (), (None, False, True), {}, None)
 
 
 @dataclass
@@ -124,6 +134,14 @@ class HostRecord:
         self.to_prove = [name for name in KINDS if name in {*self.unsettled, *held, *holders}]
         self.take_failed_proof(NO_RESULT)
 
+    def add_suspects(self, kind: str, suspects: KindAnswer) -> None:
+        """Those about other nodes, beside what this one has found about the whole pool."""
+        own = self.found[kind]
+        whole = own.get("nodes", {WHOLE_POOL: own})[WHOLE_POOL]
+        own["nodes"] = {**suspects["nodes"], WHOLE_POOL: {"summary": whole["summary"], "due": 0, "leaks": ""}}
+        own["findings"] += suspects["findings"]
+        own["summary"] = results.add_up([own["summary"], suspects["summary"]])
+
     def take_failed_proof(self, why: str) -> None:
         self._not_answered(self.unsettled, why)
 
@@ -153,6 +171,19 @@ class HostRecord:
         for kind in kinds:
             look = Look([unchecked(kind, self.name, self.name, "no_answer", why.rstrip("."))])
             self.found[kind] = results.answer_of(look, self.name, 1)
+
+
+def list_each_cause_once(records: Sequence[HostRecord]) -> None:
+    """A schedd that does not answer gives one id on every node. They all still count it as unknown."""
+    first: dict[str, ListedFinding] = {}
+    for answer in (answer for record in records for answer in record.found.values()):
+        for finding in [one for one in answer["findings"] if one["details"].keys() == {"schedd", "slots"}]:
+            details = first.setdefault(finding["id"], finding)["details"]
+            details["hosts"] = details.get("hosts", 0) + 1
+            if details is not finding["details"]:
+                details["slots"] += finding["details"]["slots"]
+                answer["findings"].remove(finding)
+                answer["summary"]["findings_omitted"] += 1
 
 
 def leaks_in(answer: Leaks) -> dict[str, str]:

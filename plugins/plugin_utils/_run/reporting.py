@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timezone
 
 from ...module_utils._core.exclusions import read_rule
 from ...module_utils._core.findings import stable_id
 from ...module_utils._core.text import printable
 from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._kinds.triage import KINDS as TRIAGED
 from ...module_utils._protocol import WHOLE_POOL, KindAnswer, ListedFinding, Totals
 from .._ansible import Action, Result, command_line
 from .._report import folder, model, scope
@@ -30,9 +32,11 @@ def report(task: Action) -> Result:
     state.require_last_step()
     records, run = state.so_far, state.run
     names = pools.NodeNames(records, task.variables["groups"]["all"])
-    report: Report = build(records, run, names, len(records) >= len(task.variables["groups"]["all"]))
+    is_whole_inventory = not state.is_triage and len(records) >= len(task.variables["groups"]["all"])
+    kinds = [name for name in settings.kinds if name in TRIAGED or not state.is_triage]
+    report: Report = build(records, run, names, is_whole_inventory)
     run_id = stable_id(task.play_id, run.mode)  # so that no batch is compared with the one before
-    report = {**report, "run_id": run_id, "scope": _scope(task, settings.kinds, report)}
+    report = {**report, "run_id": run_id, "scope": _scope(task, run, kinds, report), "is_triage": state.is_triage}
     place, previous = folder.place_for(report, settings.report_dir), settings.previous_report
     if place != settings.report_dir:
         whole = os.path.join(settings.report_dir, model.FILE_NAME)
@@ -41,9 +45,10 @@ def report(task: Action) -> Result:
     plan = None
     if run.mode != "remediate" and not run.plan:
         plan = plans.plan_of(records, names, settings.plan_lifetime)
+        plan = replace(plan, is_of_triage=state.is_triage)
         folder.write_text(place, plans.FILE_NAME, plan.as_text())
     if not task.no_log:
-        way = way_to_clear(command_line(), task.variables, task.extra_vars)
+        way = way_to_clear(command_line(), task.variables, task.extra_vars, os.path.join(place, plans.FILE_NAME))
         task.show(f"\n{summary_text(report, place, way)}\n")
     # A failed action ends the play, as any failed task would. A verdict waits until all batches or slices are in.
     is_last = state.is_last_batch
@@ -139,12 +144,12 @@ def _inventory(records: Sequence[HostRecord], machines: Mapping[str, list[str]])
     }
 
 
-def _scope(task: Action, kinds: Sequence[str], report: Report) -> model.Scope:
+def _scope(task: Action, run: RunRecord, kinds: Sequence[str], report: Report) -> model.Scope:
     variables = task.variables
     hosts = len(variables["ansible_play_hosts_all"])
     is_part = hosts < len(variables["groups"]["all"]) or not scope.is_most_of_the_pool(hosts, report["inventory"])
     selection = [
         *map(os.path.basename, variables.get("ansible_inventory_sources") or ()),
-        *map(str, (variables.get("ansible_limit"), task.play_pattern, kinds)),
+        *map(str, (variables.get("ansible_limit"), run.follows_triage or task.play_pattern, kinds)),
     ]
     return scope.scope_of(selection, hosts if is_part else None, len(kinds) if len(kinds) < len(KINDS) else None)

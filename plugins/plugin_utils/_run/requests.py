@@ -9,7 +9,17 @@ from typing import Any
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils._errors import PoolkeeperError
-from ...module_utils._protocol import Clearing, ClearRequest, PoolAnswer, PoolRequest, Request, Survey, SurveyRequest
+from ...module_utils._protocol import (
+    Clearing,
+    ClearRequest,
+    LookRequest,
+    PoolAnswer,
+    PoolRequest,
+    Request,
+    Survey,
+    SurveyRequest,
+    TriageAnswer,
+)
 from .._ansible import Result
 from .._transport.action import HostAction
 from .._windows import steps as windows
@@ -38,6 +48,11 @@ class Host:
 
     def query_pool(self, request: PoolRequest) -> tuple[PoolAnswer, Result]:
         return self._send("query_pool", request)
+
+    def triage(self, request: LookRequest) -> tuple[TriageAnswer, Result]:
+        if self._task.is_windows:
+            raise UnansweredError({"failed": True, "msg": "a Windows host cannot screen the pool"})
+        return self._send("triage", request)
 
     def clear(self, request: ClearRequest) -> tuple[Clearing, Result]:
         if self._task.is_windows:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +15,15 @@ from typing import Any
 
 from ...module_utils._core.findings import stable_id
 from ...module_utils._errors import PoolkeeperError
+from ...module_utils._protocol import TriageAnswer
 from .._ansible import Action
 from .._report.model import Mode, PlanHeading
 from .records import HostRecord, PoolRecord
 
 LAST_RESULT = "__condor_cleanup"  # the role's one registered variable
 RUN_FILE = "run"
+IS_TRIAGE = "__condor_triage"  # set in its three plays, which share one state
+THE_POOL = "the pool"  # in a triage's report, the host that has what the collector and the schedds showed
 
 
 @dataclass
@@ -31,6 +34,9 @@ class RunRecord:
     plan: PlanHeading | None = None
     pools: dict[str, PoolRecord] = field(default_factory=dict)
     machines: dict[str, list[str]] = field(default_factory=dict)  # by pool, as its collector last listed them
+    follows_triage: bool = False  # its plan has chosen the hosts
+    triage: TriageAnswer | None = None
+    visits: dict[str, set[str]] = field(default_factory=dict)  # in a triage: by host, the kinds with suspects
 
 
 class State:
@@ -38,8 +44,9 @@ class State:
 
     def __init__(self, task: Action) -> None:
         self._task = task
-        self._folder = Path(task.play_folder)
         self._variables = task.variables
+        self.is_triage = IS_TRIAGE in task.variables
+        self._folder = Path(task.local_tmp, IS_TRIAGE if self.is_triage else task.play_id)
 
     @cached_property
     def run(self) -> RunRecord:
@@ -72,7 +79,19 @@ class State:
     @cached_property
     def batch(self) -> list[HostRecord]:
         """`serial` may split a play's hosts into batches."""
-        return [self.host(name) or HostRecord(name) for name in self._variables["ansible_play_batch"]]
+        names = self._play_hosts if self.is_triage else self._variables["ansible_play_batch"]
+        return [self.host(name) or HostRecord(name) for name in names]
+
+    @property
+    def inventory(self) -> Sequence[str]:
+        """The hosts whose budgets count. A triage clears nothing, and must not read every host's variables."""
+        return sorted(self.run.visits) if self.is_triage else list(self._variables["groups"]["all"])
+
+    @property
+    def _play_hosts(self) -> Sequence[str]:
+        return (
+            [THE_POOL, *sorted(self.run.visits)] if self.is_triage else list(self._variables["ansible_play_hosts_all"])
+        )
 
     @property
     def earlier(self) -> list[HostRecord]:
@@ -83,7 +102,7 @@ class State:
     def so_far(self) -> list[HostRecord]:
         """Those that the report is about. It names a host that has failed, but none that `when` has left out."""
         known = {record.name: record for record in (*self.batch, *self.earlier)}
-        names = (name for name in self._variables["ansible_play_hosts_all"] if name not in self._waiting)
+        names = (name for name in self._play_hosts if name not in self._waiting)
         return [record for name in names if not (record := known.get(name) or HostRecord(name)).is_left_out]
 
     @property
@@ -92,8 +111,8 @@ class State:
 
     @cached_property
     def _others(self) -> dict[str, HostRecord | None]:
-        own = set(self._variables["ansible_play_batch"])
-        names = (name for name in self._variables["ansible_play_hosts_all"] if name not in own)
+        own = {record.name for record in self.batch}
+        names = (name for name in self._play_hosts if name not in own)
         return {name: self.host(name) or self._skipped(name) for name in names}
 
     def _skipped(self, name: str) -> HostRecord | None:

@@ -68,6 +68,11 @@ argument_specs:
           of O(condor_cleanup_plan).
         type: raw
         default: false
+      condor_cleanup_plan_lifts_budgets:
+        description: Set it to false where no person has read the plan, as after a scheduled C(triage).
+          The plan then only limits what is cleared.
+        type: raw
+        default: true
       condor_cleanup_plan_lifetime:
         description: How long the plan that an audit writes stays valid. It needs a unit, as in
           V(30min), V(12h) or V(7d), unless it is V(0).

@@ -53,6 +53,8 @@ def test_templates_run_the_projects_playbooks(awx):
         "HTCondor audit": ("audit.yml", "check", 3),
         "HTCondor remediate": ("remediate.yml", "run", 3),
         "HTCondor apply": ("remediate.yml", "run", 3),
+        "HTCondor triage": ("triage.yml", "check", 1),
+        "HTCondor apply-triage": ("remediate.yml", "run", 1),
         "HTCondor report": ("report.yml", "run", 1),
         "HTCondor configure": ("configure.yml", "run", 1),
     }
@@ -74,6 +76,7 @@ def test_only_an_approval_leads_from_audit_to_apply(awx):
     (approval,) = awx.find("workflow_approval_templates")
     assert edges == {
         ("HTCondor audit", "success_nodes", approval["name"]),
+        ("HTCondor triage", "success_nodes", "HTCondor apply-triage"),
         (approval["name"], "success_nodes", "HTCondor apply"),
         *((f"HTCondor {name}", "always_nodes", "HTCondor report") for name in ("audit", "remediate", "apply")),
     }
@@ -86,12 +89,18 @@ def test_one_schedule_is_enabled(awx):
     assert "FREQ=DAILY;INTERVAL=1" in enabled["rrule"]
 
 
+def test_what_follows_a_triage_unread_keeps_the_budgets(awx):
+    (template,) = awx.find("job_templates", name="HTCondor apply-triage")
+    assert json.loads(template["extra_vars"])["condor_cleanup_plan_lifts_budgets"] is False
+    assert "MINUTELY;INTERVAL=10" in awx.find("schedules", name="HTCondor triage")[0]["rrule"]
+
+
 def test_surveys_ask_for_real_variables_and_override_none_unasked(awx):
     spec = yaml.safe_load((CHECKOUT / "roles/condor_configure/meta/argument_specs.yml").read_text())
     known = {*variable_names(), *spec["argument_specs"]["main"]["options"]}
     surveyed = [one for one in awx.objects if one.get("survey_enabled")]
     questions = [question for one in surveyed for question in one["survey"]["spec"]]
-    assert len(surveyed) == 6
+    assert len(surveyed) == 7
     assert {question["variable"] for question in questions} <= known
     assert all(question["required"] is False and question["question_name"] for question in questions)
     defaults = {question["variable"]: question["default"] for question in questions if "default" in question}

@@ -5,9 +5,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.results import answer_of
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot import judge
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import merge, model
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import gate, host_steps, plans, pools, reporting
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.records import HostRecord, PoolRecord
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.records import (
+    HostRecord,
+    PoolRecord,
+    list_each_cause_once,
+)
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.state import RunRecord, State
 from testpool.scripted import dead, record, result, survey
 
@@ -126,10 +134,20 @@ def test_a_query_that_ansible_cuts_short_leaves_the_pools_kinds_unknown(tmp_path
     def time_out(*__):
         raise KeyboardInterrupt
 
-    task = SimpleNamespace(play_folder=tmp_path, variables={"ansible_play_batch": ["a"]}, run_on_host=time_out)
+    batch = {"ansible_play_batch": ["a"]}
+    task = SimpleNamespace(local_tmp=tmp_path, play_id="p", variables=batch, run_on_host=time_out)
     host = record("a", looked_for=["dead_node"])
     State(task).save(host, RunRecord(pools={"cm": PoolRecord()}))
     with pytest.raises(KeyboardInterrupt):
         host_steps.query_pool(task, "a")
     host.take_pool_answer(State(task).run.pools["cm"])
     assert ends(host, "kind", "verdict") == [("dead_node", "unknown")]
+
+
+def test_a_schedd_that_is_down_is_listed_once_and_leaves_no_host_clean():
+    down = Look([judge.unanswered_schedd("ap1", NoAnswerError("it is down"), 64)])
+    hosts = [record(name, survey({"ghost_slot": answer_of(down, name, 200)})) for name in "abc"]
+    list_each_cause_once(hosts)
+    report = report_of(*hosts)
+    assert [one["details"] for one in report["findings"]] == [{"schedd": "ap1", "slots": 192, "hosts": 3}]
+    assert [host["kinds"]["ghost_slot"]["unknown"] for host in report["hosts"].values()] == [1, 1, 1]

@@ -187,7 +187,7 @@ def test_whole_values_and_other_peoples_variables_pass():
 def test_the_next_command_keeps_the_hosts_and_our_variables_and_shows_no_other():
     arguments = {"args": [AUDIT], "inventory": ["hosts"], "subset": "ep*", "become": True, "extra_vars": ["@a", "b=c"]}
     extra = {"condor_hosts": "a b", "condor_cleanup_clear": None, "condor_cleanup_min_age": "2d", "password": "secret"}
-    assert shlex.split(way_to_clear(arguments, {}, extra)) == [
+    assert shlex.split(way_to_clear(arguments, {}, extra, "plan.json")) == [
         *("ansible-playbook", "-i", "hosts", "--limit", "ep*", "-e", "@a", "--become"),
         *("-e", '{"condor_hosts": "a b"}', "-e", '{"condor_cleanup_clear": null}', "-e", "condor_cleanup_min_age=2d"),
         REMEDIATE,

@@ -1,5 +1,6 @@
 """What stands between a verdict and a vacate, with one recorded moment of a pool in place of the daemons."""
 
+import json
 import os
 from types import SimpleNamespace
 
@@ -13,10 +14,11 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot import (
     cleaner,
-    elsewhere,
     pool_check,
+    screening,
     starters,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import held_claims, slot_listing
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import claims_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.exit_hooks import runs_exit_hook
 from unit.leaks import clear
@@ -34,12 +36,21 @@ class Pool:
 
     def __init__(self):
         self.live, self.advertised, self.hit = [HEALTHY, GHOST_AD], [HEALTHY], []
-        self.job, self.identity, self.problem = {}, {}, None
+        self.job, self.identity, self.problem, self.queue_problem = {}, {}, None, None
         self.while_asking = self.after_answering = lambda: None
         self.startd = SimpleNamespace(slots=self.slots, vacate=self.vacate, pid=lambda: 0)
-        self.collectors = SimpleNamespace(slots=self.ads, schedds=list, invalidate_slot=self.invalidate)
+        self.collectors = SimpleNamespace(
+            slots=self.ads,
+            slots_of=lambda names, more=(): [ad for ad in self.ads() if ad["Name"].partition("@")[2] in names],
+            slot_rows=lambda names: ([str(ad.get(name, "undefined")) for name in names] for ad in self.ads()),
+            latest_update=lambda __: 0,
+            schedds=list,
+            invalidate_slot=self.invalidate,
+        )
 
     def slots(self):
+        if self.live is None:
+            raise NoAnswerError("it is behind a firewall")
         answer = list(self.live)
         self.after_answering()
         return answer
@@ -57,6 +68,16 @@ class Pool:
         self.hit.append(name)
         self.advertised = [ad for ad in self.advertised if ad["Name"] != name]
 
+    def schedd(self, condor, ads, name):
+        def each_job(*__):
+            if self.queue_problem:
+                raise self.queue_problem  # pylint: disable=raising-bad-type
+            jobs = MOMENT.queue(claim, self.job).jobs
+            return [jobs[ad["GlobalJobId"]] for ad in (HEALTHY, GHOST_AD) if ad["GlobalJobId"] in jobs]
+
+        claim = next(one for one in claims_in([HEALTHY, GHOST_AD]) if one.schedd == name)
+        return SimpleNamespace(each_job=each_job)
+
     def ask(self, condor, schedds, claims, constraint):
         self.while_asking()
         return {claim.schedd: MOMENT.queue(claim, self.job, **self.identity) for claim in claims}
@@ -65,9 +86,10 @@ class Pool:
 @pytest.fixture
 def pool(monkeypatch):
     pool = Pool()
-    for module in cleaner, pool_check, elsewhere:
+    for module in cleaner, held_claims, slot_listing:
         monkeypatch.setattr(module, "Collectors", lambda __: pool.collectors)
-        monkeypatch.setattr(module, "ask_schedds", pool.ask)
+    monkeypatch.setattr(cleaner, "ask_schedds", pool.ask)
+    monkeypatch.setattr(held_claims, "schedd_named", pool.schedd)
     monkeypatch.setattr(cleaner, "Startd", SimpleNamespace(of=lambda *__: pool.startd))
     monkeypatch.setattr(pool_check, "Startd", lambda *__: pool.startd)
     monkeypatch.setattr(cleaner, "COLLECTOR_SECONDS", 0)
@@ -172,15 +194,35 @@ def test_freed_slot_that_the_collector_still_shows_is_withdrawn_or_fails(pool):
         ([HEALTHY], {"advertised": [STALE]}, False, False),
         ([HEALTHY], {"job": {"JobStatus": 3}}, False, False),
         ([HEALTHY], {}, True, False),
+        ([HEALTHY], {"live": None}, False, True),
+        ([HEALTHY, GHOST_AD], {"live": None}, False, False),
+        ([HEALTHY, {**GHOST_AD, "PublicClaimId": None}], {}, False, False),
+        ([HEALTHY, GHOST_AD], {"live": [HEALTHY, {**GHOST_AD, "JobStart": 2**31}]}, False, True),
     ],
 )
 def test_the_pool_settles_only_a_host_without_suspects(pool, surveyed, change, is_stuck, is_settled):
     vars(pool).update(change)
-    names = [ad["Name"] for ad in surveyed]
-    startd = {"address": "", "identity": pool_check.startd_of(HEALTHY), "slots": names, "claims": claims_in(surveyed)}
-    condor = SimpleNamespace(timeout=1, with_timeout=lambda __: None)
-    answers = pool_check.settle(condor, {"ep1": {"startds": [startd], "has_stuck_starter": is_stuck}})
-    assert (answers["ep1"] is not None) == is_settled
+    assert (settled(surveyed, is_stuck) is not None) == is_settled
+
+
+class Condor:
+    timeout, config = 1, Config({})
+
+    def with_timeout(self, timeout):
+        return self
+
+
+def settled(slots, is_stuck=False):
+    question = json.dumps({"startds": [pool_check.summary_of("", slots)], "has_stuck_starter": is_stuck})
+    return pool_check.settle(Condor(), {"ep1": json.loads(question)})["ep1"]
+
+
+def test_a_schedd_that_does_not_answer_is_one_finding_and_no_claim_travels(pool):
+    slots = [{**HEALTHY, "Name": f"slot1_{n}@ep1.pool.test", "PublicClaimId": f"<a>#1#{n}#..."} for n in range(64)]
+    pool.advertised, pool.queue_problem = slots, NoAnswerError("it is down")
+    look = settled(slots)
+    assert ([(one.verdict, one.details["slots"]) for one in look.findings], look.healthy) == ([("unknown", 64)], 0)
+    assert len(json.dumps(pool_check.summary_of("", slots))) < 800
 
 
 @pytest.mark.parametrize(
@@ -191,16 +233,18 @@ def test_the_pool_settles_only_a_host_without_suspects(pool, surveyed, change, i
         ([HEALTHY], {}, (0, 1)),
         ([{**HEALTHY, "MyCurrentTime": GHOST_AD["MyCurrentTime"] + 60}], {}, (1, 1)),
         ([HEALTHY, GHOST_AD], {"min_age": 86400}, (0, 2)),
-        ([HEALTHY, GHOST_AD], {"startds": [{"identity": pool_check.startd_of(HEALTHY)}]}, (0, 0)),
+        ([HEALTHY, GHOST_AD], {"startds": [pool_check.summary_of("", [HEALTHY])]}, (0, 0)),
     ],
     ids=["confirmed", "not reached", "just ended", "stale ad", "too young", "surveyed"],
 )
 def test_ghosts_outside_a_run_are_counted_and_not_touched(pool, monkeypatch, startd_has, host, counts):
-    pool.advertised, pool.collectors.latest_update = [HEALTHY, GHOST_AD], lambda ads: 0
+    pool.advertised = [{**ad, "LastHeardFrom": ad["MyCurrentTime"]} for ad in (HEALTHY, GHOST_AD)]
     answers = {GHOST_AD["MyAddress"]: startd_has} if startd_has else {}
-    monkeypatch.setattr(elsewhere, "answering_slots", lambda *__: answers)
-    condor = SimpleNamespace(config=Config({}))
-    assert (elsewhere.count(condor, {"ep2": {"startds": [], "min_age": 0, **host}}), pool.hit) == (counts, [])
+    monkeypatch.setattr(screening, "answering_slots", lambda *__: answers)
+    assert (screening.count_elsewhere(Condor(), {"ep2": {"startds": [], "min_age": 0, **host}}), pool.hit) == (
+        counts,
+        [],
+    )
 
 
 def table_of(*members):

@@ -8,20 +8,31 @@ from typing import Any
 
 from ..._core import options
 from ..._core.cleaner import Cleaner, Due
-from ..._core.findings import Finding, Look
+from ..._core.findings import Finding, Look, unchecked
+from ..._core.text import counted
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
 from ..._host.classads import text
 from ..._host.collector import Collectors
 from ..._host.installation import Installation
-from ..._host.remote_startds import answering_slots
+from ..._host.remote_startds import MOST_ASKED, answering_slots
 from ..kind import Kind, PoolCheck
 from ..shared.claims import claims_in
 from ..shared.queues import about_these, ask_schedds
-from ..shared.slot_ads import SHORTER_LIFETIME, Node, nodes_in, usual_silence
+from ..shared.slot_ads import SHORTER_LIFETIME, Node, nodes_in
+from ..shared.slot_listing import SlotListing, shared_listing
 from .judge import KIND, id_of, judge
 
 COLLECTOR_SECONDS = 15
+
+
+def silent_nodes(listing: SlotListing) -> tuple[list[Node], Look]:
+    """The silent nodes, the longest first, and a look at the others."""
+    with_old_ads = [name for name, startd in listing.startds.items() if startd.oldest < listing.silent_since]
+    nodes = nodes_in(listing.collectors.slots_of(with_old_ads), listing.now)
+    silent = [node for node in nodes if node.silence > listing.now - listing.silent_since]
+    alive = sum(startd.newest >= listing.silent_since for startd in listing.startds.values())
+    return sorted(silent, key=lambda node: (-node.silence, node.name)), Look([], alive, {"the pool": alive})
 
 
 class DeadNodes(Cleaner):
@@ -29,20 +40,16 @@ class DeadNodes(Cleaner):
         self._condor = condor
         self._collectors = Collectors(condor)
 
-    def silent_nodes(self) -> tuple[list[Node], Look]:
-        """The silent nodes, and a look at the others."""
-        ads = self._collectors.slots()
-        nodes = nodes_in(ads, self._collectors.latest_update(ads))
-        patience = usual_silence(self._condor.config)
-        silent = [node for node in nodes if node.silence > patience]
-        return silent, Look([], len(nodes) - len(silent), {"the pool": len(nodes) - len(silent)})
-
     def look(self, leaked: Mapping[str, str]) -> Look:
-        silent, look = self.silent_nodes()
+        silent, look = silent_nodes(SlotListing(self._condor))
+        silent, unasked = silent[:MOST_ASKED], silent[MOST_ASKED:]
         answers = answering_slots(self._condor, [node.address for node in silent])
         claims = [claim for node in silent if node.address not in answers for claim in claims_in(node.ads)]
         queues = ask_schedds(self._condor, self._collectors.schedds(), claims, about_these) if claims else {}
         look.findings = [finding for node in silent for finding in judge(node, node.address in answers, queues)]
+        if unasked:
+            why = f"{counted(len(unasked), 'more node')} fell silent; a run asks the {MOST_ASKED} that did so first"
+            look.findings.append(unchecked(KIND, "", "further silent nodes", "no_answer", why))
         return look
 
     def act(self, due: Due) -> Iterator[Finding]:
@@ -56,10 +63,10 @@ class DeadNodes(Cleaner):
         yield from self._confirmed(sent)
 
     def _confirmed(self, sent: Sequence[Finding]) -> Iterator[Finding]:
-        listed = {leak.id for leak in sent}
+        listed, startds = {leak.id for leak in sent}, {leak.details["node"] for leak in sent}
 
         def are_gone() -> bool:
-            listed.intersection_update(map(id_of, self._collectors.slots()))
+            listed.intersection_update(map(id_of, self._collectors.slots_of(startds)))
             return not listed
 
         with suppress(NoAnswerError):
@@ -74,7 +81,7 @@ class DeadNodes(Cleaner):
 
 
 def _settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | None]:
-    silent, look = DeadNodes(condor, {}).silent_nodes()
+    silent, look = silent_nodes(shared_listing(condor))
     return dict.fromkeys(hosts, None if silent else look)
 
 

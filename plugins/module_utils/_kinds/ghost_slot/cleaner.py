@@ -26,7 +26,7 @@ from ..shared.claims import Claim, Queue, claims_in
 from ..shared.exit_hooks import DAY, exit_hook_seconds
 from ..shared.queues import about_these, ask_schedds
 from ..shared.slot_ads import SHORTER_LIFETIME
-from . import elsewhere, judge, pool_check
+from . import judge, pool_check, screening
 from .freeing import Freeing, Ghost
 from .records import KIND, Node
 from .starters import Starters
@@ -182,6 +182,6 @@ GHOST_SLOT = Kind(
     prevention=prevention,
     cleaner=cleaner,
     clearing="by_default",
-    pool_check=PoolCheck(pool_check.describe, pool_check.settle, elsewhere.count),
+    pool_check=PoolCheck(pool_check.describe, pool_check.settle, screening.count_elsewhere),
     min_age_about="How long the job must have been on its slot. For a stale ad, how long ago the startd wrote it.",
 )

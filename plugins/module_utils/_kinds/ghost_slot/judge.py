@@ -8,15 +8,19 @@ from ..._core.findings import DOES_NOT_APPLY, Finding, Traits, Verdict, stable_i
 from ..._core.text import counted, span
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
-from ..shared.claims import STATUS_NAMES, Claim, Queue, denial_of, is_backed, time_in_status
+from ..shared.claims import LEAVING, STATUS_NAMES, Claim, Queue, denial_of, is_backed, time_in_status
 from ..shared.slot_ads import charge_for, startd_of
 from .records import KIND, Node, Starter
-
-LEAVING = (3, 4, 5)  # removed, completed, held
 
 
 def is_leaving(claim: Claim, queue: Queue) -> bool:
     return number(queue.jobs.get(claim.job, {}), "JobStatus") in LEAVING
+
+
+def is_ending(claim: Claim, node: Node) -> bool:
+    """A graceful vacate may be allowed any time, and the startd's own timer ends it."""
+    is_on_its_way = claim.state == "Preempting" or claim.activity == "Cleaning"
+    return claim.activity == "Vacating" or (is_on_its_way and claim.activity_age <= node.vacate_seconds)
 
 
 def judge(claim: Claim, queue: Queue | NoAnswerError, starter: Starter | None, node: Node) -> Finding | None:
@@ -34,6 +38,15 @@ def judge(claim: Claim, queue: Queue | NoAnswerError, starter: Starter | None, n
 
 def unanswered(claim: Claim, error: NoAnswerError) -> Finding:
     return _finding(claim, None, "unknown", "no_answer", f"The schedd {claim.schedd} could not be asked: {error}.")
+
+
+def unanswered_schedd(schedd: str, error: NoAnswerError, slots: int) -> Finding:
+    """One finding for all of its slots, with the same id on every host."""
+    evidence = f"The schedd {schedd} could not be asked, so its slots were not checked: {error}."
+    details = {"schedd": schedd, "slots": slots}
+    return Finding(
+        stable_id(KIND, schedd), KIND, f"slots of {schedd}", "unknown", "no_answer", evidence, details=details
+    )
 
 
 def _judge_backed(claim: Claim, queue: Queue, starter: Starter | None, node: Node) -> Finding | None:
@@ -59,9 +72,7 @@ def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: N
     if not denial.is_proof:
         return _finding(claim, starter, "unknown", denial.reason, words)
     if not (starter and starter.process.is_stopped):
-        is_ending = claim.state == "Preempting" or claim.activity == "Cleaning"
-        # A graceful vacate may be allowed any time, and the startd's own timer ends it.
-        if claim.activity == "Vacating" or (is_ending and claim.activity_age <= node.vacate_seconds):
+        if is_ending(claim, node):
             return _finding(claim, starter, "kept", "ending", f"{words} The startd is already ending it.")
         if starter and starter.runs_exit_hook:
             return _finding(claim, starter, "kept", "exit_hook_running", f"{words} Its exit hook is still at work.")

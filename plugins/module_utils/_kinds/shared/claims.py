@@ -16,6 +16,7 @@ from .slot_ads import MEBIBYTE, host_in
 _STATUSES = "idle,running,removed,completed,held,sending output,suspended,failed,blocked,preparing"
 STATUS_NAMES = dict(enumerate(_STATUSES.split(","), 1))
 ON_A_SLOT = (2, 6, 7)  # a blocked job waits for common files, and has no starter of its own
+LEAVING = (3, 4, 5)  # removed, completed, held
 UNMARKED_DATA_SLOTS = ((25, 9), (25, 10))  # schedds of these releases stage common files in an ordinary slot
 JOB_ATTRIBUTES = (
     *("GlobalJobId", "JobStatus", "EnteredCurrentStatus"),
@@ -118,7 +119,7 @@ class Queue:
             named = _GLOBAL_JOB_ID.fullmatch(text(job, "GlobalJobId"))
             if named and named["cluster"] == str(job["ClusterId"]):  # no owner's edit may stand in for another's job
                 self.jobs[named[0]] = job
-            self.claim_ids.update(_listed(job, "PublicClaimId", "PublicClaimIds"))
+            self.claim_ids.update(claim_ids_of(job))
             if text(job, "PublicClaimIds"):  # the schedd never deletes the lists of slots of an earlier run
                 names = _listed(job, "RemoteHosts", "AllRemoteHosts")
                 self.slots[job["ClusterId"]].update(name.lower() for name in names)
@@ -129,6 +130,12 @@ class Queue:
 
 def time_in_status(job: Ad, schedd: Identity) -> int:
     return max(0, schedd.now - (number(job, "EnteredCurrentStatus") or schedd.now))
+
+
+def claim_ids_of(job: Ad) -> set[str]:
+    if text(job, "PublicClaimIds"):
+        return _listed(job, "PublicClaimId", "PublicClaimIds")
+    return {text(job, "PublicClaimId")} - {""}
 
 
 def _listed(job: Ad, *attributes: str) -> set[str]:

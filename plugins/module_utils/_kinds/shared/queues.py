@@ -59,11 +59,15 @@ def schedds_on(
     return [ad for ad in schedd_ads if matches(client, text(ad, "Machine"), text(ad, "MyAddress"))]
 
 
-def _ask(condor: Installation, schedd_ads: Sequence[Ad], name: str, constraint: str) -> Queue:
+def schedd_named(condor: Installation, schedd_ads: Sequence[Ad], name: str) -> Schedd:
     addresses = {text(ad, "MyAddress") for ad in schedd_ads if text(ad, "Name").lower() == name.lower()}
     if len(addresses) != 1:
         raise NoAnswerError(f"the collector knows {len(addresses) or 'no'} schedds of that name")
-    schedd = Schedd(condor, addresses.pop())
+    return Schedd(condor, addresses.pop())
+
+
+def _ask(condor: Installation, schedd_ads: Sequence[Ad], name: str, constraint: str) -> Queue:
+    schedd = schedd_named(condor, schedd_ads, name)
     jobs = schedd.jobs(JOB_ATTRIBUTES, constraint)
     identity = schedd.identity()  # afterwards, so that a queue that was lost before the answer shows
     if identity.name.lower() != name.lower():

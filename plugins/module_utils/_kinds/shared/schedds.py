@@ -13,7 +13,7 @@ from ..._errors import NoAnswerError
 from ..._host.classads import Ad, text
 from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
-from ..._host.remote_startds import answering_slots
+from ..._host.remote_startds import MOST_ASKED, answering_slots
 from ..._host.schedd import BUCKETS, Identity, Schedd, address_of
 from .claims import schedd_of
 from .slot_ads import nodes_in, startd_of, usual_silence
@@ -79,7 +79,8 @@ def ask_peers(condor: Installation, jobs: Iterable[Ad]) -> Peers:
     collectors = Collectors(condor)
     ads = collectors.slots() if names else []
     listed = {(name, text(ad, "MyAddress")) for ad in ads if (name := startd_of(ad)[0]) in names}
-    answers = answering_slots(condor, (address for __, address in listed))
+    asked = set(sorted({address for __, address in listed})[:MOST_ASKED])
+    answers = answering_slots(condor, asked)
     peers: dict[str, list[Ad] | None] = dict.fromkeys(name for name, __ in listed)
     for name, address in listed:
         if address in answers:
@@ -89,7 +90,8 @@ def ask_peers(condor: Installation, jobs: Iterable[Ad]) -> Peers:
     # A firewall or an access rule can keep this host from a startd that is well.
     nodes = nodes_in(ads, collectors.latest_update(ads))
     heard = {node.name for node in nodes if node.silence <= usual_silence(condor.config)}
-    unreachable = NoAnswerError("that startd reports to the collector, but does not answer this host")
+    heard |= {name for name, address in listed if address not in asked}  # silence proves nothing of these
+    unreachable = NoAnswerError("that startd is in the collector, but gave this host no answer")
     return {name: unreachable if slots is None and name in heard else slots for name, slots in peers.items()}
 
 

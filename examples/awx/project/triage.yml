@@ -1,0 +1,3 @@
+---
+- name: Triage the pool
+  ansible.builtin.import_playbook: poolkeeper.htcondor.triage

@@ -1,0 +1,72 @@
+---
+# Only the second play has tasks for each host, so the cost on the controller hardly grows with the inventory.
+- name: Screen an HTCondor pool from one of its hosts
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  vars: {__condor_triage: true}
+  tasks:
+    - name: Check the settings and choose the hosts that screen the pool  # noqa: run-once[task]
+      poolkeeper.htcondor.condor_internal_step:
+        step: choose_triage_hosts
+      delegate_to: localhost
+      vars: {ansible_become: false}
+      register: __condor_cleanup
+      run_once: true
+
+    - name: Ask the collector and each schedd once  # noqa: run-once[task]
+      poolkeeper.htcondor.condor_internal_step:
+        step: screen_pool
+        arguments: {host: "{{ item }}"}
+      delegate_to: "{{ item }}"
+      loop: "{{ __condor_cleanup.hosts }}"
+      run_once: true
+
+    - name: Choose the hosts with suspects  # noqa: run-once[task]
+      poolkeeper.htcondor.condor_internal_step:
+        step: choose_visits
+      delegate_to: localhost
+      vars: {ansible_become: false}
+      register: __condor_cleanup
+      run_once: true
+
+    - name: Group them  # noqa: run-once[task]
+      ansible.builtin.add_host:
+        name: "{{ item }}"
+        groups: __condor_suspects
+      loop: "{{ __condor_cleanup.hosts }}"
+      delegate_to: localhost
+      vars: {ansible_become: false}
+      changed_when: false
+      run_once: true
+
+- name: Prove the suspects
+  hosts: "{{ '__condor_suspects' if '__condor_suspects' in groups else '!all' }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  vars: {__condor_triage: true}
+  tasks:
+    - name: Prove the suspects on their own host
+      poolkeeper.htcondor.condor_internal_step:
+        step: visit
+      ignore_errors: true  # noqa: ignore-errors
+      ignore_unreachable: true
+
+- name: Report
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  vars: {__condor_triage: true}
+  tasks:
+    - name: List the suspects that no host has looked at  # noqa: run-once[task]
+      poolkeeper.htcondor.condor_internal_step:
+        step: collect_visits
+      delegate_to: localhost
+      vars: {ansible_become: false}
+      run_once: true
+
+    - name: Count the leaks, and report
+      ansible.builtin.import_role:
+        name: poolkeeper.htcondor.condor_cleanup
+        tasks_from: conclude
+        rolespec_validate: false

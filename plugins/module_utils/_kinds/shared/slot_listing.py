@@ -1,0 +1,59 @@
+"""All slots of a pool, from one listing and in little memory. It only says where to look."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from ..._host.collector import Collectors
+from ..._host.installation import Installation
+from .slot_ads import usual_silence
+
+UNDEFINED = "undefined"
+
+
+class ListedClaim(NamedTuple):
+    slot: str  # without the startd's name
+    claim_hash: int
+    started: int
+    schedd: str  # empty for a claim that was won by preemption
+
+
+@dataclass
+class ListedStartd:
+    oldest: int  # when the collector last heard of its oldest ad, and of its newest
+    newest: int
+    slots: list[str] = field(default_factory=list)
+    claims: list[ListedClaim] = field(default_factory=list)
+
+
+class SlotListing:
+    def __init__(self, condor: Installation, with_claims: bool = False) -> None:
+        self.collectors = Collectors(condor)
+        self.startds: dict[str, ListedStartd] = {}  # by name
+        more = ("JobStart", "PublicClaimId", "RemoteScheddName") if with_claims else ()
+        for name, heard, *claim in self.collectors.slot_rows(("Name", "LastHeardFrom", *more)):
+            slot, startd = split_name(name)
+            at = int(heard) if heard.isdigit() else 0
+            if (own := self.startds.get(startd)) is None:
+                own = self.startds[startd] = ListedStartd(at, at)
+            own.oldest, own.newest = min(own.oldest, at), max(own.newest, at)
+            own.slots.append(slot)
+            if claim and claim[0].isdigit():
+                schedd = "" if claim[2] == UNDEFINED else claim[2].lower()
+                own.claims.append(ListedClaim(slot, hash(claim[1]), int(claim[0]), schedd))
+        self.now = max([self.collectors.latest_update([]), *(own.newest for own in self.startds.values())])
+        self.silent_since = self.now - usual_silence(condor.config)
+
+
+@cache
+def shared_listing(condor: Installation) -> SlotListing:
+    """One for all kinds of a query of the pool."""
+    return SlotListing(condor)
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """A slot's own name, and its startd's."""
+    slot, __, startd = name.lower().partition("@")
+    return slot, startd or slot

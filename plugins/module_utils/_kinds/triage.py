@@ -1,0 +1,97 @@
+"""What the collector and the schedds can show of a whole pool, asked from one host. It only says where to look."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from .._core.findings import Look, unchecked
+from .._errors import NoAnswerError
+from .._host.classads import Ad, number, text
+from .._host.installation import Installation
+from .._host.schedd import Schedd
+from .._protocol import Suspect
+from .dead_node import cleaner as dead_node
+from .ghost_slot import judge as ghost_slot
+from .ghost_slot.screening import screen
+from .phantom_job import advisor as phantom_job
+from .removed_job import cleaner as removed_job
+from .shared.claims import claim_ids_of
+from .shared.held_claims import CLAIM_IDS, HeldClaims
+from .shared.queues import HOLDS_A_CLAIM
+from .shared.schedds import job_id
+from .shared.slot_listing import SlotListing, split_name
+
+KINDS = GHOST, DEAD, REMOVED_JOB, PHANTOM = "ghost_slot", "dead_node", "removed_job", "phantom_job"
+RUNNING, REMOVED = 2, 3
+ATTRIBUTES = (
+    *(*CLAIM_IDS, "EnteredCurrentStatus", "JobStatusOnRelease", "RemotePool"),
+    *("JobCurrentStartDate", "JobLeaseDuration", "LastJobLeaseRenewal"),
+)
+
+
+class _Queues(HeldClaims):
+    """Notes the jobs that may be phantoms or pinned, in the same query that gives the claims."""
+
+    def __init__(self, condor: Installation, listing: SlotListing, removed_age: float) -> None:
+        super().__init__(condor)
+        self._listed = {claim.claim_hash for startd in listing.startds.values() for claim in startd.claims}
+        self._removed_age = removed_age
+        self.suspects: dict[str, dict[str, list[str]]] = {}  # by schedd and kind; only from whole replies
+        self.jobs: dict[str, int] = {}
+
+    def jobs_of(self, schedd: Schedd, name: str) -> Iterator[Ad]:
+        suspects, count, now = defaultdict(list), 0, time.time()
+        for job in schedd.each_job(ATTRIBUTES, f"{HOLDS_A_CLAIM} || {removed_job.WAS_REMOVED}"):
+            if kind := self._suspected_of(job, now):
+                suspects[kind].append(f"job {job_id(job)}")
+            count += 1
+            yield job
+        self.suspects[name], self.jobs[name] = suspects, count
+
+    def _suspected_of(self, job: Ad, now: float) -> str | None:
+        def since(attribute: str) -> float:
+            return now - (number(job, attribute) or now)
+
+        if job["JobStatus"] != RUNNING:
+            is_removed = job["JobStatus"] == REMOVED and since("EnteredCurrentStatus") >= self._removed_age
+            return REMOVED_JOB if is_removed or job["JobStatusOnRelease"] == REMOVED else None
+        lease = number(job, "JobLeaseDuration") or phantom_job.USUAL_LEASE
+        if since("JobCurrentStartDate") <= lease:
+            return None
+        is_listed = job["RemotePool"] or any(hash(claim) in self._listed for claim in claim_ids_of(job))
+        return PHANTOM if not is_listed or since("LastJobLeaseRenewal") > lease else None
+
+
+def triage(condor: Installation, kinds: Mapping[str, Mapping[str, Any]]) -> tuple[dict[str, Look], list[Suspect]]:
+    """For the kinds that are named: what is healthy or unknown, and what some host must prove."""
+    min_ages = defaultdict(lambda: float("inf"), {name: own.get("min_age", 0) for name, own in kinds.items()})
+    listing = SlotListing(condor, with_claims=True)
+    queues = _Queues(condor, listing, min_ages[REMOVED_JOB])
+    ghosts = screen(condor, listing, queues, min_ages[GHOST])
+    silent, alive = dead_node.silent_nodes(listing)
+    suspects = [
+        *(_suspect(GHOST, split_name(claim.slot)[1], claim.slot) for claim in ghosts.suspects),
+        *(_suspect(DEAD, one.name, one.name) for one in silent if one.silence >= min_ages[DEAD]),
+        *_in_queues(queues),
+    ]
+    unanswered = [ghost_slot.unanswered_schedd(name, *cause) for name, cause in ghosts.unanswered.items()]
+    looks = {GHOST: Look(unanswered, ghosts.healthy), DEAD: alive}
+    failed = [(name, error) for name, error in queues.of_all().items() if isinstance(error, NoAnswerError)]
+    for kind in REMOVED_JOB, PHANTOM:
+        unknown = [unchecked(kind, "", name, "no_answer", error) for name, error in sorted(failed)]
+        looks[kind] = Look(unknown, sum(queues.jobs.values()) - sum(one["kind"] == kind for one in suspects))
+    return {name: looks[name] for name in kinds}, [one for one in suspects if one["kind"] in kinds]
+
+
+def _in_queues(queues: _Queues) -> Iterable[Suspect]:
+    for ad in queues.schedd_ads:
+        name = text(ad, "Name")
+        for kind, jobs in queues.suspects.get(name.lower(), {}).items():
+            yield from (_suspect(kind, text(ad, "Machine"), f"{job} of {name}") for job in jobs)
+
+
+def _suspect(kind: str, daemon: str, subject: str) -> Suspect:
+    return {"kind": kind, "machine": daemon.rpartition("@")[2].lower(), "subject": subject}

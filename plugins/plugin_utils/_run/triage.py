@@ -1,0 +1,152 @@
+"""The steps of the playbook triage: one host screens the pool, and only hosts with suspects are logged in to."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ...module_utils._core import results
+from ...module_utils._core.findings import Finding, Look, stable_id
+from ...module_utils._core.options import SWEEP
+from ...module_utils._errors import BadOptionError
+from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._kinds.triage import KINDS as TRIAGED
+from ...module_utils._protocol import WHOLE_POOL, Suspect
+from .._ansible import Action, Result
+from .._report import folder
+from .._settings import Settings
+from .._transport.action import HostAction
+from . import pools
+from .host_steps import checked_settings, host_settings, survey_request
+from .records import HostRecord, PoolRecord
+from .requests import Host, UnansweredError
+from .state import THE_POOL, State
+
+
+def choose_triage_hosts(task: Action) -> Result:
+    """Those that may screen the pool, the best first."""
+    settings = checked_settings(task)
+    if not _kinds_in(settings):
+        raise BadOptionError(f"condor_cleanup_kinds has none of the kinds that triage looks for: {', '.join(TRIAGED)}")
+    if settings.plan or settings.plan_from_artifacts:
+        raise BadOptionError("triage writes a plan, and takes none. Give condor_cleanup_plan to remediate.")
+    folder.require_writable(settings.report_dir)
+    state = State(task)
+    state.run.triage, state.run.visits = None, {}
+    state.run.pools = {THE_POOL: PoolRecord()}
+    state.save(state.run)
+    return {"hosts": pools.likely_central(task.variables["ansible_play_hosts_all"], task.variables["groups"])}
+
+
+def screen_pool(task: HostAction, host: str) -> Result:
+    """On each of the chosen hosts in turn, until one has an answer."""
+    state = State(task)
+    if state.run.triage:
+        return {}
+    settings, attempts = Settings(*task.variables_of(host)), state.run.pools[THE_POOL]
+    attempts.tried.append(host)
+    try:
+        request = survey_request(settings, _kinds_in(settings), False)
+        state.run.triage, __ = Host(task, settings.host_deadline).triage(request)
+    except UnansweredError as error:
+        attempts.trouble = str(error)
+    state.save(state.run)
+    return {} if state.run.triage else {"msg": attempts.trouble}
+
+
+def choose_visits(task: Action) -> Result:
+    state = State(task)
+    answer, attempts = state.run.triage, state.run.pools[THE_POOL]
+    if answer is None:
+        why = f"asked from {', '.join(attempts.tried)}, {attempts.trouble}"
+        state.save(HostRecord(THE_POOL, status="failed", trouble=why))
+        return {"hosts": []}
+    in_play = set(task.variables["ansible_play_hosts_all"])
+    names = pools.NodeNames((), in_play)
+    for suspect in answer["suspects"]:
+        if (host := _prover_of(suspect, names, attempts)) in in_play:
+            state.run.visits.setdefault(host, set()).add(suspect["kind"])
+    state.save(state.run, *(HostRecord(host) for host in state.run.visits))
+    return {"hosts": sorted(state.run.visits)}
+
+
+def visit(task: HostAction) -> Result:
+    """The host proves its own suspects, as in an audit."""
+    state, settings = State(task), checked_settings(task)
+    record = HostRecord(task.variables["inventory_hostname"])
+    kinds = [name for name in settings.kinds if name in state.run.visits[record.name]]
+    record.settings = host_settings(settings, kinds)
+    try:
+        answer, result = Host(task, settings.host_deadline).survey(survey_request(settings, kinds, False))
+        record.take_survey(answer)
+    except UnansweredError as error:
+        record.take_failed_survey(result := error.result)
+    state.save(record)
+    return result
+
+
+def collect_visits(task: Action) -> Result:
+    """What no host has looked at stays in the report, as a suspect."""
+    state, settings = State(task), Settings(task.variables, task.lookup)
+    if (answer := state.run.triage) is None:
+        return {}
+    attempts, visited = state.run.pools[THE_POOL], [record for record in state.batch if record.name != THE_POOL]
+    names = pools.NodeNames((), task.variables["ansible_play_hosts_all"])
+    # A host that turns out to be another machine has not looked at this one's suspects.
+    looked = {(one.name, kind, one.machine) for one in visited for kind in one.found}
+    left = [
+        suspect
+        for suspect in answer["suspects"]
+        if not _is_among(suspect, _prover_of(suspect, names, attempts), looked)
+    ]
+    whole = HostRecord(THE_POOL, host_settings(settings, list(answer["survey"]["kinds"])))
+    whole.take_survey(answer["survey"])
+    most = settings.shared.get("max_findings", SWEEP["max_findings"].spec["default"])
+    for kind, suspects in _by_kind(left).items():
+        whole.add_suspects(kind, results.answer_of(Look(list(map(_unproved, suspects))), "", most, by_node=True))
+    attempts.answer = {"hosts": {}, "overview": answer["overview"]}
+    for kind, own in whole.found.items():
+        seen = sum(record.found[kind]["summary"]["healthy"] for record in visited if kind in record.found)
+        rest = own.get("nodes", {WHOLE_POOL: own})[WHOLE_POOL]["summary"]
+        rest["healthy"], own["live_jobs"] = max(0, rest["healthy"] - seen), 0
+        # For the pool's budgets, a suspect that nobody has looked at counts as a leak.
+        answer["overview"]["elsewhere"][kind] = [sum(one["kind"] == kind for one in left), rest["healthy"]]
+    pools.assign([whole])
+    for record in visited:
+        record.pool = whole.pool if record.machine else None
+    state.run.pools[str(whole.pool)] = attempts
+    state.save(state.run, whole, *visited)
+    return {}
+
+
+def _kinds_in(settings: Settings) -> list[str]:
+    return [name for name in settings.kinds if name in TRIAGED]
+
+
+def _prover_of(suspect: Suspect, names: pools.NodeNames, attempts: PoolRecord) -> str:
+    """A dead node cannot speak for itself."""
+    return attempts.tried[-1] if KINDS[suspect["kind"]].is_of_the_pool else names.of(suspect["machine"])
+
+
+def _is_among(suspect: Suspect, host: str, looked: set[tuple[str, str, str]]) -> bool:
+    if KINDS[suspect["kind"]].is_of_the_pool:
+        return any(one[:2] == (host, suspect["kind"]) for one in looked)
+    return (host, suspect["kind"], suspect["machine"]) in looked
+
+
+def _by_kind(suspects: Iterable[Suspect]) -> dict[str, list[Suspect]]:
+    by_kind = defaultdict(list)
+    for suspect in suspects:
+        by_kind[suspect["kind"]].append(suspect)
+    return by_kind
+
+
+def _unproved(suspect: Suspect) -> Finding:
+    kind, subject, machine = suspect["kind"], suspect["subject"], suspect["machine"]
+    evidence = (
+        f"The collector and the schedds make this a suspect, but {machine} was not looked at: it is outside the "
+        "inventory or the limit, or could not be checked."
+    )
+    return Finding(
+        stable_id(kind, machine, subject), kind, subject, "unknown", "suspect", evidence, details={"node": machine}
+    )
