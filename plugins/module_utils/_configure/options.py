@@ -99,7 +99,8 @@ SETUP: Options = {
         "and jobs cannot run as their owner. False overrides a site's true. By default it is left alone."
     ),
     "protect_quarantine": options.flag(default=True).described(
-        "Where C(condor_preen) would delete the spool quarantine, adds that to C(VALID_SPOOL_FILES)."
+        "Where the spool quarantine cannot lie beside C(SPOOL), adds C(poolkeeper-quarantine) to C(VALID_SPOOL_FILES), "
+        "so that C(condor_preen) spares it there. Without that it lies in C(lost+found), which is spared anyway."
     ),
     "hook_timeout": Option({"type": "str"}, whole_seconds).described(
         "How long each job exit hook may take, however the job ends. C(KILLING_TIMEOUT) is raised to match, and the "

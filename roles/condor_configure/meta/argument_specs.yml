@@ -46,7 +46,9 @@ argument_specs:
           a site's true. By default it is left alone.
         type: raw
       condor_configure_protect_quarantine:
-        description: Where C(condor_preen) would delete the spool quarantine, adds that to C(VALID_SPOOL_FILES).
+        description: Where the spool quarantine cannot lie beside C(SPOOL), adds C(poolkeeper-quarantine)
+          to C(VALID_SPOOL_FILES), so that C(condor_preen) spares it there. Without that it lies
+          in C(lost+found), which is spared anyway.
         type: raw
         default: true
       condor_configure_hook_timeout:
