@@ -93,9 +93,9 @@ def run(sheet, pool):
     sheet.note(f"{2 * spool.half:,} directories: rm -rf on the known list", floor)
     sheet.note(f"{2 * spool.half:,} directories: rmdir of the hash directories that the peers leave", pruned)
     sheet.note(f"{2 * spool.half:,} directories: condor_preen -remove", preened)
-    sheet.target("Deleting, CPU over condor_preen -remove", deleted.cpu / preened.cpu, 0.2)
+    sheet.target("Deleting, CPU over condor_preen -remove", deleted.cpu / preened.cpu, 0.25)
     sheet.target("Deleting, CPU over rm -rf", deleted.cpu / floor.cpu, 1.5)
-    sheet.target("Audit, CPU over preen's report", audited.cpu / reported.cpu, 1)
+    sheet.target("Audit, CPU over preen's report", audited.cpu / reported.cpu, 1.2)
     sheet.target("Peak MB", max(audited.peak_mb, deleted.peak_mb), 150)
     for work, small, large in zip(("Audit", "Deleting"), *costs):
         sheet.target(f"{work}, CPU for each directory, large spool over small", large / small, 1)

@@ -9,7 +9,7 @@ from enum import Enum
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, overload
 
-from .text import all_printable
+from .text import all_printable, printable
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -83,6 +83,9 @@ class _Fields(NamedTuple):
     excluded_by: tuple[str, ...] = ()  # each rule that protects it, in words
     is_settled: bool = False  # advice that a second look would only repeat, such as a setting
     thing: Any = None  # the kind's own record
+
+
+_OUTCOME = slice(_Fields._fields.index("outcome"), _Fields._fields.index("outcome_detail") + 1)
 
 
 class _OptionalFields(TypedDict, total=False):
@@ -194,7 +197,9 @@ class Finding(_Fields):
         )
 
     def ended(self, outcome: Outcome, reason: str = "", detail: str = "") -> Finding:
-        return self._replace(outcome=outcome, outcome_reason=reason, outcome_detail=detail)
+        fields = list(self)  # `_replace` takes several times as long
+        fields[_OUTCOME] = outcome, reason, detail
+        return tuple.__new__(Finding, fields)
 
     def gone(self) -> Finding:
         """For a leak that was no longer there at the last look."""
@@ -209,27 +214,24 @@ class Finding(_Fields):
         return self.judged("unknown", "no_answer", f"The last look before acting failed: {error}.")
 
     def as_result(self, host: str) -> dict[str, Any]:
-        result: dict[str, Any] = all_printable(
-            {
-                "id": self.id,
-                "kind": self.kind,
-                "host": host,
-                "subject": self.subject,
-                "owner": self.owner or None,
-                "age_seconds": None if self.age_seconds is DOES_NOT_APPLY else self.age_seconds,
-                "verdict": self.verdict,
-                "reason": self.reason,
-                "evidence": self.evidence,
-                "cost": self.cost._asdict(),
-                "outcome": self.outcome,
-                "outcome_reason": self.outcome_reason,
-                "outcome_detail": self.outcome_detail,
-                "held_by": self.held_by,
-                "prevention": self.prevention,
-                "details": dict(self.details),
-            }
-        )
-        return result
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "host": printable(host),
+            "subject": printable(self.subject),
+            "owner": printable(self.owner) if self.owner else None,
+            "age_seconds": None if self.age_seconds is DOES_NOT_APPLY else self.age_seconds,
+            "verdict": self.verdict,
+            "reason": printable(self.reason),
+            "evidence": printable(self.evidence),
+            "cost": self.cost._asdict(),
+            "outcome": self.outcome,
+            "outcome_reason": self.outcome_reason,
+            "outcome_detail": printable(self.outcome_detail),
+            "held_by": self.held_by,
+            "prevention": printable(self.prevention),
+            "details": all_printable(dict(self.details)),
+        }
 
 
 def unchecked(kind: str, host: str, subject: str, reason: str, why: object) -> Finding:

@@ -7,20 +7,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
 from .._protocol import WHOLE_POOL, KindAnswer, Leaks, ListedFinding, Survey, Totals
-from .findings import STOPS_WORK, VERDICTS, Cost, Finding, Look
+from .findings import STOPS_WORK, VERDICTS, Cost, Finding, Look, Outcome
 from .steps import suspect_ids
 from .text import all_printable, counted, printable
 
-OUTCOMES = ("failed", "held_back", "cleared", "would_clear")
+OUTCOMES: tuple[Outcome, ...] = ("failed", "held_back", "cleared", "would_clear")
 
 
 def summary_of(look: Look, listed: int) -> Totals:
     leaks = [finding for finding in look.findings if finding.verdict == "leak"]
     cleared = [leak for leak in leaks if leak.outcome == "cleared"]
+    verdicts, outcomes = Counter([one.verdict for one in look.findings]), Counter([leak.outcome for leak in leaks])
     totals: dict[Any, Any] = {
         "healthy": look.healthy,
-        **{verdict: sum(finding.verdict == verdict for finding in look.findings) for verdict in VERDICTS},
-        **{outcome: sum(leak.outcome == outcome for leak in leaks) for outcome in OUTCOMES},
+        **{verdict: verdicts[verdict] for verdict in VERDICTS},
+        **{outcome: outcomes[outcome] for outcome in OUTCOMES},
         "lost": _total(finding.cost for finding in look.findings if finding.is_suspect),
         "regained": _total(leak.cost for leak in cleared if leak.outcome_reason != "quarantined"),
         "quarantined_bytes": sum(leak.cost.disk_bytes for leak in cleared if leak.outcome_reason == "quarantined"),
@@ -149,7 +150,7 @@ def _warnings(looks: Mapping[str, Look]) -> Iterator[str]:
         yield "Nothing was checked: no HTCondor daemon that can have this leak was found on the host."
     for kind, look in looks.items():
         doubts = [one for one in look.findings if one.verdict == "unknown"]
-        if is_blind(summary_of(look, 0)):
+        if doubts and is_blind(summary_of(look, 0)):
             yield printable(f"Nothing could be checked for {kind}. {doubts[0].evidence}")
         elif blind_spot := next((one for one in doubts if one.reason in ("needs_root", "no_psutil")), None):
             yield printable(f"Not all could be checked for {kind}. {blind_spot.evidence}")

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from .._errors import NoAnswerError
@@ -29,6 +30,7 @@ def one_of(attribute: str, values: Iterable[str | int]) -> str:
     return f"member({attribute},{{{literals}}})"
 
 
+@lru_cache(maxsize=4096)  # most values of a listing repeat
 def literal(text: str) -> str | int | None:
     """A printed string or integer. Anything else, `undefined` included, is None."""
     if len(text) > 1 and text[0] == text[-1] == '"':

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Callable, NamedTuple
 
 from . import openat2
@@ -27,25 +26,27 @@ class _Level(NamedTuple):
     folders: list[str]  # still to enter
 
 
-@contextmanager
-def opened(root: str, *names: str) -> Iterator[int]:
+class _Open(int):
+    """A descriptor for a `with`. A generator would cost more than the system calls."""
+
+    def __enter__(self) -> int:
+        return self
+
+    def __exit__(self, *__: object) -> None:
+        os.close(self)
+
+
+def opened(root: str, *names: str) -> _Open:
     """A descriptor of the folder that `names` lead to from `root`, without passing a link or a mount."""
-    descriptor = os.open(root, FOLDER)
-    try:
-        if names:
-            descriptor = _moved(descriptor, enter(descriptor, *names))
-        yield descriptor
-    finally:
-        os.close(descriptor)
+    top = _Open(os.open(root, FOLDER))
+    if not names:
+        return top
+    with top:
+        return entered(top, *names)
 
 
-@contextmanager
-def entered(parent: int, *names: str, flags: int = FOLDER) -> Iterator[int]:
-    descriptor = enter(parent, *names, flags=flags)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+def entered(parent: int, *names: str, flags: int = FOLDER) -> _Open:
+    return _Open(enter(parent, *names, flags=flags))
 
 
 def enter(parent: int, *names: str, flags: int = FOLDER) -> int:

@@ -92,7 +92,9 @@ class Run:
                 advise = cache(partial(kind.prevention, self.condor))
                 with suppress(NoAnswerError, OSError):  # a hint is not worth losing the findings for
                     looks[kind.name].findings = [
-                        one._replace(prevention=advise(one.reason)) if one.verdict == "leak" else one
+                        one._replace(prevention=advise(one.reason))
+                        if one.verdict == "leak" and advise(one.reason) != one.prevention
+                        else one
                         for one in looks[kind.name].findings
                     ]
         return looks

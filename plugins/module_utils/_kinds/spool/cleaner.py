@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -188,9 +187,11 @@ class RootCleaner(Cleaner):
 
 
 def _size(top: int, entry: Entry) -> int:
-    with suppress(OSError), trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
-        return trees.measure(parent, entry.name)
-    return 0
+    try:
+        with trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
+            return trees.measure(parent, entry.name)
+    except OSError:
+        return 0
 
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:

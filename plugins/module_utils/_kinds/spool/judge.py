@@ -20,7 +20,10 @@ class Ruling(NamedTuple):
 
 
 def is_queued(cluster: int, proc: int | None, queues: Sequence[Queue]) -> bool:
-    return any(cluster in queue.clusters if proc is None else (cluster, proc) in queue.jobs for queue in queues)
+    for queue in queues:  # noqa: SIM110  # any() takes three times as long, and this runs for every directory
+        if cluster in queue.clusters if proc is None else (cluster, proc) in queue.jobs:
+            return True
+    return False
 
 
 def coming_ids(queue: Queue, next_cluster: int | None = None) -> range:
@@ -41,18 +44,22 @@ def judge(entry: Entry, queues: Sequence[Queue]) -> Ruling | None:
         return _judge_hash_directory(entry, queues)
     if is_queued(entry.cluster, entry.proc, queues):
         return None
-    schedds = " and ".join(queue.schedd for queue in queues)
+    is_borrowed = is_beyond_log = is_older = is_issued = is_coming = False
+    for queue in queues:  # one pass, since this runs three times for every leftover
+        is_borrowed |= (entry.cluster, entry.proc) in queue.borrowed
+        is_beyond_log |= entry.changed_at > queue.written_at or entry.cluster in queue.factories
+        is_older |= entry.changed_at < queue.birthdate + 1  # which is cut to whole seconds
+        is_issued |= entry.cluster < queue.next_cluster
+        is_coming |= entry.cluster in coming_ids(queue)
+    schedds = " and ".join([queue.schedd for queue in queues])
     words = f"The whole queue of {schedds} has no {'cluster' if entry.proc is None else 'job'} {entry.job}."
-    if entry.type == "sandbox" and any((entry.cluster, entry.proc) in queue.borrowed for queue in queues):
+    if entry.type == "sandbox" and is_borrowed:
         return Ruling("kept", "used_by_another_job", f"{words} But a queued job runs from it.")
-    if any(entry.changed_at > queue.written_at or entry.cluster in queue.factories for queue in queues):
+    if is_beyond_log:
         later = "But it may have come after the last entry of the queue's log, so only the schedd can tell."
         return Ruling("kept", "beyond_queue_log", f"{words} {later}")
-    # The birthdate is cut to whole seconds.
-    is_older = any(entry.changed_at < queue.birthdate + 1 for queue in queues)
-    is_unissued = all(entry.cluster >= queue.next_cluster for queue in queues)
-    is_doubtful = is_older or is_unissued
-    if any(entry.cluster in coming_ids(queue) for queue in queues):
+    is_doubtful = is_older or not is_issued
+    if is_coming:
         coming = "But a schedd is about to issue that id, and the new job would take these files over."
         return Ruling("advice" if is_doubtful else "kept", "id_returning", f"{words} {coming}")
     if is_doubtful and is_queued(entry.cluster, None, queues):
@@ -61,7 +68,7 @@ def judge(entry: Entry, queues: Sequence[Queue]) -> Ruling | None:
         )
     if is_older:
         return Ruling("leak", entry.type, f"{words} It is older than that queue.", needs_consent=True)
-    if is_unissued:
+    if not is_issued:
         return Ruling("leak", entry.type, f"{words} That queue has not issued the id yet.", needs_consent=True)
     return Ruling("leak", entry.type, words)
 
