@@ -48,9 +48,10 @@ class Variables:
     def refuse_blank(self, name: str, may_be_left_open: bool = True) -> None:
         """A value that got lost, as from an unset shell variable, must not pass for the default.
 
-        But a survey sends an empty string for a question that was left open.
+        But a survey sends an empty string for a question that was left open, and as AWX writes that
+        (`!unsafe ''`), newer ansible-core reads it as null.
         """
         value = self.as_given(name)
-        if is_blank(value) and not (value is not None and may_be_left_open and self.is_awx_job):
+        if is_blank(value) and not (may_be_left_open and self.is_awx_job):
             state = "null" if value is None else "empty"
             raise BadOptionError(f"{name} is {state}. Give it a value, or leave it out for its default.")

@@ -12,7 +12,7 @@ from testpool.pool import together
 from testpool.provoke import causes, spool
 from testpool.provoke.stage import NOTES, open_stage, remove, wait_for
 
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 
 ADVICE = ("tracking", "exit_hook", "false_suspension", "log_fault")
 

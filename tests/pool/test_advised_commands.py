@@ -17,7 +17,7 @@ from testpool.provoke.spool_lookalikes import HELD, wait_for_status
 from testpool.provoke.twins import Twins
 from testpool.waiting import until
 
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 
 PAGES = CHECKOUT / "docs/symptoms"
 CODES = CHECKOUT / "docs/reference/codes.md"

@@ -9,7 +9,7 @@ from testpool.provoke.configuration import FOLDER, ROLE_FILE, configure, daemon_
 from testpool.provoke.stage import NOTES, open_stage, start, wait_for
 from testpool.waiting import until
 
-pytestmark = pytest.mark.usual_suite("trixie")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("trixie")]
 
 WRAPPERS = "/usr/local/libexec/poolkeeper"
 DEBUG = {"debug": "load,spool", "debug_flags": "startd=D_COMMAND", "debug_log_size": "5MB", "preen_interval": "12h"}

@@ -9,7 +9,7 @@ from testpool.mailbox import mailbox
 from testpool.provoke import orphans
 from testpool.schemas import validate
 
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 WEB, METRICS, SLICES = "/srv/www/pool", "/srv/textfile", "/srv/slices"
 PLACES = {"condor_report_host": "cm", "condor_report_web_dir": WEB, "condor_report_metrics_dir": METRICS}
 RUN = {**PLACES, "condor_cleanup_kinds": "orphan_proc", "condor_report_mail_to": "admin@example.org"}
@@ -57,7 +57,7 @@ def test_slices_meet_on_a_host_and_people_get_one_report(pool, leak):
 def test_a_run_in_batches_mails_once_and_is_compared_with_what_was_published(pool, leak):
     playbook = pool.folder / "batches.yml"
     task = {"ansible.builtin.import_role": {"name": "poolkeeper.htcondor.condor_cleanup", "rolespec_validate": False}}
-    playbook.write_text(json.dumps([{"hosts": "ep1,ep2", "serial": 1, "gather_facts": False, "tasks": [task]}]))
+    playbook.write_text(json.dumps([{"hosts": "ep1,ep2,ap1", "serial": 1, "gather_facts": False, "tasks": [task]}]))
     before = published(pool)
     with mailbox() as box:
         played = play(pool, playbook, **ROLE_IMPATIENT, **RUN, **box.variables)

@@ -9,6 +9,8 @@ from testpool.pool import together
 from testpool.provoke import Case, ghost_lookalikes, ghosts, stage
 from testpool.story import ids
 
+pytestmark = pytest.mark.usual_suite("sid")
+
 CLEARED = {
     "lost_release": "job_gone",
     "job_finished": "job_gone",

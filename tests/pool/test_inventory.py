@@ -15,7 +15,7 @@ from testpool.podman import SUITES
 from testpool.pool import ROLES
 from testpool.waiting import until
 
-pytestmark = pytest.mark.usual_suite("trixie")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("trixie")]
 
 EVERYONE = {f"{name}.pool.test" for name in ROLES}
 EXECUTE = {"ep1.pool.test", "ep2.pool.test"}

@@ -28,7 +28,7 @@ READER = """
 import json, sys
 sys.path.insert(0, "/opt")
 from module_utils._host.installation import Installation
-from module_utils._setup.origins import TracedInstallation
+from module_utils._inspect.origins import TracedInstallation
 
 def read(condor):
     config = {one.name: one.config for one in condor.daemons(sys.argv[1])}[sys.argv[2]]
@@ -38,7 +38,7 @@ def read(condor):
 
 print(json.dumps([read(Installation(120)), read(TracedInstallation(120))]))
 """
-ASKER = """
+QUERY = """
 import json, subprocess, sys
 address = subprocess.getoutput("condor_who -quick").split(f'{sys.argv[1]}_Addr = "')[1].split('"')[0]
 def ask(*words):
@@ -58,7 +58,7 @@ def awkward(pool):
     def prepare(host, daemon, more):
         podman("cp", str(archive), f"{pool.name}-{host.name}:/opt/reader.tar")
         host.write("/opt/read.py", READER)
-        host.write("/opt/ask.py", ASKER)
+        host.write("/opt/ask.py", QUERY)
         text = f"{multiline.awkward_forms(daemon)}\nK_PLAIN_BETWEEN = =====\n{more}\n"
         host.write("/etc/condor/config.d/70-awkward.conf", text)
         assert host.knob("K_PLAIN") == "real"

@@ -6,6 +6,8 @@ from testpool.controller import run
 from testpool.podman import CHECKOUT
 from testpool.pool import Pool
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.xdist_group("molecule")
 def test_scenario_converges_once_and_leaves_only_healthy_work(tmp_path):

@@ -7,6 +7,8 @@ from testpool.pool import together
 from testpool.provoke import orphan_lookalikes, orphans
 from testpool.story import ids
 
+pytestmark = pytest.mark.usual_suite("trixie")
+
 LEAKS = [piece.__name__ for piece in orphans.MIX]
 LOOKALIKES = [piece.__name__ for piece in orphan_lookalikes.MIX]
 

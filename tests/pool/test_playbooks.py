@@ -140,4 +140,5 @@ def test_installed_collection_runs_outside_the_checkout(pool, tmp_path, source):
     run("ansible-galaxy", "collection", "install", origin)
     assert "1 host checked" in run("ansible-playbook", "-i", pool.inventory, "--limit=ep1", "poolkeeper.htcondor.audit")
     assert (tmp_path / "condor-report/report.html").exists()
-    assert not (tmp_path / "collections/ansible_collections/poolkeeper/htcondor/tests").exists()
+    tests = tmp_path / "collections/ansible_collections/poolkeeper/htcondor/tests"
+    assert [path.name for path in tests.iterdir()] == ["config.yml"]  # for ansible-test

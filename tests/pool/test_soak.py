@@ -17,7 +17,7 @@ from testpool.provoke.stage import wait_for
 
 ROUNDS = [(troubles.cleaner_killed, troubles.schedd_killed, troubles.runs_overlap, troubles.preempting)]
 JOBS = 100
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 
 
 @pytest.fixture(scope="module")

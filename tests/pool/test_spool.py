@@ -7,6 +7,8 @@ from testpool.controller import clean, module, remediate
 from testpool.provoke import spool, spool_lookalikes
 from testpool.story import ids
 
+pytestmark = pytest.mark.usual_suite("sid")
+
 LEAKS = {
     "left_sandboxes": {"sandbox"},
     "once_immutable": {"sandbox"},

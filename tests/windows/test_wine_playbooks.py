@@ -11,6 +11,8 @@ from testpool.waiting import until
 from winrig.condor import Condor
 from winrig.drive import USERS
 
+pytestmark = pytest.mark.slow
+
 WINDOWS_KINDS = "win_orphan_proc,win_profile"
 NOT_REMOVED = "UserProfile::destroy: Removing condor-slot1_1's profile directory failed. (last-error = 145)"
 LIMIT = ("--limit", "win1,ep1")
@@ -108,11 +110,11 @@ def test_remediate_leaves_the_windows_kinds_unless_named_and_says_so(wine, site,
     assert "only when condor_cleanup_clear names them" in " ".join(played.output.split())
 
 
-def test_a_pool_brake_holds_a_kind_back_and_a_plan_lets_just_its_lines_through(wine, site, scene, audited):
+def test_a_pools_budget_holds_a_kind_back_and_a_plan_lets_just_its_lines_through(wine, site, scene, audited):
     named = {"condor_cleanup_kinds": "win_profile", "condor_cleanup_clear": "win_profile"}
     named |= {"condor_cleanup_ignore_budgets": "false", "condor_cleanup_win_profile_pool_budget_count": "1"}
-    braked = controller.remediate(site, "--limit", "win1", **named)
-    assert [one["outcome_reason"] for one in braked.findings(verdict="leak")] == ["pool_budget"] * 2
+    held = controller.remediate(site, "--limit", "win1", **named)
+    assert [one["outcome_reason"] for one in held.findings(verdict="leak")] == ["pool_budget"] * 2
     plan = audited.folder / "plan.json"
     plan.write_text("".join(line for line in plan.read_text().splitlines(True) if "slot1_1.001" not in line))
     controller.remediate(site, "--limit", "win1", **named, condor_cleanup_plan=str(plan))

@@ -72,7 +72,8 @@ def _after_survey(record: HostRecord, result: Mapping[str, object]) -> HostRecor
 
 
 def _plans_named(batch: Sequence[HostRecord]) -> set[tuple[str | None, bool, bool]]:
-    return {record.settings.plan for record in batch if record.settings != NO_SETTINGS}
+    reached = (record for record in batch if record.status != "unreachable")
+    return {record.settings.plan for record in reached if record.settings != NO_SETTINGS}
 
 
 def _approved_plan(batch: Sequence[HostRecord], task: Action) -> plans.Plan | None:
