@@ -35,7 +35,7 @@
   run_once: true
 
 # If a condition on the role has skipped the steps that run once, this fails and says so.
-- name: Prove the suspects on their own host
+- name: Prove the suspects on their own host  # noqa: ignore-errors
   poolkeeper.htcondor.condor_internal_step:
     step: prove
   when: __condor_cleanup is skipped or inventory_hostname in __condor_cleanup.hosts

@@ -12,7 +12,7 @@
   run_once: true
 
 # A failure here is in the report, which then fails the play.
-- name: Clear the leaks
+- name: Clear the leaks  # noqa: ignore-errors
   poolkeeper.htcondor.condor_internal_step:
     step: clear
   when: inventory_hostname in __condor_cleanup.hosts

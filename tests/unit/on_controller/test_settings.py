@@ -34,9 +34,10 @@ def surveyed(**given):
 @pytest.mark.parametrize("name", [name for name in variable_names() if name.startswith("condor_cleanup_")])
 def test_a_value_that_got_lost_is_not_taken_for_the_default(name):
     short = name.removeprefix("condor_cleanup_")
-    lost = [(settings, None), (surveyed, None)]
+    lost = [(settings, None)]
     lost += [(settings, " ")] if short != "clear" else []
-    lost += [(surveyed, "")] if short in ("plan", "plan_from_artifacts") else []
+    lost += [(surveyed, ""), (surveyed, None)] if short in ("plan", "plan_from_artifacts", "plan_lifts_budgets") else []
+    lost += [(surveyed, None)] if short == "clear" else []
     for read, value in lost:
         with pytest.raises(BadOptionError, match=f"^{name} is {'null' if value is None else 'empty'}"):
             read(**{short: value})
@@ -46,7 +47,7 @@ def test_by_default_all_is_looked_for_and_the_usual_kinds_are_cleared_within_bud
     for usual in (
         settings(),
         settings(kinds=OMITTED, clear=OMITTED, plan=OMITTED, plan_from_artifacts="false"),
-        surveyed(kinds=" ", min_age="", exclude_owners=""),
+        surveyed(kinds=" ", min_age="", exclude_owners=None),
     ):
         assert usual.clear == ["ghost_slot", "orphan_proc", "execute_dir", "spool"]
         assert (usual.kinds, usual.fail_on, usual.plan, usual.host_deadline) == (list(KINDS), [], None, None)
