@@ -8,8 +8,8 @@ class ModuleDocFragment:
 options:  # written by scripts/reference, from the options' definitions
   config_file:
     description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for
-      a tarball install, and for a second installation such as HTCondor-CE. By default HTCondor's
-      programs find it themselves.
+      a second installation such as HTCondor-CE. By default HTCondor's programs find it, or a tarball
+      install's running master shows it.
     type: path
   bin_dir:
     description: The folder of HTCondor's programs, which is searched first. Next comes the C(sbin)

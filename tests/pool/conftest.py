@@ -5,7 +5,7 @@ import os
 import pytest
 
 from testpool.podman import SUITES
-from testpool.pool import Pool
+from testpool.pool import fresh_pool
 
 
 def pytest_generate_tests(metafunc):
@@ -24,15 +24,8 @@ def suite(request):
 
 @pytest.fixture(scope="module")
 def pool(request, suite):
-    name = request.path.stem.removeprefix("test_").replace("_", "-")
-    pool = Pool(f"{name}-{suite}")
-    try:
-        pool.create(suite)
-        assert f"CondorVersion: {SUITES[suite]}" in pool.cm.run("condor_version")
+    with fresh_pool(request.path, suite) as pool:
         yield pool
-    finally:
-        if not os.environ.get("TESTPOOL_KEEP"):
-            pool.destroy()
 
 
 @pytest.hookimpl(tryfirst=True)

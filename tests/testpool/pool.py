@@ -10,13 +10,15 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from .host import Host
-from .podman import CACHE, CHECKOUT, image, podman
+from .podman import CACHE, CHECKOUT, SUITES, image, podman
 from .waiting import nudges, until
 
 ROLES = {"cm": "CentralManager", "ap1": "Submit", "ap2": "Submit", "ep1": "Execute", "ep2": "Execute"}
+SHARED = "/srv/shared"  # one folder on all hosts, if the pool was asked for it
 CONFIG = Path(__file__).with_name("pool.conf")
 CHECKOUT_TAG = hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:4]  # two checkouts must not take each other's pools
 OLDEST_CORE = {"PATH": f"{CACHE}/venv-oldest/bin:{os.environ['PATH']}"}
@@ -91,13 +93,14 @@ class Pool:
         self.hosts = {name: Host(self, name, values["ansible_host"]) for name, values in listed.items()}
         nudges[self.name] = self._offer_jobs_again
 
-    def create(self, suite):
+    def create(self, suite, shares_a_folder=False):
         self.destroy()
         self.folder.mkdir(parents=True)
         self.sockets.mkdir(mode=0o700)
         (self.folder / "suite").write_text(suite)
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.folder / "key"], check=True)
-        addresses = self._boot(image(suite))
+        (self.folder / "shared").mkdir()
+        addresses = self._boot(image(suite), [f"--volume={self.folder}/shared:{SHARED}"] if shares_a_folder else [])
         for address in addresses.values():
             _require_on_link(address)
         variables = {
@@ -126,13 +129,13 @@ class Pool:
         for name in "ap1", "ap2":
             podman("exec", f"{self.name}-{name}", "timeout", "5", *edit, check=False)
 
-    def _boot(self, image_name):
+    def _boot(self, image_name, options):
         with open("/run/poolkeeper-testpool.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # Podman can give one subnet to two networks that are made at once
             podman("network", "create", "--internal", self.name)
             for name in ROLES:
                 naming = [f"--name={self.name}-{name}", f"--hostname={name}.pool.test", f"--network={self.name}"]
-                podman("run", *naming, *CONTAINER_OPTIONS, image_name, "sh", "-c", BOOT)
+                podman("run", *naming, *CONTAINER_OPTIONS, *options, image_name, "sh", "-c", BOOT)
         details = json.loads(podman("inspect", *(f"{self.name}-{name}" for name in ROLES)).stdout)
         return {name: one["NetworkSettings"]["Networks"][self.name]["IPAddress"] for name, one in zip(ROLES, details)}
 
@@ -167,3 +170,16 @@ class Pool:
             "TESTPOOL_NAME": self.short_name,
             "TESTPOOL_INVENTORY": str(self.inventory),
         }
+
+
+@contextmanager
+def fresh_pool(test_file, suite, **options):
+    name = test_file.stem.removeprefix("test_").replace("_", "-")
+    pool = Pool(f"{name}-{suite}")
+    try:
+        pool.create(suite, **options)
+        assert f"CondorVersion: {SUITES[suite]}" in pool.cm.run("condor_version")
+        yield pool
+    finally:
+        if not os.environ.get("TESTPOOL_KEEP"):
+            pool.destroy()

@@ -74,7 +74,7 @@ class Previews:
                 listed = [source.split("\n")[0].strip() for source in sources]
                 if found := next(filter(os.path.isabs, listed), None):
                     return found
-        named = self._settings["config_file"] or os.environ.get("CONDOR_CONFIG")
+        named = self.real.environment.get("CONDOR_CONFIG") or os.environ.get("CONDOR_CONFIG")
         for path in [named] if named else map(os.path.expanduser, USUAL_MAIN_FILES):
             if os.path.isfile(path):
                 return str(path)

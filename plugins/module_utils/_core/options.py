@@ -78,8 +78,8 @@ def budget(default: Budget, prefix: str = "") -> Options:
 
 HTCONDOR: Options = {
     "config_file": Option({"type": "path"}, values.absolute_path, "condor_config_file").described(
-        "HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for a tarball install, and for "
-        "a second installation such as HTCondor-CE. By default HTCondor's programs find it themselves."
+        "HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for a second installation "
+        "such as HTCondor-CE. By default HTCondor's programs find it, or a tarball install's running master shows it."
     ),
     "bin_dir": Option({"type": "path"}, values.absolute_path, "condor_bin_dir").described(
         "The folder of HTCondor's programs, which is searched first. Next comes the C(sbin) beside it on Linux, or the "

@@ -1,10 +1,11 @@
-"""The pool's collectors, of which high availability makes several."""
+"""The pool's collectors, of which high availability makes several. Child collectors are passed over."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Callable, TypeVar
 
 from .._errors import NoAnswerError
@@ -12,12 +13,14 @@ from . import classads
 from .classads import Ad
 from .commands import unnamed_file
 from .installation import Installation
+from .pool_identity import collector_at, top_collectors
 from .startd import CLAIM_ATTRIBUTES
 
 # Offline and absent ads are meant to outlive their slots.
 _ONLINE = "Offline =!= true && Absent =!= true"
 _STARTD = 'ifThenElse(splitSlotName(Name)[1] == "", Name, splitSlotName(Name)[1])'
 _PLAIN_NAME = re.compile(r"[\w.@:+-]{1,100}", re.ASCII)
+_NOT_A_GLIDEIN = "IS_GLIDEIN =!= true && GLIDEIN_Site is undefined"
 NAMES_AT_ONCE = 1000  # Linux allows an argument 128 KiB
 NOT_DYNAMIC = "DynamicSlot =!= true"
 
@@ -31,7 +34,11 @@ def _last_heard(ad: Ad) -> int:
 class Collectors:
     def __init__(self, condor: Installation) -> None:
         self._condor = condor
-        self._hosts = condor.config.words("COLLECTOR_HOST")
+        self._problem = "COLLECTOR_HOST is not set"
+
+    @cached_property
+    def _hosts(self) -> list[str]:
+        return top_collectors(self._condor)
 
     def slots(self, machine: str | None = None, more: Sequence[str] = (), where: str = "true") -> list[Ad]:
         narrowing = f" && Machine == {classads.exactly(machine)}" if machine else ""
@@ -67,7 +74,11 @@ class Collectors:
 
     def machines(self) -> list[str]:
         """By their masters, which every installed host has and most glideins do not advertise."""
-        return sorted({classads.text(ad, "Machine").lower() for ad in self._ask(("Name", "Machine"), "-master")})
+        ads = self._ask(("Name", "Machine"), "-master")
+        # Unless told to, a child forwards no ads of masters.
+        if any(collector_at(self._condor, host).may_have_children for host in self._hosts):
+            ads += self._ask(("Name", "Machine"), "-constraint", f"{NOT_DYNAMIC} && {_NOT_A_GLIDEIN}")
+        return sorted({classads.text(ad, "Machine").lower() for ad in ads})
 
     def jobs_by_machine(self, machines: list[str]) -> dict[str, dict[str, int]]:
         """For STARTD and SCHEDD: how many jobs each of these machines has, if it runs that daemon."""
@@ -90,8 +101,21 @@ class Collectors:
             f'MyType = "Query"\nTargetType = "Machine"\nName = {name}\nMyAddress = {address}\n'
             f"Requirements = TARGET.Name == {name} && TARGET.MyAddress == {address}\n"
         )
+        # To each by itself, or one that is down would fail them all. A child may be the only one to let this host in.
+        children = [host for host in self._condor.config.words("COLLECTOR_HOST") if self._is_child(host)]
+        hosts, errors = list(dict.fromkeys([*self._hosts, *children])), []
         with unnamed_file(query) as path:
-            self._condor.run("condor_advertise", "INVALIDATE_STARTD_ADS", path)
+            for host in hosts:
+                try:
+                    self._condor.run("condor_advertise", "-pool", host, "INVALIDATE_STARTD_ADS", path)
+                except NoAnswerError as error:
+                    errors.append(error)
+        if len(errors) == len(hosts):
+            why = errors[0] if errors else "no collector answers"  # the tool does not tell a refusal from silence
+            raise NoAnswerError(f"{why}; removing an ad needs the collector's ALLOW_ADVERTISE_STARTD")
+
+    def _is_child(self, host: str) -> bool:
+        return bool(collector_at(self._condor, host).parents)
 
     def _ask(self, attributes: Sequence[str], *arguments: str) -> list[Ad]:
         """The newest ads that any collector has."""
@@ -105,12 +129,11 @@ class Collectors:
 
     def _each(self, query: Callable[[str], Answer]) -> Iterator[Answer]:
         """Each collector's answer. One that fails is not asked again: that can cost a timeout."""
-        problem = "COLLECTOR_HOST is not set, or its collectors have failed before"
         for host in self._hosts:
             try:
                 yield query(host)
             except NoAnswerError as error:
-                problem = f"the collector {host} did not answer: {error}"
+                self._problem = f"the collector {host} did not answer: {error}"
                 self._hosts = [other for other in self._hosts if other != host]
         if not self._hosts:
-            raise NoAnswerError(problem)
+            raise NoAnswerError(self._problem)

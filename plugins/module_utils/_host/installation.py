@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._errors import NoAnswerError
-from . import classads, commands, knob_values
+from . import classads, commands, knob_values, tarball
 from .classads import Ad
 from .config import Config
 
@@ -24,12 +24,28 @@ class Daemon:
     config: Config
 
 
+def _search_path(bin_dir: str | None) -> str:
+    named = [bin_dir, os.path.join(bin_dir, os.pardir, "sbin")] if bin_dir else []
+    return os.pathsep.join([*named, *filter(os.path.isabs, os.get_exec_path()), *USUAL_FOLDERS])
+
+
+def locate(config_file: str | None, bin_dir: str | None) -> tuple[str | None, str | None]:
+    """These two as given or, on a host where they lead to no HTCondor, as the running master has them."""
+    if bin_dir or shutil.which("condor_config_val", path=_search_path(None)) or not tarball.root_masters():
+        return config_file, bin_dir
+    return tarball.locate(tarball.root_masters(), config_file)
+
+
 class Installation:
     def __init__(self, timeout: float, config_file: str | None = None, bin_dir: str | None = None) -> None:
         self.timeout = timeout
+        self._doubt = ""  # why an HTCondor that runs here is not used
+        try:
+            config_file, bin_dir = locate(config_file, bin_dir)
+        except NoAnswerError as error:
+            self._doubt = str(error)
         self.environment = {"CONDOR_CONFIG": config_file} if config_file else {}
-        named = [bin_dir, os.path.join(bin_dir, os.pardir, "sbin")] if bin_dir else []
-        self._search_path = os.pathsep.join([*named, *filter(os.path.isabs, os.get_exec_path()), *USUAL_FOLDERS])
+        self._search_path = _search_path(bin_dir)
         self._configs: dict[tuple[str, str], Config] = {}
         self._results: dict[str, str | None] = {}
 
@@ -40,13 +56,18 @@ class Installation:
 
     @property
     def exists(self) -> bool:
-        return shutil.which("condor_config_val", path=self._search_path) is not None
+        return bool(self._doubt or shutil.which("condor_config_val", path=self._search_path))
 
     def run(self, program: str, *arguments: str, environment: Mapping[str, str] | None = None) -> str:
         path = shutil.which(program, path=self._search_path)
         if path is None:
-            raise NoAnswerError(f"{program} is not in {self._search_path}")
-        return commands.run([path, *arguments], self.timeout, {**self.environment, **(environment or {})})
+            raise NoAnswerError(self._doubt or f"{program} is not in {self._search_path}")
+        try:
+            return commands.run([path, *arguments], self.timeout, {**self.environment, **(environment or {})})
+        except NoAnswerError as error:
+            if program in commands.QUERIES and '"DENIED"' in str(error):
+                raise NoAnswerError(f"{str(error).rstrip('.')}. That daemon's ALLOW_READ would allow it") from error
+            raise
 
     def status(self, attributes: Sequence[str], *arguments: str) -> list[Ad]:
         return classads.parse_json(self.run("condor_status", *arguments, "-json", "-attributes", ",".join(attributes)))

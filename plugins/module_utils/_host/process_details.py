@@ -8,6 +8,7 @@ from __future__ import annotations
 import errno
 import os
 import signal
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -60,6 +61,15 @@ class Details:
 
     def is_root(self) -> bool:
         return self.status().uid == 0
+
+    def effective_uid(self) -> int:
+        return int(_fields(self._text("status"))["Uid"][1])
+
+    def program(self) -> str:
+        return os.readlink(f"{self._folder}/exe").removesuffix(" (deleted)")
+
+    def is_setuid(self) -> bool:
+        return bool(os.stat(f"{self._folder}/exe").st_mode & stat.S_ISUID)
 
     def all_gids(self) -> set[int]:
         """The real, effective and saved ones, and the supplementary groups."""

@@ -134,6 +134,19 @@ def address_of(daemon: Daemon) -> str:
     return found[1]
 
 
+def is_highly_available(condor: Installation, daemon: Daemon) -> bool:
+    return daemon.name in map(str.upper, condor.config_of("MASTER").words("MASTER_HA_LIST"))
+
+
+def runs_elsewhere(condor: Installation, daemon: Daemon) -> bool:
+    """With high availability: does another host run this schedd, and answer for it? Then its leaks are that host's."""
+    with suppress(NoAnswerError, OSError):
+        if is_highly_available(condor, daemon):
+            machine = Schedd(condor, address_of(daemon)).identity().machine.lower()
+            return machine not in ("", daemon.config.text("FULL_HOSTNAME").lower())
+    return False
+
+
 def next_cluster(queue_log: str) -> int:
     """The cluster id that the schedd issues next. Only its queue log has it."""
     with open(queue_log, "rb") as file:

@@ -13,6 +13,9 @@ from .._host.installation import Installation
 from .._host.process_details import Details
 from .._host.processes import Process
 
+# Behind CCB, condor_who has even its own host's master call back, and that call does not get through the shared port.
+_OWN_PORT = {f"_CONDOR_{scope}USE_SHARED_PORT": "False" for scope in ("", "TOOL.")}
+
 
 class Running(NamedTuple):
     name: str  # as DAEMON_LIST has it
@@ -45,7 +48,8 @@ def ad_of_master(condor: Installation) -> dict[str, str]:
     master = master_of(condor.config)
     if master is None:
         return {}
-    lines = re.findall(r'^(\w+) = "?(.*?)"?$', condor.run("condor_who", "-quick"), re.MULTILINE)
+    said = condor.run("condor_who", "-quick", environment=_OWN_PORT)
+    lines = re.findall(r'^(\w+) = "?(.*?)"?$', said, re.MULTILINE)
     ad = {key.upper(): value for key, value in lines}
     if ad.get("MASTER_PID") != str(master.pid) or "NUMDAEMONS" not in ad:
         raise NoAnswerError(f"the master (pid {master.pid}) runs, but does not tell condor_who about its daemons")

@@ -20,10 +20,14 @@ def assign(records: Sequence[HostRecord], earlier: Sequence[HostRecord] = ()) ->
     for entry, place in (pair for collectors in views.values() for pair in collectors.items()):
         told[place_of(entry)].update([place] if place else [])
     places = {
-        view: {place or _only(told[place_of(entry)]) or place_of(entry) for entry, place in collectors.items()}
+        view: {
+            one  # a child collector stands for all its parents
+            for entry, place in collectors.items()
+            for one in (place or _only(told[place_of(entry)]) or place_of(entry)).split(",")
+        }
         for view, collectors in views.items()
     }
-    answering = {place for own in told.values() for place in own}
+    answering = {place for own in told.values() for said in own for place in said.split(",")}
     pools = {}
     for group in _joined(places.values()):
         joined = [view for view, own in places.items() if own <= group]

@@ -66,8 +66,8 @@ argument_specs:
         default: false
       condor_config_file:
         description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed
-          for a tarball install, and for a second installation such as HTCondor-CE. By default
-          HTCondor's programs find it themselves.
+          for a second installation such as HTCondor-CE. By default HTCondor's programs find it,
+          or a tarball install's running master shows it.
         type: str
       condor_bin_dir:
         description: The folder of HTCondor's programs, which is searched first. Next comes the

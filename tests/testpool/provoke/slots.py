@@ -150,7 +150,7 @@ def running(job, host):
     return placements(job, host)[0]
 
 
-def warm_up(pool):
+def warm_up(pool, access_points=None):
     """Opens the connections that a burst of submissions would otherwise race for."""
 
     def first_job(access_point):
@@ -161,7 +161,7 @@ def warm_up(pool):
             until(lambda: "005 (" in job.log(), f"the first job of {access_point}")
             access_point.run("touch /run/warm")
 
-    together(partial(first_job, pool.ap1), partial(first_job, pool.ap2))
+    together(*(partial(first_job, one) for one in access_points or (pool.ap1, pool.ap2)))
 
 
 @contextmanager

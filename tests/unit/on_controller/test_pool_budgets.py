@@ -26,6 +26,7 @@ def spelling(spelt, **said):
         ([spelling("cm.test."), spelling("cm.test:9618?sock=collector"), spelling("<cm.test:9618>")], ["cm.test"] * 3),
         ([spelling("a,b", a="a.test", b="b.test"), spelling("b", b="b.test")], ["a.test,b.test"] * 2),
         ([spelling("a,b", b="b.test"), spelling("a"), spelling("b:9618", b="b.test")], ["b.test"] * 3),
+        ([spelling("kid1", k="a,b"), spelling("kid2", k="a,b"), spelling("b", b="b")], ["a,b"] * 3),
         ([spelling("cm", c="cm.test"), spelling("cm:9619", c="cm.test:9619")], ["cm.test", "cm.test:9619"]),
         ([spelling("localhost", l="a"), spelling("localhost", l="b"), spelling("localhost")], ["a", "b", "localhost"]),
     ],

@@ -59,7 +59,7 @@ def _read(files, subsystem):
 
 class _Condor(TracedInstallation):
     def __init__(self, node, text):
-        super().__init__(1)
+        super().__init__(1, bin_dir="/usr/bin")
         self._node, self._text = node, text
 
     def _dump(self, *arguments, environment=None):

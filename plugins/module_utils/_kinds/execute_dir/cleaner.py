@@ -17,6 +17,7 @@ from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, processes, trees
 from ..._host.accounts import require_root
 from ..._host.installation import Installation
+from ..._host.schedd import is_highly_available
 from ..kind import Kind
 from ..shared.site import ExecuteRoot, Site, site_of
 from . import observer
@@ -147,7 +148,14 @@ def _owner(sandbox: Sandbox) -> str | None:
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
     site, host = site_of(condor), condor.machine
-    roots = {one.resolved: RootCleaner(host, one, site, settings["roots_are_private"]) for one in site.roots}
+    # With high availability, a sandbox in SPOOL may be that of a live starter on the other host.
+    shared = [
+        os.path.realpath(one.config.text("SPOOL"))
+        for one in condor.daemons("SCHEDD")
+        if is_highly_available(condor, one)
+    ]
+    own = (root for root in site.roots if not any(mounts.is_within(root.resolved, spool) for spool in shared))
+    roots = {root.resolved: RootCleaner(host, root, site, settings["roots_are_private"]) for root in own}
     return Parts(KIND, host, roots, settings["deadline"])
 
 

@@ -14,7 +14,7 @@ from ..._host.classads import Ad, text
 from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.remote_startds import MOST_ASKED, answering_slots
-from ..._host.schedd import BUCKETS, Identity, Schedd, address_of
+from ..._host.schedd import BUCKETS, Identity, Schedd, address_of, runs_elsewhere
 from .claims import schedd_of
 from .slot_ads import nodes_in, startd_of, usual_silence
 
@@ -53,7 +53,8 @@ def for_each_schedd(
     kind: str, part: Callable[[Installation, Daemon, Mapping[str, Any]], Cleaner]
 ) -> Callable[[Installation, Mapping[str, Any]], Cleaner]:
     def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
-        parts = {daemon.name.lower(): part(condor, daemon, settings) for daemon in condor.daemons("SCHEDD")}
+        own = (daemon for daemon in condor.daemons("SCHEDD") if not runs_elsewhere(condor, daemon))
+        parts = {daemon.name.lower(): part(condor, daemon, settings) for daemon in own}
         return Parts(kind, condor.machine, parts, settings["deadline"])
 
     return cleaner

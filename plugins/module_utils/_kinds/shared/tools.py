@@ -7,15 +7,16 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from ..._host.installation import Daemon, Installation
+from ..._host.installation import Daemon, Installation, locate
 
 
 def environment(settings: Mapping[str, Any]) -> str:
     """What to put before a tool's name; nothing for the host's usual HTCondor."""
     words = ""
-    if config_file := settings["config_file"]:
+    config_file, bin_dir = locate(settings["config_file"], settings["bin_dir"])
+    if config_file:
         words += f"CONDOR_CONFIG={shlex.quote(config_file)} "
-    if bin_dir := settings["bin_dir"]:
+    if bin_dir:
         sbin_dir = os.path.join(bin_dir, os.pardir, "sbin")
         words += f"PATH={shlex.quote(f'{bin_dir}:{sbin_dir}')} "
     return words

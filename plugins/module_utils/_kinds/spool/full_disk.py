@@ -14,6 +14,7 @@ from ..._core.text import counted, printable, size
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
 from ..._host.installation import Daemon, Installation
+from ..._host.schedd import is_highly_available
 from . import supervision
 from .expiry import ROOM_NEEDED
 from .records import EMPTY_HASH_DIRECTORY, KIND, Entry
@@ -152,7 +153,7 @@ class FullDisk:
             return f"{name} was not started, since no master is running."
         if not child.pid and child.state == supervision.TURNED_OFF:
             return f"{name} is turned off, and stays off."
-        if not child.pid and supervision.is_highly_available(self._condor, daemon):
+        if not child.pid and is_highly_available(self._condor, daemon):
             return f"{name} has high availability, so starting it is left to the masters."
         done = ""
         if not child.pid and child.state in supervision.BACKING_OFF:

@@ -11,10 +11,11 @@ from ..._errors import NoAnswerError
 from ..._host import mounts, processes
 from ..._host.installation import Daemon, Installation
 from ..._host.process_details import Details
+from ..._host.schedd import is_highly_available
 from . import queue_log
 from .records import Queue
 from .roots import OtherHostsSpoolError, Root, cluster_step_of, distinct, queue_log_of, queue_of
-from .supervision import child_of, is_highly_available
+from .supervision import child_of
 
 PAUSE_SECONDS = 1
 

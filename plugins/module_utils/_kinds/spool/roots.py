@@ -37,7 +37,8 @@ def roots_of(condor: Installation, alternates: Sequence[str] = ()) -> list[Root]
         roots[path] = root._replace(writers=(*root.writers, *(one for one in roaming if one not in root.writers)))
     for name in alternates if schedds else ():
         roots.setdefault(os.path.realpath(name), Root(os.path.realpath(name), (name,), schedds, is_alternate=True))
-    return list(roots.values())
+    standing_by = [daemon for daemon in schedds if schedd.runs_elsewhere(condor, daemon)]
+    return [root for root in roots.values() if any(daemon not in standing_by for daemon in root.writers)]
 
 
 def require_private(root: Root, is_vouched_for: bool) -> None:

@@ -27,10 +27,6 @@ def child_of(condor: Installation, daemon: Daemon) -> Child:
     return Child(ad[name], int(ad[f"{name}_PID"]), ad.get(f"{name}_ADDR", ""), ad.get("MASTER_ADDR", ""))
 
 
-def is_highly_available(condor: Installation, daemon: Daemon) -> bool:
-    return daemon.name in map(str.upper, condor.config_of("MASTER").words("MASTER_HA_LIST"))
-
-
 def end_backoff(condor: Installation, daemon: Daemon, child: Child) -> None:
     """After each crash the master waits longer, up to an hour. This does nothing to a daemon that runs."""
     condor.run("condor_on", "-addr", child.master_address, "-daemon", daemon.name)
