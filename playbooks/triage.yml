@@ -1,7 +1,7 @@
 ---
-# Only the second play has tasks for each host, so the cost on the controller hardly grows with the inventory.
+# The first and the last play have one host, so the cost on the controller hardly grows with the inventory.
 - name: Screen an HTCondor pool from one of its hosts
-  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', only_one=true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   vars: {__condor_triage: true}
@@ -53,7 +53,7 @@
       ignore_unreachable: true
 
 - name: Report
-  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts') }}"
+  hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', only_one=true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
   vars: {__condor_triage: true}

@@ -12,6 +12,10 @@ options:
     description: Also fail for an unknown variable, in a playbook that has no role to do so.
     type: bool
     default: false
+  only_one:
+    description: Give only the first of the hosts.
+    type: bool
+    default: false
   follow_plan:
     description: With a plan that C(triage) wrote, give only the hosts that it needs.
     type: bool
@@ -58,11 +62,11 @@ class LookupModule(HostsLookup):
         if not any(map(command_line().get, ONLY_READING)) and not self._matches(pattern, variables):
             raise AnsibleLookupError(f"No host matches {pattern} in the inventory and its limit, so nothing was done.")
         plan = plan_named_in(own, variables) if kwargs.get("follow_plan") else None
-        if plan and plan.is_of_triage:
-            allowed = set(variables["ansible_play_hosts_all"])
-            hosts = [name for name in self.hosts_matching(pattern, variables) if name in allowed]
-            return [plan.hosts_needed(hosts, variables["groups"]) or pattern]
-        return [pattern]
+        if not (kwargs.get("only_one") or (plan and plan.is_of_triage)):
+            return [pattern]
+        allowed = set(variables["ansible_play_hosts_all"])
+        hosts = [name for name in self.hosts_matching(pattern, variables) if name in allowed]
+        return [(plan.hosts_needed(hosts, variables["groups"]) if plan else hosts[:1]) or pattern]
 
     def _matches(self, pattern: Any, variables: Any) -> bool:
         # Until its pattern is known, a play has all hosts that the limit leaves, but not the implicit localhost.

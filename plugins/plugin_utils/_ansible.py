@@ -117,6 +117,11 @@ class Action(ActionBase):
         variables = manager.get_vars(self._task.get_play(), manager._inventory.get_host(host), self._task)
         return variables, _lookup_in(variables, self._templar.copy_with_new_env(available_variables=variables))
 
+    def hosts_matching(self, pattern: Any) -> list[str]:
+        """Within the limit, whatever this play's own hosts are."""
+        inventory = self._task.get_variable_manager()._inventory
+        return [host.name for host in inventory.get_hosts(pattern, ignore_restrictions=True)]
+
     def registered(self, host: str, name: str) -> Mapping[str, Any]:
         """Not templated, since a result can hold text that job owners chose."""
         return self.variables["hostvars"].raw_get(host).get(name) or {}

@@ -151,9 +151,17 @@ def test_systemd_timer_runs_the_playbook(pool, applied):
     host.write("/home/deploy/key", (pool.folder / "key").read_text(), "600", "deploy")
     login = "ansible_user=deploy ansible_private_key_file=/home/deploy/key ansible_host_key_checking=false"
     host.write("/etc/poolkeeper/inventory/hosts", f"ap1 {login} ansible_python_interpreter=/usr/bin/python3\n")
-    host.write("/etc/poolkeeper/inventory/group_vars/all.json", json.dumps(ANSWERS))
+    answered = {name: value for name, value in ANSWERS.items() if value}
+    host.write("/etc/poolkeeper/inventory/group_vars/all.json", json.dumps(answered))
     assert host.succeeds("systemctl start poolkeeper@audit"), host.run("journalctl -u poolkeeper@audit")
     assert host.exists("/var/lib/poolkeeper/audit/report.html")
     assert host.succeeds("systemctl start poolkeeper@remediate"), host.run("journalctl -u poolkeeper@remediate")
     assert json.loads(host.run("cat /var/lib/poolkeeper/remediate/report.json"))["summary"]["cleared"] == 2
     assert not applied.new.present()
+
+    for unit in (CHECKOUT / "examples/systemd").glob("poolkeeper-triage.*"):
+        host.write(f"/etc/systemd/system/{unit.name}", unit.read_text())
+    assert host.run("systemd-analyze verify poolkeeper-triage.timer 2>&1; systemctl daemon-reload") == ""
+    assert host.succeeds("systemctl start poolkeeper-triage"), host.run("journalctl -u poolkeeper-triage")
+    after = json.loads(host.run("cat /var/lib/poolkeeper/after-triage/report.json"))
+    assert (after["mode"], after["plan"]["listed"]) == ("remediate", 0)

@@ -24,7 +24,8 @@ from .._settings import Settings
 from . import artifacts, plans, pools
 from .command_line import way_to_clear
 from .records import HostRecord
-from .state import RunRecord, State
+from .state import IS_TRIAGE, RunRecord, State
+from .triage import chosen_hosts
 
 
 def report(task: Action) -> Result:
@@ -146,10 +147,11 @@ def _inventory(records: Sequence[HostRecord], machines: Mapping[str, list[str]])
 
 def _scope(task: Action, run: RunRecord, kinds: Sequence[str], report: Report) -> model.Scope:
     variables = task.variables
-    hosts = len(variables["ansible_play_hosts_all"])
+    hosts = len(chosen_hosts(task) if IS_TRIAGE in variables else variables["ansible_play_hosts_all"])
     is_part = hosts < len(variables["groups"]["all"]) or not scope.is_most_of_the_pool(hosts, report["inventory"])
+    pattern = variables.get("condor_hosts") if IS_TRIAGE in variables else task.play_pattern
     selection = [
         *map(os.path.basename, variables.get("ansible_inventory_sources") or ()),
-        *map(str, (variables.get("ansible_limit"), run.follows_triage or task.play_pattern, kinds)),
+        *map(str, (variables.get("ansible_limit"), run.follows_triage or pattern, kinds)),
     ]
     return scope.scope_of(selection, hosts if is_part else None, len(kinds) if len(kinds) < len(KINDS) else None)

@@ -16,6 +16,7 @@ from .._ansible import Action, Result
 from .._report import folder
 from .._settings import Settings
 from .._transport.action import HostAction
+from .._variables import Variables
 from . import pools
 from .host_steps import checked_settings, host_settings, survey_request
 from .records import HostRecord, PoolRecord
@@ -35,7 +36,7 @@ def choose_triage_hosts(task: Action) -> Result:
     state.run.triage, state.run.visits = None, {}
     state.run.pools = {THE_POOL: PoolRecord()}
     state.save(state.run)
-    return {"hosts": pools.likely_central(task.variables["ansible_play_hosts_all"], task.variables["groups"])}
+    return {"hosts": pools.likely_central(chosen_hosts(task), task.variables["groups"])}
 
 
 def screen_pool(task: HostAction, host: str) -> Result:
@@ -61,7 +62,7 @@ def choose_visits(task: Action) -> Result:
         why = f"asked from {', '.join(attempts.tried)}, {attempts.trouble}"
         state.save(HostRecord(THE_POOL, status="failed", trouble=why))
         return {"hosts": []}
-    in_play = set(task.variables["ansible_play_hosts_all"])
+    in_play = set(chosen_hosts(task))
     names = pools.NodeNames((), in_play)
     for suspect in answer["suspects"]:
         if (host := _prover_of(suspect, names, attempts)) in in_play:
@@ -91,7 +92,7 @@ def collect_visits(task: Action) -> Result:
     if (answer := state.run.triage) is None:
         return {}
     attempts, visited = state.run.pools[THE_POOL], [record for record in state.batch if record.name != THE_POOL]
-    names = pools.NodeNames((), task.variables["ansible_play_hosts_all"])
+    names = pools.NodeNames((), chosen_hosts(task))
     # A host that turns out to be another machine has not looked at this one's suspects.
     looked = {(one.name, kind, one.machine) for one in visited for kind in one.found}
     left = [
@@ -117,6 +118,11 @@ def collect_visits(task: Action) -> Result:
     state.run.pools[str(whole.pool)] = attempts
     state.save(state.run, whole, *visited)
     return {}
+
+
+def chosen_hosts(task: Action) -> list[str]:
+    """Its first and last play have only one of them, since Ansible spends time on each host of a play."""
+    return task.hosts_matching(Variables(task.variables, task.lookup).get("condor_hosts") or "all")
 
 
 def _kinds_in(settings: Settings) -> list[str]:
