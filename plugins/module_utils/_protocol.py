@@ -151,7 +151,8 @@ class Clearing(TypedDict):
 
 class Suspect(TypedDict):
     kind: str
-    machine: str  # in small letters
+    machine: str  # these two are in small letters
+    daemon: str  # the name of its startd or schedd
     subject: str
 
 

@@ -44,6 +44,8 @@ def _root_master(details: Details) -> Master | None:
     words = details.arguments()
     named = next((value for option, value in zip(words, words[1:]) if option in ("-c", "-config")), None)
     uid = details.effective_uid()
+    if not details.is_root():  # it has become a user's program meanwhile
+        return None
     return Master(str(program.parent.parent / "bin"), named or environment.get("CONDOR_CONFIG"), uid)
 
 
@@ -55,6 +57,8 @@ def locate(masters: frozenset[Master], config_file: str | None) -> tuple[str | N
     ((found, bin_dir),) = places
     owners = {0, *(master.uid for master in masters)}
     paths = [os.path.join(bin_dir, "condor_config_val"), os.path.join(os.path.dirname(bin_dir), "sbin")]
+    patterns = ("bin/condor_*", "sbin/condor_*", "lib*/*.so*")
+    paths += [str(one) for pattern in patterns for one in Path(bin_dir).parent.glob(pattern) if one.exists()]
     for path in paths if config_file or not found else [*paths, found]:
         if doubt := _doubt_about(Path(path), owners):
             raise NoAnswerError(f"HTCondor runs from {os.path.dirname(bin_dir)}, but {doubt}; to use it, {NAME_IT}")

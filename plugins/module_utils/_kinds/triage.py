@@ -37,7 +37,7 @@ class _Queues(HeldClaims):
 
     def __init__(self, condor: Installation, listing: SlotListing, removed_age: float) -> None:
         super().__init__(condor)
-        self._listed = {claim.claim_hash for startd in listing.startds.values() for claim in startd.claims}
+        self._listed = {claim.claim_hash for startd in listing.startds.values() for claim in startd.claims.values()}
         self._removed_age = removed_age
         self.suspects: dict[str, dict[str, list[str]]] = {}  # by schedd and kind; only from whole replies
         self.jobs: dict[str, int] = {}
@@ -70,6 +70,10 @@ def triage(condor: Installation, kinds: Mapping[str, Mapping[str, Any]]) -> tupl
     min_ages = defaultdict(lambda: float("inf"), {name: own.get("min_age", 0) for name, own in kinds.items()})
     listing = SlotListing(condor, with_claims=True)
     queues = _Queues(condor, listing, min_ages[REMOVED_JOB])
+    if not (listing.startds and queues.schedd_ads):
+        raise NoAnswerError(
+            f"the collector lists no {'schedd' if listing.startds else 'slot'}; it may have just started"
+        )
     ghosts = screen(condor, listing, queues, min_ages[GHOST])
     silent, alive = dead_node.silent_nodes(listing)
     suspects = [
@@ -90,8 +94,9 @@ def _in_queues(queues: _Queues) -> Iterable[Suspect]:
     for ad in queues.schedd_ads:
         name = text(ad, "Name")
         for kind, jobs in queues.suspects.get(name.lower(), {}).items():
-            yield from (_suspect(kind, text(ad, "Machine"), f"{job} of {name}") for job in jobs)
+            yield from (_suspect(kind, name, f"{job} of {name}", text(ad, "Machine")) for job in jobs)
 
 
-def _suspect(kind: str, daemon: str, subject: str) -> Suspect:
-    return {"kind": kind, "machine": daemon.rpartition("@")[2].lower(), "subject": subject}
+def _suspect(kind: str, daemon: str, subject: str, machine: str = "") -> Suspect:
+    machine = machine or daemon
+    return {"kind": kind, "machine": machine.rpartition("@")[2].lower(), "daemon": daemon.lower(), "subject": subject}

@@ -13,6 +13,7 @@ from .._report.delivery.settings import DeliverySettings
 from .._settings import pool_budgets_in
 from .._variables import Variables
 from . import artifacts, gate, plans, pool_budgets, pools
+from .command_line import LIFTING
 from .host_steps import IS_RECORDED
 from .records import NO_SETTINGS, HostRecord, PoolRecord, list_each_cause_once
 from .state import State
@@ -51,8 +52,11 @@ def choose_leaks(task: Action, may_clear: bool = False) -> Result:
     state.require_last_step()
     if plan := _approved_plan(state.batch, task):
         plan.require_valid_for(state.batch)
-    is_awx_job = Variables(task.variables, task.lookup).is_awx_job
-    inventory = pool_budgets.Inventory(state.inventory, partial(_budgets_of, task), is_awx_job)
+    variables = Variables(task.variables, task.lookup)
+    if plan and plan.is_of_triage and variables.get(LIFTING) is None:
+        why = f"a schedule may have written it since anybody read it. Set {LIFTING} to false, or to true if you have."
+        raise plans.PlanRefusedError(plan.source, why)
+    inventory = pool_budgets.Inventory(state.inventory, partial(_budgets_of, task), variables.is_awx_job)
     is_lifted = plan and all(named[2] for named in _plans_named(state.batch))
     exceeded = [] if is_lifted else pool_budgets.exceeded(state.batch, state.earlier, state.run.pools, inventory)
     for record in state.batch:

@@ -93,13 +93,8 @@ def collect_visits(task: Action) -> Result:
         return {}
     attempts, visited = state.run.pools[THE_POOL], [record for record in state.batch if record.name != THE_POOL]
     names = pools.NodeNames((), chosen_hosts(task))
-    # A host that turns out to be another machine has not looked at this one's suspects.
-    looked = {(one.name, kind, one.machine) for one in visited for kind in one.found}
-    left = [
-        suspect
-        for suspect in answer["suspects"]
-        if not _is_among(suspect, _prover_of(suspect, names, attempts), looked)
-    ]
+    by_name = {record.name: record for record in visited}
+    left = [one for one in answer["suspects"] if not _has_looked(by_name.get(_prover_of(one, names, attempts)), one)]
     whole = HostRecord(THE_POOL, host_settings(settings, list(answer["survey"]["kinds"])))
     whole.take_survey(answer["survey"])
     most = settings.shared.get("max_findings", SWEEP["max_findings"].spec["default"])
@@ -134,10 +129,14 @@ def _prover_of(suspect: Suspect, names: pools.NodeNames, attempts: PoolRecord) -
     return attempts.tried[-1] if KINDS[suspect["kind"]].is_of_the_pool else names.of(suspect["machine"])
 
 
-def _is_among(suspect: Suspect, host: str, looked: set[tuple[str, str, str]]) -> bool:
-    if KINDS[suspect["kind"]].is_of_the_pool:
-        return any(one[:2] == (host, suspect["kind"]) for one in looked)
-    return (host, suspect["kind"], suspect["machine"]) in looked
+def _has_looked(record: HostRecord | None, suspect: Suspect) -> bool:
+    """The host may turn out to be another machine, and a daemon with a name of its own another installation's."""
+    if not record or not (answer := record.found.get(suspect["kind"])):
+        return False
+    if KINDS[suspect["kind"]].is_of_the_pool or suspect["daemon"] == record.machine:
+        return True
+    named = ((one["subject"].partition("@")[2], one["details"].get("schedd", "")) for one in answer["findings"])
+    return suspect["daemon"] in {name.lower() for pair in named for name in pair}
 
 
 def _by_kind(suspects: Iterable[Suspect]) -> dict[str, list[Suspect]]:

@@ -333,9 +333,12 @@ def test_a_dead_node_is_reported_and_planned_under_its_own_name_whoever_asks(run
 
 
 def screened(*suspects):
-    """A host that can screen the pool. Each suspect is a ghost on that machine."""
+    """A host that can screen the pool. Each suspect is a ghost on that startd."""
     healthy = scripted.survey({"ghost_slot": result("ghost_slot", healthy=100)}, machine="cm.test")
-    listed = [{"kind": "ghost_slot", "machine": machine, "subject": f"slot1@{machine}"} for machine in suspects]
+    listed = [
+        {"kind": "ghost_slot", "machine": startd.rpartition("@")[2], "daemon": startd, "subject": f"slot1@{startd}"}
+        for startd in suspects
+    ]
     return host(triage={"survey": healthy, "suspects": listed, "overview": scripted.NOBODY})
 
 
@@ -361,13 +364,17 @@ def test_triage_and_its_plan_log_in_only_to_hosts_with_suspects(run):
         **{name: f"slot1@{name}" for name in machines[3:]},
     }
     assert "condor_cleanup_plan_lifts_budgets=false poolkeeper.htcondor.remediate" in played.output
-    applied = run("remediate", hosts, **ghosts, condor_cleanup_plan="condor-report/plan.json")
+    plan = {"condor_cleanup_plan": "condor-report/plan.json", "condor_cleanup_plan_lifts_budgets": "true"}
+    applied = run("remediate", hosts, **ghosts, **plan)
     assert sorted(applied.sent("survey")) == sorted(applied.sent("clear")) == ["ep1", "ep5"]
 
 
 def test_a_plan_that_nobody_has_read_lifts_no_budget(run):
-    hosts = {"cm": screened("ep1.test"), "ep1": haunted("ep1")}
-    run("triage", hosts, condor_cleanup_kinds="ghost_slot")
+    hosts = {"cm": screened("ep1.test", "glidein@ep1.test"), "ep1": haunted("ep1")}
+    played = run("triage", hosts, condor_cleanup_kinds="ghost_slot")
+    assert [one["subject"] for one in played.findings(reason="suspect")] == ["slot1@glidein@ep1.test"]
+    silent = {"condor_cleanup_kinds": "ghost_slot", "condor_cleanup_plan": "condor-report/plan.json"}
+    assert run("remediate", hosts, status=2, **silent).sent("clear") == {}
     unread = {"condor_cleanup_plan": "condor-report/plan.json", "condor_cleanup_plan_lifts_budgets": "false"}
     given = {**unread, "condor_cleanup_kinds": "ghost_slot"}
     assert "ignore_budgets" not in run("remediate", hosts, **given).sent("clear")["ep1"]["options"]

@@ -12,6 +12,8 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import p
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds import triage
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.dead_node import cleaner as dead_nodes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot import (
     cleaner,
     pool_check,
@@ -238,13 +240,32 @@ def test_a_schedd_that_does_not_answer_is_one_finding_and_no_claim_travels(pool)
     ids=["confirmed", "not reached", "just ended", "stale ad", "too young", "surveyed"],
 )
 def test_ghosts_outside_a_run_are_counted_and_not_touched(pool, monkeypatch, startd_has, host, counts):
-    pool.advertised = [{**ad, "LastHeardFrom": ad["MyCurrentTime"]} for ad in (HEALTHY, GHOST_AD)]
+    pool.advertised = [{**ad, "LastHeardFrom": ad["MyCurrentTime"]} for ad in (HEALTHY, GHOST_AD)] * 2  # two collectors
     answers = {GHOST_AD["MyAddress"]: startd_has} if startd_has else {}
     monkeypatch.setattr(screening, "answering_slots", lambda *__: answers)
     assert (screening.count_elsewhere(Condor(), {"ep2": {"startds": [], "min_age": 0, **host}}), pool.hit) == (
         counts,
         [],
     )
+
+
+def test_triage_of_a_collector_that_has_just_started_is_no_clean_bill(pool):
+    pool.advertised = []
+    with pytest.raises(NoAnswerError, match="lists no slot"):
+        triage.triage(Condor(), {"ghost_slot": {}})
+
+
+def test_silent_nodes_that_are_not_asked_still_count_against_the_budget(pool, monkeypatch):
+    heard = {f"n{number}": 1000 if number < 1000 else 5000 for number in range(5000)}
+    idle = {"MyAddress": "<127.0.0.1:9>", "State": "Unclaimed", "MyCurrentTime": 1}
+    pool.advertised = [{**idle, "Name": f"slot1@{name}", "LastHeardFrom": at} for name, at in heard.items()]
+    asked = []
+    monkeypatch.setattr(dead_nodes, "Collectors", lambda __: pool.collectors)
+    monkeypatch.setattr(dead_nodes, "answering_slots", lambda __, addresses: asked.extend(addresses) or {})
+    look = dead_nodes.DeadNodes(Condor(), {}).look({})
+    leaked = len(look.leaked_jobs()["the pool"])
+    assert (len(asked), leaked, leaked / (leaked + look.jobs["the pool"])) == (256, 256, 0.2)
+    assert [one.subject for one in look.findings if one.verdict == "unknown"] == ["further silent nodes"]
 
 
 def table_of(*members):

@@ -106,3 +106,12 @@ def test_path_through_a_folder_that_anyone_may_write_to_is_doubted(tmp_path):
     tmp_path.chmod(0o777)
     assert tarball._doubt_about(Path("/usr/bin"), {0}) is None
     assert tarball._doubt_about(tmp_path / "link", {0, os.getuid()}).endswith(f"may write to {tmp_path}")
+
+
+@pytest.mark.parametrize("name", ["bin/condor_status", "sbin/condor_advertise", "lib/libcondor_utils.so.1"])
+def test_each_program_and_library_of_a_tarball_must_be_closed_to_users(tmp_path, monkeypatch, name):
+    (path := tmp_path / name).parent.mkdir()
+    path.touch()
+    monkeypatch.setattr(tarball, "_doubt_about", lambda one, __: "it is a user's" if one == path else None)
+    with pytest.raises(NoAnswerError, match="it is a user's"):
+        tarball.locate(frozenset([tarball.Master(str(tmp_path / "bin"), None, 0)]), None)

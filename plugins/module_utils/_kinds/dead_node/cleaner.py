@@ -48,6 +48,10 @@ class DeadNodes(Cleaner):
         queues = ask_schedds(self._condor, self._collectors.schedds(), claims, about_these) if claims else {}
         look.findings = [finding for node in silent for finding in judge(node, node.address in answers, queues)]
         if unasked:
+            # For the budget, those that were asked stand for all silent nodes.
+            look.jobs = {
+                scope: alive * len(silent) // (len(silent) + len(unasked)) for scope, alive in look.jobs.items()
+            }
             why = f"{counted(len(unasked), 'more node')} fell silent; a run asks the {MOST_ASKED} that did so first"
             look.findings.append(unchecked(KIND, "", "further silent nodes", "no_answer", why))
         return look

@@ -31,7 +31,7 @@ def screen(
 ) -> Screening:
     """The listing must be older than the schedds' answers. In doubt a slot stays a suspect."""
     living = {name: one for name, one in listing.startds.items() if one.newest >= listing.silent_since}
-    listed = [(name, claim) for name, one in living.items() if name not in leave_out for claim in one.claims]
+    listed = [(name, claim) for name, one in living.items() if name not in leave_out for claim in one.claims.values()]
     answers = claims.of_all({claim.schedd for __, claim in listed} - {""})
     failed = {name: answer for name, answer in answers.items() if isinstance(answer, NoAnswerError)}
     held = {claim for one in answers.values() if isinstance(one, Held) for claim in (*one.running, *one.leaving)}

@@ -24,8 +24,8 @@ class ListedClaim(NamedTuple):
 class ListedStartd:
     oldest: int  # when the collector last heard of its oldest ad, and of its newest
     newest: int
-    slots: list[str] = field(default_factory=list)
-    claims: list[ListedClaim] = field(default_factory=list)
+    slots: dict[str, int] = field(default_factory=dict)  # when each was last heard of
+    claims: dict[str, ListedClaim] = field(default_factory=dict)  # by slot
 
 
 class SlotListing:
@@ -39,10 +39,13 @@ class SlotListing:
             if (own := self.startds.get(startd)) is None:
                 own = self.startds[startd] = ListedStartd(at, at)
             own.oldest, own.newest = min(own.oldest, at), max(own.newest, at)
-            own.slots.append(slot)
+            if at <= own.slots.get(slot, -1):  # each collector lists it
+                continue
+            own.slots[slot] = at
+            own.claims.pop(slot, None)
             if claim and claim[0].isdigit():
                 schedd = "" if claim[2] == UNDEFINED else claim[2].lower()
-                own.claims.append(ListedClaim(slot, hash(claim[1]), int(claim[0]), schedd))
+                own.claims[slot] = ListedClaim(slot, hash(claim[1]), int(claim[0]), schedd)
         self.now = max([self.collectors.latest_update([]), *(own.newest for own in self.startds.values())])
         self.silent_since = self.now - usual_silence(condor.config)
 
