@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -17,7 +18,11 @@ from .values import day, refuse
 
 def _like(text: str, pattern: str) -> bool:
     """Text pasted from a report matches too, even with brackets or escapes in it."""
-    return pattern in (text, printable(text)) or fnmatchcase(text, pattern)
+    if pattern in (text, printable(text)):
+        return True
+    with suppress(re.error):  # Python 3.9 refuses an empty range, such as [z-a]
+        return fnmatchcase(text, pattern)
+    return False
 
 
 def _by_name(name: str, pattern: str) -> bool:
