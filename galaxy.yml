@@ -27,3 +27,4 @@ build_ignore:
   - pyproject.toml
   - scripts
   - tests/[!c]*  # all but config.yml, which tells ansible-test the oldest Python
+  - tests/code*

@@ -291,11 +291,10 @@ def test_cgroups_behind_a_prepare_hook_are_claimed_only_where_jobs_get_one(pool,
 
 
 def test_facts_are_gathered_with_a_play_and_without_htcondor(pool):
+    on_the_controller = {"ansible_connection": "local", "ansible_python_interpreter": "{{ ansible_playbook_python }}"}
     steps = {
         "gathered": {"ansible.builtin.debug": {"msg": "{{ ansible_facts.condor }}"}},
-        "step1": shell("mv /usr/bin/condor_config_val /root"),
-        "absent": task("condor_facts"),
-        "step2": shell("mv /root/condor_config_val /usr/bin"),
+        "absent": {**task("condor_facts"), "vars": on_the_controller},
     }
     variables = {"ansible_facts_modules": ["poolkeeper.htcondor.condor_facts"]}
     results = in_one_run(pool.ap1, steps, gather_facts=True, vars=variables)

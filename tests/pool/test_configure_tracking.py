@@ -19,7 +19,7 @@ from testpool.provoke.configuration import (
 from testpool.provoke.stage import NOTES, open_stage, start, wait_for
 from testpool.waiting import until
 
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 
 SITE_FILE = "/etc/condor/config.d/60-gids.conf"
 GO = f"{NOTES}/go"

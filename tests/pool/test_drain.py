@@ -7,7 +7,7 @@ from testpool.jobs import submit
 from testpool.provoke import orphans, stage
 from testpool.waiting import until
 
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 
 NAMED = {"condor_cleanup_kinds": "stuck_node", "condor_cleanup_clear": "stuck_node"}
 FILE = "/etc/condor/config.d/99-poolkeeper_drained.conf"

@@ -18,7 +18,7 @@ from testpool.provoke import node_faults, slots
 from testpool.provoke.stage import open_stage, start, wait_for
 from testpool.waiting import until
 
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 
 KINDS = ("black_hole", "broken_slot", "job_leftover", "disk_space")
 LOG, SPOOL = "/var/log/condor", "/var/spool/condor"

@@ -17,7 +17,7 @@ from testpool.provoke import ghost_lookalikes, ghosts, orphans, spool
 from testpool.provoke.floods import spool_flood
 from testpool.waiting import until
 
-pytestmark = pytest.mark.usual_suite("sid")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
 FLOOD = 2000
 # As surveys send them.
 ANSWERS = {

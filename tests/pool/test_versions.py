@@ -8,7 +8,7 @@ from testpool import controller, sample
 from testpool.podman import CACHE, podman
 from testpool.pool import OLDEST_CORE, together
 
-pytestmark = pytest.mark.usual_suite("trixie")
+pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("trixie")]
 PYTHON = "/opt/python3.9/bin/python3.9"
 
 

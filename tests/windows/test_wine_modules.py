@@ -10,6 +10,8 @@ from testpool.pool import OLDEST_CORE
 from winrig.drive import LEFT_BEHIND, USERS, age
 from winrig.played import rulings
 
+pytestmark = pytest.mark.slow
+
 DOCUMENT = "Documents/thesis.docx"
 NOBODY = 65534  # Wine shows the ACL of a folder that root owns as naming the module's own account
 
