@@ -249,6 +249,13 @@ def test_ghosts_outside_a_run_are_counted_and_not_touched(pool, monkeypatch, sta
     )
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_collectors_the_newer_word_on_a_slot_counts(pool, order):
+    pool.advertised = [{**GHOST_AD, "LastHeardFrom": 10}, {"Name": GHOST.slot, "LastHeardFrom": 20}][::order]
+    (startd,) = slot_listing.SlotListing(Condor(), with_claims=True).startds.values()
+    assert (list(startd.slots.values()), startd.claims) == ([20], {})
+
+
 def test_triage_of_a_collector_that_has_just_started_is_no_clean_bill(pool):
     pool.advertised = []
     with pytest.raises(NoAnswerError, match="lists no slot"):

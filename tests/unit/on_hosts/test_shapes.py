@@ -72,7 +72,8 @@ def master_with(**changes):
         "effective_uid": 64,
         **changes,
     }
-    return tarball._root_master(SimpleNamespace(**{name: lambda *__, it=it: it for name, it in facts.items()}))
+    readers = {name: it if callable(it) else lambda *__, it=it: it for name, it in facts.items()}
+    return tarball._root_master(SimpleNamespace(**readers))
 
 
 def test_master_shows_its_programs_and_its_configuration():
@@ -94,6 +95,10 @@ def test_master_shows_its_programs_and_its_configuration():
 )
 def test_master_of_a_user_a_job_or_a_container_shows_nothing(change):
     assert master_with(**change) is None
+
+
+def test_process_that_gives_up_root_while_it_is_read_is_no_master():
+    assert master_with(is_root=iter([True, False]).__next__) is None
 
 
 def test_of_two_installations_neither_is_chosen():

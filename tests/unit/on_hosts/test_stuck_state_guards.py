@@ -156,6 +156,17 @@ def test_startd_that_does_not_answer_is_dead_only_if_the_collector_misses_it_too
     assert (schedds.ask_peers(condor(), [{"RemoteHost": f"slot1_1@{NODE}"}])[NODE] is None) == is_dead
 
 
+def test_silent_startd_that_was_not_asked_is_not_taken_for_dead(monkeypatch):
+    old = {"State": "Claimed", "MyCurrentTime": 1, "LastHeardFrom": 1}
+    ads = [{**old, "Name": f"slot1@n{number}", "MyAddress": f"<127.0.0.{number}:9>"} for number in (1, 2)]
+    collectors = SimpleNamespace(slots=lambda: ads, latest_update=lambda __: 5000)
+    monkeypatch.setattr(schedds, "Collectors", lambda __: collectors)
+    monkeypatch.setattr(schedds, "answering_slots", lambda *__: {})
+    monkeypatch.setattr(schedds, "MOST_ASKED", 1)
+    peers = schedds.ask_peers(condor(), [{"RemoteHost": ad["Name"]} for ad in ads])
+    assert (peers["n1"], type(peers["n2"])) == (None, NoAnswerError)
+
+
 LEAK = finding("id", thing=Process(NO_SUCH_PID, 5, 1, "condor_starter", "S"))
 CLEANERS = {
     "stranded": lambda: cleaner.StrandedStarters(condor(), settings()),
