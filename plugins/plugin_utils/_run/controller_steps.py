@@ -15,7 +15,7 @@ from .._variables import Variables
 from . import artifacts, gate, plans, pool_budgets, pools
 from .command_line import LIFTING
 from .host_steps import IS_RECORDED
-from .records import NO_SETTINGS, HostRecord, PoolRecord, list_each_cause_once
+from .records import NO_SETTINGS, HostRecord, PlanChoice, PoolRecord, list_each_cause_once
 from .state import State
 
 
@@ -50,14 +50,15 @@ def choose_leaks(task: Action, may_clear: bool = False) -> Result:
     """The gate: applies the pools' budgets, or the plan."""
     state = State(task)
     state.require_last_step()
-    if plan := _approved_plan(state.batch, task):
+    choice = next(iter(_plans_named(state.batch)), PlanChoice())  # all hosts have the same
+    if plan := _approved_plan(choice, task):
         plan.require_valid_for(state.batch)
     variables = Variables(task.variables, task.lookup)
     if plan and plan.is_of_triage and variables.get(LIFTING) is None:
         why = f"a schedule may have written it since anybody read it. Set {LIFTING} to false, or to true if you have."
         raise plans.PlanRefusedError(plan.source, why)
     inventory = pool_budgets.Inventory(state.inventory, partial(_budgets_of, task), variables.is_awx_job)
-    is_lifted = plan and all(named[2] for named in _plans_named(state.batch))
+    is_lifted = plan and choice.lifts_budgets
     exceeded = [] if is_lifted else pool_budgets.exceeded(state.batch, state.earlier, state.run.pools, inventory)
     for record in state.batch:
         gate.decide(record, exceeded, plan, may_clear)
@@ -75,17 +76,15 @@ def _after_survey(record: HostRecord, result: Mapping[str, object]) -> HostRecor
     return record
 
 
-def _plans_named(batch: Sequence[HostRecord]) -> set[tuple[str | None, bool, bool]]:
+def _plans_named(batch: Sequence[HostRecord]) -> set[PlanChoice]:
     reached = (record for record in batch if record.status != "unreachable")
     return {record.settings.plan for record in reached if record.settings != NO_SETTINGS}
 
 
-def _approved_plan(batch: Sequence[HostRecord], task: Action) -> plans.Plan | None:
-    """The one that lifted the surveyed hosts' budgets."""
-    path, is_in_artifacts, __ = next(iter(_plans_named(batch)), NO_SETTINGS.plan)
-    if is_in_artifacts:
+def _approved_plan(choice: PlanChoice, task: Action) -> plans.Plan | None:
+    if choice.is_in_artifacts:
         return artifacts.plan_in(task.variables)
-    return plans.read(path) if path else None
+    return plans.read(choice.path) if choice.path else None
 
 
 def _budgets_of(task: Action, host: str) -> Mapping[str, Budget] | None:

@@ -16,7 +16,7 @@ from .._transport.action import HostAction
 from .._windows import steps as windows
 from . import pools
 from .command_line import refuse_cut_values
-from .records import NO_RESULT, HostRecord, HostSettings
+from .records import NO_RESULT, HostRecord, HostSettings, PlanChoice
 from .requests import Host, UnansweredError
 from .state import State
 
@@ -140,7 +140,7 @@ def host_settings(settings: Settings, looked_for: Sequence[str]) -> HostSettings
         exemptions=settings.exemptions,
         pool_budgets=settings.pool_budgets,
         fail_on=settings.fail_on,
-        plan=(settings.plan, settings.plan_from_artifacts, settings.plan_lifts_budgets),
+        plan=PlanChoice(settings.plan, settings.plan_from_artifacts, settings.plan_lifts_budgets),
         query_options={name: value for name, value in settings.shared.items() if name in (*HTCONDOR, "max_findings")},
         deadline=settings.host_deadline,
     )

@@ -36,6 +36,12 @@ def trouble_in(result: Mapping[str, Any]) -> str:
     return printable(shortened(" ".join(" ".join(parts).split()), MESSAGE_LENGTH)) or "no reason was given"
 
 
+class PlanChoice(NamedTuple):
+    path: str | None = None
+    is_in_artifacts: bool = False
+    lifts_budgets: bool = True
+
+
 class HostSettings(NamedTuple):
     """A host's own values, for the steps that run once, under another host's variables."""
 
@@ -44,12 +50,12 @@ class HostSettings(NamedTuple):
     exemptions: Sequence[Mapping[str, str]]
     pool_budgets: Mapping[str, Budget] | None  # where they differ from the defaults; None if they are lifted
     fail_on: Sequence[str]
-    plan: tuple[str | None, bool, bool]  # its path, whether it is in AWX's artifacts, and whether it lifts the budgets
+    plan: PlanChoice
     query_options: dict[str, Any]  # for querying the pool from this host
     deadline: float | None
 
 
-NO_SETTINGS = HostSettings((), (), (), None, (), (None, False, True), {}, None)
+NO_SETTINGS = HostSettings((), (), (), None, (), PlanChoice(), {}, None)
 
 
 @dataclass
