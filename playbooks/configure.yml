@@ -10,6 +10,7 @@
         name: poolkeeper.htcondor.condor_configure
         tasks_from: plan
         rolespec_validate: false  # its first task checks the same variables
+      ignore_errors: "{{ ansible_check_mode }}"  # then the last play fails, once its summary is out
 
 # Each play takes only hosts that need a change, so that its first host is a real trial.
 - name: Configure the execute points
@@ -53,3 +54,15 @@
       ansible.builtin.import_role:
         name: poolkeeper.htcondor.condor_configure
         rolespec_validate: false
+
+- name: Sum up the drift
+  hosts: "{{ condor_hosts | default('all', true) if ansible_check_mode else '!all' }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tasks:
+    - name: Report the drift  # noqa: run-once[task]
+      poolkeeper.htcondor.condor_internal_step:
+        step: report_drift
+      delegate_to: localhost
+      vars: {ansible_become: false}
+      run_once: true

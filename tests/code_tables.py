@@ -8,6 +8,7 @@ import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import signatures
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _configure_drift
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import metrics
 
 TESTS = Path(__file__).parent
@@ -102,12 +103,17 @@ def metrics_page():
     report = json.loads((TESTS / "unit/recorded/report.json").read_text())
     report["inventory"] = {"only_in_collector": [], "only_in_inventory": []}
     report["trend"] = {**dict.fromkeys(metrics.STATES, 0), "gone": []}
-    families = re.findall(r"^# HELP (\w+) (.*)\n.*\n\w+(.*)", metrics.render(report), re.MULTILINE)
+    families = re.findall(
+        r"^# HELP (\w+) (.*)\n.*\n\w+(.*)", metrics.render(report) + _configure_drift.metrics({}), re.MULTILINE
+    )
     rows = [
         [f"`{name}`", ", ".join(f"`{label}`" for label in re.findall(r'(\w+)="', sample)), words]
         for name, words, sample in families
     ]
-    yield from ("# Metrics", "The gauges of [`metrics.prom`](../report.md#metrics).")
+    yield from (
+        "# Metrics",
+        "The gauges of [`metrics.prom`](../report.md#metrics), and last those of [`drift.prom`](../configure.md).",
+    )
     yield table(["Metric", "Labels", "Value"], rows)
 
 

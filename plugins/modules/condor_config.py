@@ -112,6 +112,11 @@ restart_for:
   returned: success, and when a restart is refused
   type: list
   elements: str
+differs_in:
+  description: The knobs that the file, or a running daemon, did not have as they are wanted.
+  returned: success
+  type: list
+  elements: str
 daemons:
   description: The daemons in C(DAEMON_LIST).
   returned: success

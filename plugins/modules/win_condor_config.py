@@ -73,6 +73,11 @@ action:
     be done.
   returned: success
   type: str
+differs_in:
+  description: The knobs that the file, or a running daemon, did not have as they are wanted.
+  returned: success
+  type: list
+  elements: str
 daemons:
   description: The daemons in C(DAEMON_LIST).
   returned: success

@@ -10,12 +10,13 @@ from ..module_utils._configure import knobs
 from ..module_utils._configure.knobs import Knobs
 from ..module_utils._configure.options import SETUP, whole_seconds
 from ..module_utils._core import values
-from ..module_utils._core.options import Option, Options
+from ..module_utils._core.options import Option, Options, flag
 from ..module_utils._errors import BadOptionError
 from . import _debug_knobs
 from ._variables import Lookup, Variables, variables_for
 
 PREFIX = "condor_configure_"
+FAIL_ON_DRIFT = f"{PREFIX}fail_on_drift"
 
 
 def _profiles(name: str, value: object) -> list[str]:
@@ -78,6 +79,9 @@ _OPTIONS: Options = {
     "batch_size": Option({"type": "str", "default": "10%"}, _batch_size).described(
         "For the playbook C(configure), the number or percentage of hosts that are changed at once after the first. "
         "Give it with C(-e), since a play does not see inventory variables."
+    ),
+    "fail_on_drift": flag().described(
+        "Whether the playbook C(configure) fails in check mode, after its summary, if any host differs."
     ),
 }
 VARIABLES = variables_for(PREFIX, _OPTIONS)

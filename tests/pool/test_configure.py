@@ -72,6 +72,7 @@ def test_check_and_diff_audit_the_drift(pool, witness):
     played = configure(pool, "--check", "--diff", "--limit", "ep1,ep2", **DEBUG)
     assert played.changed_hosts == {"ep2"}
     assert "\n-PREEN_INTERVAL = 60\n+PREEN_INTERVAL = 43200\n" in played.output
+    assert "2 hosts: 1 as wanted, 1 with drift.\n  ep2: drift in PREEN_INTERVAL.\n" in played.output
     assert pool.ep2.knob("PREEN_INTERVAL") == "60"
 
 

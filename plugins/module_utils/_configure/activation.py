@@ -32,7 +32,7 @@ def require_drainable(host: Host) -> None:
         if busy := [child for child in master.children_of(schedd.process) if child.name not in own]:
             raise PoolkeeperError(
                 f"A restart is needed, but {schedd.name} has {counted(len(busy), 'running job')}. "
-                "Only a startd is drained."
+                "Only a startd is drained. Run this again once those jobs have ended, or while HTCondor is stopped."
             )
 
 
@@ -45,7 +45,8 @@ def drain(host: Host, patience: float) -> None:
         jobs = sum(child.name == "condor_starter" for startd in startds for child in master.children_of(startd.process))
         raise PoolkeeperError(
             f"The startd has not ended after {span(patience)}, with {counted(jobs, 'job')} running. It starts no new "
-            "job until those have ended, and then comes back by itself with the old configuration."
+            "job until those have ended, and then comes back by itself with the old configuration. Run this again "
+            "with a longer drain_timeout (in the role, condor_configure_drain_timeout)."
         )
     require_drainable(host)
 

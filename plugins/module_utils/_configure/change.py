@@ -16,11 +16,12 @@ from .._inspect.origins import Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
 from .dropin import Section
 from .previews import Previews
-from .problems import Problem, Views, overrides, problems_in, views_of
+from .problems import Problem, Refusal, Views, overrides, problems_in, views_of
 from .value_checks import bad_values
 
 MARK = "poolkeeper_was_here"
 MOST_SHOWN = 10
+PENDING_EDIT = "Undo that edit, or restart HTCondor once its jobs have ended"
 
 
 class Rollback(NamedTuple):
@@ -36,7 +37,10 @@ class Host:
         self.path = previews.path
         self.text = dropin.read(self.path)
         self.site = previews.with_text("")  # all but our file
-        self.site_names = self.site.daemon_names  # fails here, with the file and line, if that cannot be read
+        try:
+            self.site_names = self.site.daemon_names
+        except NoAnswerError as error:  # it has the file and the line
+            raise PoolkeeperError(f"{str(error).rstrip('.')}. Mend what keeps HTCondor from reading that.") from error
         self.before = previews.with_text(self.text) if self.text else self.site
         try:
             self.before.daemon_names  # noqa: B018
@@ -72,9 +76,12 @@ class Change:
         self._changed = {name for view in self.views for name in self._differences(view)}
         asked = {*self.names, *self._changed, *restarts.FRAGILE, *restarts.GIDS, "DAEMON_LIST"}
         asked |= {problem.knob.name for problem in self._problems}
-        self._live = {
-            name: self.after.live(one.address, asked) for name, one in self.with_address(host.running).items()
-        }
+        try:
+            running = self.with_address(host.running)
+            self._live = {name: self.after.live(one.address, asked) for name, one in running.items()}
+        except NoAnswerError as error:
+            remedy = "Run this again once every daemon answers, or while HTCondor is stopped"
+            raise PoolkeeperError(f"{str(error).rstrip('.')}. {remedy}.") from error
 
     def with_address(self, running: dict[str, Running]) -> dict[str, Running]:
         return {name: daemon for name, daemon in running.items() if daemon.address and name in self.views}
@@ -97,6 +104,17 @@ class Change:
         return bool(
             self.text != self.host.text or self.is_unfinished or self.not_applied(self._live) or self.restart_for
         )
+
+    @property
+    def differs_in(self) -> list[str]:
+        """The knobs that our file, or a daemon, does not have as they are wanted."""
+        old = dropin.knobs_of(self.host.text)
+        return [
+            name
+            for name in self.names
+            if old.get(name) != self.knobs.get(name)
+            or any(held.knob(name).differs_from(self.views[one].knob(name)) for one, held in self._live.items())
+        ]
 
     def not_applied(self, live: Views) -> list[str]:
         return [
@@ -151,7 +169,7 @@ class Change:
         real = self.host.previews.as_it_is()
         views = views_of(real)
         if views.keys() != self.views.keys():
-            refuse(["DAEMON_LIST changed while the file was being checked"])
+            refuse([Refusal("DAEMON_LIST changed while the file was being checked", "Run this again")])
         refuse([*self._bad(problems_in(real, views, self.host.startd, ())), *self._overrides(views)])
         return real
 
@@ -175,10 +193,10 @@ class Change:
         text = dropin.render(sections)
         return Rollback(text, self.host.previews.with_text(text))
 
-    def _bad(self, problems: list[Problem]) -> list[str]:
-        return [str(problem) for problem in problems if problem not in self.tolerated]
+    def _bad(self, problems: list[Problem]) -> list[Refusal]:
+        return [problem.refusal for problem in problems if problem not in self.tolerated]
 
-    def _overrides(self, views: Views) -> Iterator[str]:
+    def _overrides(self, views: Views) -> Iterator[Refusal]:
         def has_our_value(daemon: str, name: str) -> bool:
             return views[daemon].knob(name).file == self.host.path or self._is_added_to(daemon, name)
 
@@ -191,17 +209,19 @@ class Change:
         except NoAnswerError:
             return False
 
-    def _dangerous_edits(self) -> Iterator[str]:
+    def _dangerous_edits(self) -> Iterator[Refusal]:
         """Other people's pending edits that a reconfig would put into force, to the harm of jobs."""
         if not self.is_needed:
             return
         if "DAEMON_LIST" not in self.restart_for and self._dropped_daemons:
             at = self.views["MASTER"].knob("DAEMON_LIST").at
-            yield f"a reconfig would stop {' and '.join(self._dropped_daemons)}, which DAEMON_LIST ({at}) no longer has"
+            names = " and ".join(self._dropped_daemons)
+            yield Refusal(f"a reconfig would stop {names}, which DAEMON_LIST ({at}) no longer has", PENDING_EDIT)
         for daemon, held in self._live.items():
             for knob in map(self.views[daemon].knob, restarts.FRAGILE):
                 if knob.name.upper() not in self.restart_for and _is_pending(knob, held.knob(knob.name)):
-                    yield str(Problem(knob, "is a pending edit that needs a restart, and a reconfig could harm jobs"))
+                    complaint = "is a pending edit that needs a restart, and a reconfig could harm jobs"
+                    yield Problem(knob, complaint, PENDING_EDIT).refusal
 
 
 def _is_pending(knob: Knob, held: Knob) -> bool:
@@ -211,7 +231,8 @@ def _is_pending(knob: Knob, held: Knob) -> bool:
     return knob.value != held.value and is_from_files and is_set_by_site
 
 
-def refuse(reasons: list[str]) -> None:
-    if distinct := list(dict.fromkeys(reasons)):
+def refuse(refusals: list[Refusal]) -> None:
+    if distinct := list(dict.fromkeys(refusals)):
+        causes, remedies = zip(*distinct[:MOST_SHOWN])
         more = f"; and {len(distinct) - MOST_SHOWN} more" if len(distinct) > MOST_SHOWN else ""
-        raise PoolkeeperError(f"{'; '.join(distinct[:MOST_SHOWN])}{more}.")
+        raise PoolkeeperError(f"{'; '.join(causes)}{more}. {'. '.join(dict.fromkeys(remedies))}.")

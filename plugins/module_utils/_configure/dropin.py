@@ -65,7 +65,7 @@ def require_ours(path: str, text: str) -> None:
     if not ours:
         raise PoolkeeperError(f"{path} was not written by this collection. Move it away, or choose another file name.")
     if int(ours[1]) != FORMAT_VERSION:
-        raise PoolkeeperError(f"{path} has format {ours[1]}, and this release reads {FORMAT_VERSION}.")
+        raise PoolkeeperError(f"{path} has format {ours[1]}, and this release reads {FORMAT_VERSION}. Use a newer one.")
 
 
 def write(path: str, text: str, mode: int = 0o644) -> None:

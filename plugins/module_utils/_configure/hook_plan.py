@@ -61,7 +61,9 @@ def plan(starter: Config, startd: Config, timeout: int | None, wants_wrapper: bo
 def _wrapper_for(hook: ExitHook) -> tuple[str, str]:
     """Named by its text and never rewritten: a running job's starter keeps the path that it began with."""
     if refusal := hook_files.refusal(hook.path):
-        raise PoolkeeperError(f"{hook.knob} is not wrapped: {hook.path} {refusal}, and HTCondor is right to refuse it.")
+        raise PoolkeeperError(
+            f"{hook.knob} is not wrapped: {hook.path} {refusal}, and HTCondor is right to refuse it. Mend that first."
+        )
     text = _WRAPPER.format(hook=shlex.quote(hook.path))
     digest = hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
     return os.path.join(hooks.WRAPPER_FOLDER, WRAPPER_PREFIX + digest), text
@@ -83,7 +85,9 @@ def install(path: str, text: str) -> None:
         os.umask(mask)
     dropin.write(path, text, 0o755)
     if obstacle := hook_files.obstacle(path, [hook_files.ANY_OWNER]):
-        raise PoolkeeperError(f"Jobs could not run the wrapper: {obstacle}.")
+        raise PoolkeeperError(
+            f"Jobs could not run the wrapper: {obstacle}. Mend that, or leave out condor_configure_hook_wrapper."
+        )
 
 
 def uninstall(path: str) -> None:

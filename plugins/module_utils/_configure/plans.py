@@ -56,7 +56,10 @@ def _of_execute_point(host: Host, site: Installation, params: Mapping[str, Any])
     startds, starter = site.daemons("STARTD"), site.config_of("STARTER")
     login = params["execute_login_is_dedicated"]
     if len(startds) > 1 and (login or params["tracking"] == "dedicated_accounts"):
-        raise PoolkeeperError("This host has several startds, whose slots of the same name would share an account.")
+        raise PoolkeeperError(
+            "This host has several startds, whose slots of the same name would share an account. Choose "
+            "condor_configure_tracking=auto, and leave out condor_configure_execute_login_is_dedicated."
+        )
     earlier = knobs.read(host.path, dropin.sections_of(host.text).get("tracking", {}))
     choice = Planner(params, starter, earlier, host.startd).choose()
     is_set = starter.may_be_true(dedication.OLD_KNOB)

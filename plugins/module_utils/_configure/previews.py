@@ -40,7 +40,7 @@ class Previews:
         self._folders = self._config_folders()
         existing = [folder for folder in self._folders if os.path.isdir(folder)]
         if not existing:
-            raise PoolkeeperError(f"LOCAL_CONFIG_DIR in {self._main} names no folder that exists, to hold the file.")
+            raise PoolkeeperError(f"LOCAL_CONFIG_DIR in {self._main} names no folder that exists. Make or name one.")
         paths = [os.path.join(folder, settings["name"]) for folder in existing]
         self.path = next((path for path in reversed(paths) if os.path.lexists(path)), paths[-1])
 
@@ -78,7 +78,8 @@ class Previews:
         for path in [named] if named else map(os.path.expanduser, USUAL_MAIN_FILES):
             if os.path.isfile(path):
                 return str(path)
-        raise PoolkeeperError(f"HTCondor's main configuration file is not at {named or ' or '.join(USUAL_MAIN_FILES)}.")
+        places = named or " or ".join(USUAL_MAIN_FILES)
+        raise PoolkeeperError(f"HTCondor's main configuration file is not at {places}. Name it in config_file.")
 
     def _config_folders(self) -> list[str]:
         """Those that the main file names are read first, whatever later files make of the knob."""

@@ -19,11 +19,26 @@ from .value_checks import bad_values
 Views = Mapping[str, TracedConfig]  # by the daemon's name
 PLACEHOLDER = "YOU_MUST_CHANGE_THIS_INVALID_CONDOR_CONFIGURATION_VALUE"
 SHOWN_LENGTH = 120
+OWN_ACCOUNTS = (
+    "Give each slot an account of its own with condor_configure_tracking=dedicated_accounts, or do not declare the "
+    "accounts dedicated"
+)
+ANOTHER_METHOD = "Leave the method of tracking to condor_configure_tracking=auto"
+
+
+class Refusal(NamedTuple):
+    cause: str
+    remedy: str
 
 
 class Problem(NamedTuple):
     knob: Knob
     complaint: str
+    remedy: str = "Correct the value in that file or, if the file is ours, in the settings"
+
+    @property
+    def refusal(self) -> Refusal:
+        return Refusal(str(self), self.remedy)
 
     def __str__(self) -> str:
         value = HIDDEN if is_secret(self.knob) else shortened(" ".join(self.knob.value.split()), SHOWN_LENGTH)
@@ -62,38 +77,48 @@ def value_problems(condor: Installation, view: TracedConfig) -> Iterator[Problem
 
 def overrides(
     ours: Knobs, path: str, views: Views, live: Views, has_our_value: Callable[[str, str], bool]
-) -> Iterator[str]:
+) -> Iterator[Refusal]:
     """Why knobs of our file would not count. `has_our_value` takes a daemon and a knob that reads differently there."""
     for daemon, view in views.items():
         for name, value in ours.items():
             knob, held = view.knob(name), live.get(daemon, view).knob(name)
             if held.at == ENVIRONMENT and held.value != value:
-                yield f"{name} is overridden by _CONDOR_{name} in the environment of the daemons"
+                cause = f"{name} is overridden by _CONDOR_{name} in the environment of the daemons"
+                yield Refusal(cause, "Start HTCondor without that variable, or leave the knob out")
             elif knob.raw != value and knob.is_built_in:
-                yield f"{name} cannot be set from {path}: HTCondor skips the file, or fixes the knob"
+                cause = f"{name} cannot be set from {path}: HTCondor skips the file, or fixes the knob"
+                yield Refusal(cause, "Choose a name that LOCAL_CONFIG_DIR_EXCLUDE_REGEXP allows, or leave the knob out")
             elif knob.raw != value and not has_our_value(daemon, name):
-                yield f"{name} is overridden at {knob.at}"
+                yield Refusal(f"{name} is overridden at {knob.at}", "Remove the overriding line, or leave the knob out")
 
 
 def _log_problems(log: Knob) -> Iterator[Problem]:
     if os.path.isabs(log.value) and (os.path.isdir(log.value) or not os.path.isdir(os.path.dirname(log.value))):
-        yield Problem(log, "is not a file in a folder that exists")
+        yield Problem(log, "is not a file in a folder that exists", "Make the folder, or name another")
+
+
+def no_account(knob: Knob) -> Problem:
+    return Problem(knob, "names no account of this host, so jobs could not start", "Make the account, or name another")
 
 
 def _job_start_problems(starter: TracedConfig, startd_pid: int, to_create: Collection[str]) -> Iterator[Problem]:
     if unsafe := dedication.unsafe_dedication(starter):
-        yield Problem(starter.knob(str(dedication.declaring_knob(starter))), f"is not safe: {unsafe}")
+        yield Problem(starter.knob(str(dedication.declaring_knob(starter))), f"is not safe: {unsafe}", OWN_ACCOUNTS)
     for match, user in starter.matching(r"SLOT\d+(_\d+)?_USER|NOBODY_SLOT_USER"):
         if user not in to_create and accounts.uid_of(user) is None:
-            yield Problem(starter.knob(match[0]), "names no account of this host, so jobs could not start")
+            yield no_account(starter.knob(match[0]))
     for match, path in starter.matching(r"\w+_HOOK_(JOB_EXIT|PREPARE_JOB(_BEFORE_TRANSFER)?|UPDATE_JOB_INFO)"):
         if path not in to_create and (refusal := hook_files.refusal(path)):
-            yield Problem(starter.knob(match[0]), f"{refusal}, so jobs could not start")
+            yield Problem(starter.knob(match[0]), f"{refusal}, so jobs could not start", "Mend or unset the hook")
     if starter.flag("USE_PID_NAMESPACES") and (obstacle := tracking.pid_namespace_obstacle(starter, startd_pid)):
-        yield Problem(starter.knob("USE_PID_NAMESPACES"), f"cannot work: {obstacle}")
+        yield Problem(starter.knob("USE_PID_NAMESPACES"), f"cannot work: {obstacle}", ANOTHER_METHOD)
     if starter.flag("USE_GID_PROCESS_TRACKING") and tracking.cgroups_work(starter, startd_pid):
-        yield Problem(starter.knob("USE_GID_PROCESS_TRACKING"), f"cannot work: {tracking.GID_WITH_CGROUPS}")
+        yield Problem(
+            starter.knob("USE_GID_PROCESS_TRACKING"), f"cannot work: {tracking.GID_WITH_CGROUPS}", ANOTHER_METHOD
+        )
     if starter.flag("USE_GID_PROCESS_TRACKING") and not tracking.tracking_gids(starter):
         yield Problem(
-            starter.knob("USE_GID_PROCESS_TRACKING"), "lacks a range in MIN_TRACKING_GID and MAX_TRACKING_GID"
+            starter.knob("USE_GID_PROCESS_TRACKING"),
+            "lacks a range in MIN_TRACKING_GID and MAX_TRACKING_GID",
+            "Set both",
         )

@@ -73,7 +73,7 @@ class _Run:
         change = Change(host, text, [*plan.new_accounts, *plan.wrappers])
         self.censor = Censor([*change.earlier.values(), *change.views.values()])  # the diff and the journal show both
         wrappers = {path: body for path, body in plan.wrappers.items() if not hook_plan.is_installed(path, body)}
-        self.result.update(path=host.path, settings=change.knobs, daemons=host.site_names)
+        self.result.update(path=host.path, settings=change.knobs, daemons=host.site_names, differs_in=change.differs_in)
         self.result["warnings"] += plan.warnings
         if text != host.text:
             headers = {"before_header": host.path, "after_header": host.path}

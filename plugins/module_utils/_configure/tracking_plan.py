@@ -19,6 +19,7 @@ from .._inspect import dedication, hook_files, hooks, tracking
 from .._inspect.slots import USUAL_PREFIX, possible_slots
 from . import slot_accounts
 from .knobs import Knobs
+from .problems import ANOTHER_METHOD
 
 
 class Choice(NamedTuple):
@@ -72,7 +73,7 @@ class Planner:
     def _cgroup(self) -> Choice:
         base = self._site.text("BASE_CGROUP") or "htcondor"
         if obstacle := self._cgroup_obstacle(base):
-            raise PoolkeeperError(f"Tracking by cgroup cannot work here: {obstacle}.")
+            raise PoolkeeperError(f"Tracking by cgroup cannot work here: {obstacle}. {ANOTHER_METHOD}.")
         return Choice({"BASE_CGROUP": base})
 
     def _pid_namespace(self) -> Choice:
@@ -86,7 +87,10 @@ class Planner:
         low, high = map(int, self._params["tracking_gids"].split("-"))
         gids, slots = range(low, high + 1), len(possible_slots(self._site))
         if len(gids) < slots:
-            raise PoolkeeperError(f"The tracking gids {low}-{high} are fewer than the {slots} jobs that can run here.")
+            raise PoolkeeperError(
+                f"The tracking gids {low}-{high} are fewer than the {slots} jobs that can run here. Widen "
+                "condor_configure_tracking_gids."
+            )
         knobs = {"USE_GID_PROCESS_TRACKING": "True", "MIN_TRACKING_GID": str(low), "MAX_TRACKING_GID": str(high)}
         given_out = tracking.procd_gids(self._startd) if self._startd else range(0)
         if knobs != self._earlier and (use := next(uses_of([gid for gid in gids if gid not in given_out]), None)):
@@ -124,7 +128,7 @@ class Planner:
         ours = {slot: prefix + slot for slot in possible_slots(self._site) if slot not in kept}
         for hook in hooks.exit_hooks(self._site) if ours else ():
             if not hook_files.refusal(hook.path) and (why := hook_files.obstacle(hook.path, [_NEW_ACCOUNT])):
-                raise PoolkeeperError(f"Jobs would hang in the exit hook {hook.knob}: {why}.")
+                raise PoolkeeperError(f"Jobs would hang in the exit hook {hook.knob}: {why}. Let every user run it.")
         patterns = [*([f"{prefix}slot[0-9_]+"] if ours else []), *map(re.escape, kept.values())]
         knobs = {
             dedication.AS_OWNER: "False",

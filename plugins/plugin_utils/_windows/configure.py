@@ -10,6 +10,7 @@ from ...module_utils._configure.change import refuse
 from ...module_utils._configure.dropin import Section
 from ...module_utils._configure.options import CONFIG
 from ...module_utils._configure.plans import require_set_once
+from ...module_utils._configure.problems import Refusal
 from ...module_utils._core import options
 from ...module_utils._core.options import Options
 from ...module_utils._errors import PoolkeeperError
@@ -77,6 +78,7 @@ def _run(run: RunModule, params: Mapping[str, Any], check_mode: bool, shows_diff
         censor = Censor(preview.views.values())
         daemons = [name.upper() for name in preview.views["MASTER"].words("DAEMON_LIST")]
         result.update(htcondor=True, path=preview.answer["path"], settings=preview.knobs, daemons=daemons)
+        result["differs_in"] = preview.differs_in
         _examine(preview, result["warnings"])
     except PoolkeeperError as error:
         return censor.all({**result, "failed": True, "msg": f"Nothing was changed. {error}"})
@@ -96,11 +98,14 @@ def _examine(preview: Preview, warnings: list[str]) -> None:
     reasons = list(preview.overrides())
     if unsafe := preview.unsafe_dedication():
         if preview.touches_dedication:
-            reasons.append(str(unsafe))
+            reasons.append(unsafe.refusal)
         else:
             warnings.append(f"Not from this file, and left as it is: {unsafe}.")
     if preview.is_needed:
-        reasons += [*map(str, preview.bad_values()), *preview.restart_reasons()]
+        reasons += [one.refusal for one in preview.bad_values()]
+        reasons += [
+            Refusal(one, "Let the jobs end, stop HTCondor, and run this again") for one in preview.restart_reasons()
+        ]
     refuse(reasons)
 
 

@@ -65,12 +65,17 @@ class Preview:
         """Also where the file is right and a daemon has not read it."""
         return self.text != self.answer["text"] or any(self._pending(name) for name in self.names)
 
+    @property
+    def differs_in(self) -> list[str]:
+        old = dropin.knobs_of(self.answer["text"])
+        return [name for name in self.names if old.get(name) != self.knobs.get(name) or self._pending(name)]
+
     def _pending(self, name: str) -> list[str]:
         """The daemons that hold another value."""
         both = (daemon for daemon in self.live if daemon in self.views)
         return [daemon for daemon in both if self.live[daemon].knob(name).differs_from(self.views[daemon].knob(name))]
 
-    def overrides(self) -> Iterator[str]:
+    def overrides(self) -> Iterator[problems.Refusal]:
         return problems.overrides(self.knobs, self.answer["path"], self.views, self.live, self._has_our_value)
 
     def _has_our_value(self, daemon: str, name: str) -> bool:
@@ -105,4 +110,4 @@ class Preview:
                 knob, held = self.views[daemon].knob(name), self.live[daemon].knob(name)
                 is_set = name in self.names or (held.at != ENVIRONMENT and not (knob.is_built_in and held.is_built_in))
                 if is_set and restarts.needs_restart(knob, daemon, f"condor_{daemon.lower()}"):
-                    yield str(Problem(knob, "needs a restart. Let the jobs end, stop HTCondor, and run this again"))
+                    yield str(Problem(knob, "needs a restart"))

@@ -149,6 +149,11 @@ argument_specs:
           variables.
         type: str
         default: 10%
+      condor_configure_fail_on_drift:
+        description: Whether the playbook C(configure) fails in check mode, after its summary,
+          if any host differs.
+        type: raw
+        default: false
       condor_host_patience:
         description: How long a host may give no sign of life before it is given up. It is asked
           for one after each tenth of this time, and a module that has not been asked for seven

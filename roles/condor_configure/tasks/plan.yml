@@ -7,5 +7,5 @@
 - name: Note the hosts that need a change
   ansible.builtin.group_by:
     key: "{{ __condor_configure.group }}"
-  when: __condor_configure.group is truthy
+  when: __condor_configure.group | default('') is truthy
   changed_when: false

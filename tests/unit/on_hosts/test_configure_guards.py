@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -23,6 +24,7 @@ RECONFIG = "condor_reconfig -addr MASTER"
 DRAIN = "condor_restart -peaceful -daemon startd -addr STARTD"
 RESTART = "condor_restart -peaceful"
 WITH_SCHEDD = "DAEMON_LIST = MASTER STARTD SCHEDD"
+REMEDY = r"[.;,] (Choose|Correct|Give|Leave|Make|Mend|Remove|Run|[Ss]et|Start|Undo|keep one)\b"
 ACCOUNTS = {"tracking": "dedicated_accounts", "allow_account_change": True}
 
 
@@ -34,6 +36,7 @@ def node(tmp_path, monkeypatch):
 def assert_refused(node, result, words):
     assert result.get("failed") and result["msg"].startswith("Nothing was changed.") and words in result["msg"], result
     assert (result["changed"], node.text, node.told) == (False, "", [])
+    assert re.search(REMEDY, result["msg"]), result["msg"]
 
 
 def let_die(node, daemon):
@@ -215,6 +218,18 @@ def test_rollback_that_cannot_write_says_so(node, monkeypatch):
     node.on_reading = fill_the_disk
     assert "gave no answer. May root send the master commands" in (said := node.set(HARMLESS)["msg"])
     assert f"The host needs attention: {node.path} stays" in said
+
+
+def test_unsafe_dedication_is_refused_with_the_method_that_makes_it_safe(node):
+    assert_refused(node, node.role(execute_login_is_dedicated=True), "condor_configure_tracking=dedicated_accounts")
+    assert not node.role(execute_login_is_dedicated=True, **ACCOUNTS).get("failed")
+
+
+def test_drift_is_what_the_file_or_a_daemon_lacks(node):
+    node.set({**HARMLESS, "SAME": 1, "GOES": 1})
+    node.file.write_text(node.text.replace("45", "77"))
+    wanted = {"KILLING_TIMEOUT": 77, "SAME": 1, "NEW": 1}
+    assert node.set(wanted, check_mode=True)["differs_in"] == ["GOES", "KILLING_TIMEOUT", "NEW"]
 
 
 def test_file_that_the_daemons_have_not_read_is_sent(node):
