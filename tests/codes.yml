@@ -36,6 +36,10 @@ common:
       do: Find the cause, then apply a plan or lift the budgets
     earlier_queue: It is older than its schedd's queue, which may yet be restored
     not_listed: It is not in the plan, or not in the option `only`
+    not_selected: It is not among the owners, groups, jobs or slots to clear, or it cannot be told whose it is
+    ambiguous_job:
+      means: Jobs of more than one schedd have the id to clear
+      do: Name the schedd, as in `ap1.example.org#12.0`
     holder_remains:
       means: The leak that holds it was not cleared
       do: Clear the leak in `held_by`

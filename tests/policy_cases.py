@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options as definitions
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import results, values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import (
     DOES_NOT_APPLY,
     Finding,
     Look,
+    Origin,
     Traits,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.policy import Budget, Policy
@@ -32,6 +34,7 @@ def _run_of_exclusion(case):
 _RUNS = [*TABLE["runs"].items(), *((str(case["rule"]), _run_of_exclusion(case)) for case in TABLE["exclusions"])]
 each_run = pytest.mark.parametrize("case", [pytest.param(case, id=name) for name, case in _RUNS])
 each_refused_rule = pytest.mark.parametrize("rule", TABLE["refused_rules"], ids=str)
+each_refused_selection = pytest.mark.parametrize("selection", TABLE["refused_selections"], ids=str)
 each_value = pytest.mark.parametrize(
     ("reader", "typed", "meant"), [(name, *pair) for name, cases in TABLE["values"].items() for pair in cases["reads"]]
 )
@@ -68,11 +71,13 @@ def run_in_python(case):
         budget=Budget(options["budget_count"], options["budget_percent"]),
         ignore_budgets=options.get("ignore_budgets", False),
         only=frozenset(values.words("only", options["only"])) if "only" in options else None,
+        selection=definitions.selection_in(definitions.read(definitions.ONLY, options)),
+        uid_domain="example.org",
     )
     look = Look([policy.screen(_finding(leak)) for leak in leaks], healthy=live_jobs, jobs={"": live_jobs})
     look.findings = policy.hold_back(look)
     warnings = results.effects_of({KIND: look}, len(leaks))["warnings"]
-    return {"findings": [finding.as_result("host") for finding in look.findings], "warnings": warnings}
+    return {"findings": [finding.as_result("ep1.example.org") for finding in look.findings], "warnings": warnings}
 
 
 def _finding(leak):
@@ -82,6 +87,7 @@ def _finding(leak):
         age_seconds=leak["age"],
         traits=Traits((leak["slot"],), (leak["command"],), (leak["path"],)),
         job=leak["job"],
+        origin=Origin(slot=f"{leak['slot']}@ep1.example.org", **leak.get("origin", {})),
         held_by=leak["held_by"],
     )
 

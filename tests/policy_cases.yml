@@ -110,6 +110,14 @@ exclusions:
     protects: false
     windows: {protects: true, because: "Windows quotes a program's path, and people leave out .exe"}
 
+refused_selections:
+  - only_owners: []
+  - only_owners: [" "]
+  - only_owners: [alice bob]
+  - only_owners: ["@example.org"]
+  - only_groups: ""
+  - only_slots: [slot1@]
+
 refused_rules:
   - {}
   - {reason: no pattern}
@@ -203,6 +211,69 @@ runs:
     options: {budget_count: 1, budget_percent: 0, only: ["1"]}
     leaks: [{}, {}]
     ends: [budget, budget]
+  only the named owners are due, and no leak without one:
+    options: {only_owners: [alice, "c*"]}
+    leaks: [{}, {owner: bob}, {owner: carol}, {owner: alice2}, {owner: null}]
+    ends: [due, not_selected, due, not_selected, not_selected]
+  a pattern for everybody does not select what is nobody's:
+    options: {only_owners: ["*"]}
+    leaks: [{owner: null}]
+    ends: [not_selected]
+  the job's owner counts, and not the account that it ran as:
+    options: {only_owners: [alice]}
+    leaks: [{owner: nobody, origin: {user: alice@far.org}}, {origin: {user: bob}}, {origin: {has_several_owners: true}}]
+    ends: [due, not_selected, not_selected]
+    windows: {ends: [not_selected, due, due], because: Nothing there names the job}
+  an owner's domain must be the same:
+    options: {only_owners: [alice@Example.org, "*@far.org"]}
+    leaks: [{}, {owner: alice@example.org}, {owner: alice@near.org}, {owner: bob}, {owner: bob@far.org}]
+    ends: [due, due, not_selected, not_selected, due]
+    windows:
+      ends: [not_selected, due, not_selected, not_selected, due]
+      because: Its accounts are local, and of no UID_DOMAIN
+  a group takes in its subgroups, and no group that only begins alike:
+    options: {only_groups: [Group_A]}
+    leaks: [{origin: {group: group_a}}, {origin: {group: group_a.sub}}, {origin: {group: group_ab}}, {}]
+    ends: [due, due, not_selected, not_selected]
+    windows: {ends: [not_selected, not_selected, not_selected, not_selected], because: Nothing there names the job}
+  a job is not its cluster, nor one that only begins alike:
+    options: {only_jobs: "12.1,7"}
+    leaks: [{origin: {job: "12.1"}}, {origin: {job: "7.3"}}, {origin: {job: "12.10"}}, {origin: {job: "12"}}, {}]
+    ends: [due, due, not_selected, not_selected, not_selected]
+    windows:
+      ends: [not_selected, not_selected, not_selected, not_selected, not_selected]
+      because: Nothing there names the job
+  a job with its schedd is no other schedd's:
+    options: {only_jobs: ["ap1#12.0#1798607572"]}
+    leaks: [{origin: {job: "12.0", schedd: ap1.org}}, {origin: {job: "12.0", schedd: ap2.org}}, {origin: {job: "12.0"}}]
+    ends: [due, not_selected, not_selected]
+    windows: {ends: [not_selected, not_selected, not_selected], because: Nothing there names the job}
+  an id that two schedds have selects neither:
+    options: {only_jobs: ["12.0"]}
+    leaks: [{origin: {job: "12.0", schedd: ap1}}, {origin: {job: "12.0", schedd: ap2}}]
+    ends: [ambiguous_job, ambiguous_job]
+    windows: {ends: [not_selected, not_selected], because: Nothing there names the job}
+  only the named slots are due, and not their namesakes on another host:
+    options: {only_slots: [slot1_2@ep1.example.org, slot1_3@ep2.example.org, "slot2_*", slot3@EP1]}
+    leaks: [{}, {slot: slot1_3}, {slot: slot1_20}, {slot: slot2_1}, {slot: slot3}]
+    ends: [due, not_selected, not_selected, due, due]
+  a leak must match each list:
+    options: {only_owners: [alice], only_slots: [slot1_2], only: ["1", "2", "3"]}
+    leaks: [{}, {owner: bob}, {slot: slot1_3}, {}]
+    ends: [due, not_selected, not_selected, not_listed]
+  a selection overrides no exclusion and no minimum age:
+    options: {only_owners: [alice], exclude: [{slot: slot1_3}]}
+    leaks: [{slot: slot1_3}, {age: 0}]
+    ends: [excluded, too_young]
+  a selection does not lift a budget, which counts the others too:
+    options: {budget_count: 1, budget_percent: 0, only_owners: [alice]}
+    leaks: [{}, {owner: bob}]
+    ends: [budget, not_selected]
+  an exclusion protects the job's owner and the account alike:
+    options: {exclude: [{owner: bob}]}
+    leaks: [{owner: nobody, origin: {user: bob@far.org}}, {owner: bob, origin: {user: alice}}]
+    ends: [excluded, excluded]
+    windows: {ends: [due, excluded], because: Nothing there names the job}
   a look that tells of nothing is warned about:
     leaks: [{verdict: unknown}, {verdict: unknown}]
     ends: [unknown, unknown]

@@ -30,7 +30,7 @@ class _Finding(TypedDict):
     kind: Annotated[Code, "The kind of leak, such as ghost_slot."]
     host: Annotated[str, "In a report, the inventory name. A node outside the inventory has its machine name."]
     subject: Annotated[str, "The slot, process, path or setting. Job owners can choose this text."]
-    owner: Annotated[str | None, "The user, with or without a domain."]
+    owner: Annotated[str | None, "The job's owner, or else the account that has the thing. Without a domain."]
     age_seconds: float | None
     verdict: Annotated[
         Verdict,
@@ -45,6 +45,11 @@ class _Finding(TypedDict):
 
 
 class ListedFinding(_Finding, total=False):
+    owner_domain: Annotated[str | None, "This and the next four are null where HTCondor's records do not tell."]
+    group: Annotated[str | None, "The job's accounting group."]
+    job: Annotated[str | None, "Such as 12.0, or 12 for what belongs to a whole cluster."]
+    schedd: Annotated[str | None, "The schedd of that job."]
+    slot: Annotated[str | None, "Where the job ran, with the host."]
     held_by: Annotated[str | None, "The id of the leak that must go first."]
     prevention: Annotated[str, "The setting or upgrade that would have prevented it. May be empty."]
     details: Annotated[dict[str, Any], "Further facts, which depend on the kind."]

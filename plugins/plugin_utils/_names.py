@@ -34,6 +34,8 @@ _OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|self[_-]check)[_
 _ELSEWHERE = {
     r"dry_?run|check(_mode|_only)?|no_?op|test|simulate|pretend|preview": "To change nothing, add --check.",
     r"(only_)?(hosts?|nodes?|limit|targets?)": "To choose hosts, use --limit or condor_hosts.",
+    r"owners?|users?": "Did you mean condor_cleanup_only_owners, or its opposite, condor_cleanup_exclude_owners?",
+    r"slots?": "Did you mean condor_cleanup_only_slots, or its opposite, condor_cleanup_exclude_slots?",
     r"(exclude|skip)_(hosts?|nodes?)": "To leave hosts out, use --limit 'all:!NAME'.",
 }
 LEAST_LIKENESS = 0.5

@@ -18,7 +18,7 @@ from ..module_utils._core.policy import Budget
 from ..module_utils._errors import BadOptionError
 from ..module_utils._kinds.catalogue import KINDS
 from ..module_utils._kinds.kind import Kind
-from ._variables import Lookup, Table, Variables, is_blank, variables_for
+from ._variables import OMITTED, Lookup, Table, Variables, is_blank, variables_for
 
 PREFIX = "condor_cleanup_"
 # HTCondor's own lists may have spaces between their items.
@@ -168,6 +168,7 @@ RESULTS = {
 _CLEAR = f"{PREFIX}clear"
 # Lost on its way, each of these would let a run clear more.
 _PLANS = (f"{PREFIX}plan", f"{PREFIX}plan_from_artifacts", f"{PREFIX}plan_lifts_budgets")
+_ONLY = [PREFIX + name for name in options.ONLY]
 _NEVER_BLANK = [name for name in _NAMES if name.startswith(PREFIX) and name != _CLEAR]
 
 
@@ -193,6 +194,7 @@ class Settings:
             raise BadOptionError(f"{_CLEAR} is null. Write none to clear nothing, or leave it out for the usual kinds.")
         for name in _NEVER_BLANK:
             self._variables.refuse_blank(name, may_be_left_open=name not in _PLANS)
+        self._refuse_empty_selection()
         own = self._variables.settings(_OWN)
         self.kinds: list[str] = own["kinds"] or list(KINDS)
         # Whoever leaves it empty does not ask for the default kinds to be cleared.
@@ -218,6 +220,13 @@ class Settings:
 
     def module_options(self, kinds: Iterable[str]) -> dict[str, Any]:
         return {**self.shared, "kinds": {name: self._by_kind[name] for name in kinds}}
+
+    def _refuse_empty_selection(self) -> None:
+        """A survey may ask for all four and get one. With no answer at all, the run would clear everybody's leaks."""
+        asked = [name for name in _ONLY if self._variables.as_given(name) is not OMITTED]
+        if asked and all(self._variables.get(name) is None for name in asked):
+            state = "is" if len(asked) == 1 else "are all"
+            raise BadOptionError(f"{', '.join(asked)} {state} empty. Give a value, or leave it out to narrow nothing.")
 
     def _for_modules(self, table: Table) -> dict[str, Any]:
         """Those that are set, checked, and in the form that modules take."""

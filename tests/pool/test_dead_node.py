@@ -28,7 +28,7 @@ def runs(pool, cases):
 
 def test_ad_of_a_job_that_the_schedd_disowns_goes(pool, cases, runs):
     (finding,) = about(cases["ad_of_disowned_job"], runs[0].report["findings"])
-    assert (finding["reason"], finding["outcome"], finding["owner"]) == ("job_gone", "cleared", "bob@pool.test")
+    assert (finding["reason"], finding["outcome"], finding["owner"]) == ("job_gone", "cleared", "bob")
     assert finding["cost"]["cpus"] == 1
     assert (finding["host"], finding["details"]["asked_from"]) == ("ep2", "cm")
     assert not cases["ad_of_disowned_job"].present()

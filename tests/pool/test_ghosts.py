@@ -103,7 +103,7 @@ def test_second_run_changes_nothing(story):
 def test_cost_is_charged_to_user_and_group(story):
     (ghost,) = story.findings("group_with_two_cpus", story.audited)
     assert ghost["cost"] == {"cpus": 2, "memory_bytes": 128 * 2**20, "disk_bytes": 0}
-    assert ghost["owner"] == "bob@pool.test"
+    assert (ghost["owner"], ghost["owner_domain"]) == ("bob", "pool.test")
     assert ghost["details"]["accounting_group"] == "group_physics.bob@pool.test"
     assert story.cleared.report["summary"]["kinds"]["ghost_slot"]["regained"]["cpus"] == len(CLEARED) + 1
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from policy_cases import (
     assert_as_expected,
     each_refused_rule,
+    each_refused_selection,
     each_refused_value,
     each_run,
     each_value,
@@ -73,6 +74,13 @@ def test_rule_that_would_protect_nothing_is_refused(host, rule):
     result = run_in_c_sharp(host, {"options": {"exclude": [rule]}, "leaks": []})
     assert result["failed"]
     assert "exclude" in result["msg"]
+
+
+@each_refused_selection
+def test_doubtful_selection_is_refused(host, selection):
+    result = run_in_c_sharp(host, {"options": selection, "leaks": []})
+    assert result["failed"]
+    assert f"{next(iter(selection))} accepts" in result["msg"]
 
 
 def test_a_module_says_how_long_a_young_leak_must_wait(host):

@@ -16,7 +16,7 @@ from .text import printable
 from .values import day, refuse
 
 
-def _like(text: str, pattern: str) -> bool:
+def is_like(text: str, pattern: str) -> bool:
     """Text pasted from a report matches too, even with brackets or escapes in it."""
     if pattern in (text, printable(text)):
         return True
@@ -29,20 +29,21 @@ def _by_name(name: str, pattern: str) -> bool:
     """Slot ads give an owner's domain and a slot's host, and the kernel gives neither. One pattern protects both."""
     name, pattern = name.lower(), re.sub("^@", "*@", pattern.lower())
     if "@" not in name:
-        return _like(name, pattern.partition("@")[0])
-    return _like(name, pattern) or _like(name.partition("@")[0], pattern)
+        return is_like(name, pattern.partition("@")[0])
+    return is_like(name, pattern) or is_like(name.partition("@")[0], pattern)
 
 
 def _by_owner(finding: Finding, pattern: str) -> bool:
-    return _by_name(finding.owner, pattern) if finding.owner else False
+    """The job's owner, and the account that it ran as."""
+    return any(_by_name(name, pattern) for name in (finding.owner, finding.origin.user) if name)
 
 
 def _by_slot(finding: Finding, pattern: str) -> bool:
-    return any(_by_name(slot, pattern) for slot in finding.traits.slots)
+    return any(_by_name(slot, pattern) for slot in (*finding.traits.slots, finding.origin.slot) if slot)
 
 
 def _by_command(finding: Finding, pattern: str) -> bool:
-    return any(_like(form, pattern) for command in finding.traits.commands for form in _command_forms(command))
+    return any(is_like(form, pattern) for command in finding.traits.commands for form in _command_forms(command))
 
 
 def _command_forms(command: str) -> Iterator[str]:
@@ -54,9 +55,9 @@ def _by_path(finding: Finding, pattern: str) -> bool:
     """A path protects what lies below it, and whatever would take it along."""
     wanted = PurePosixPath(os.path.normpath(pattern))
     for path in map(PurePosixPath, finding.traits.paths):
-        if any(_like(str(above), str(wanted)) for above in (path, *path.parents)):
+        if any(is_like(str(above), str(wanted)) for above in (path, *path.parents)):
             return True
-        if any(_like(str(path), str(above)) for above in wanted.parents if not set("*?") & set(above.name)):
+        if any(is_like(str(path), str(above)) for above in wanted.parents if not set("*?") & set(above.name)):
             return True
     return False
 

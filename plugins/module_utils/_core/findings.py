@@ -36,6 +36,20 @@ class Traits(NamedTuple):
     paths: tuple[str, ...]
 
 
+class Origin(NamedTuple):
+    """The job that left a thing, as far as HTCondor's own records tell. What is not known is empty."""
+
+    user: str = ""  # with its domain, where that is known
+    job: str = ""  # such as 12.0, or 12 for what belongs to a whole cluster
+    schedd: str = ""
+    group: str = ""  # the accounting group
+    slot: str = ""  # with its host
+    has_several_owners: bool = False  # such as the processes that one slot's jobs have left
+
+
+AS_ITS_HOLDER = Origin()  # told by its identity: it is of the very job of the leak that holds it
+
+
 class DoesNotApply(Enum):
     """Says on purpose that a leak has no owner, no age, or no job to count. None may be an oversight."""
 
@@ -67,6 +81,7 @@ class _Fields(NamedTuple):
     traits: Traits = _TRAITS_LEFT_OUT  # not reported
     job: str | DoesNotApply | None = None  # not reported; a budget counts distinct values of this
 
+    origin: Origin = Origin()
     cost: Cost = Cost()
     details: Mapping[str, Any] = MappingProxyType({})
     outcome: Outcome = "none"
@@ -89,6 +104,7 @@ _OUTCOME = slice(_Fields._fields.index("outcome"), _Fields._fields.index("outcom
 
 
 class _OptionalFields(TypedDict, total=False):
+    origin: Origin
     cost: Cost
     details: Mapping[str, Any]
     outcome: Outcome
@@ -185,6 +201,11 @@ class Finding(_Fields):
         """A proved leak that nothing holds back."""
         return self.verdict == "leak" and self.outcome == "none"
 
+    @property
+    def user(self) -> str | None:
+        """The job's owner, or else the account that has the thing. Without a domain, which the kernel does not give."""
+        return (self.origin.user or self.owner or "").partition("@")[0] or None
+
     def judged(self, verdict: NotLeak, reason: str, because: str) -> Finding:
         """With a new verdict. The earlier evidence stays, to show why it was looked at."""
         return self._replace(
@@ -214,12 +235,18 @@ class Finding(_Fields):
         return self.judged("unknown", "no_answer", f"The last look before acting failed: {error}.")
 
     def as_result(self, host: str) -> dict[str, Any]:
+        origin = self.origin
+        names = {
+            "owner": self.user,
+            "owner_domain": (origin.user or self.owner or "").partition("@")[2],
+            **{name: getattr(origin, name) for name in ("group", "job", "schedd", "slot")},
+        }
         return {
             "id": self.id,
             "kind": self.kind,
             "host": printable(host),
             "subject": printable(self.subject),
-            "owner": printable(self.owner) if self.owner else None,
+            **{key: printable(name) if name else None for key, name in names.items()},
             "age_seconds": None if self.age_seconds is DOES_NOT_APPLY else self.age_seconds,
             "verdict": self.verdict,
             "reason": printable(self.reason),

@@ -11,6 +11,7 @@ from typing import Any, Callable, NamedTuple
 from . import values
 from .exclusions import Exclusions
 from .policy import Budget, Policy
+from .selection import Selection, job_ids, names
 
 
 class Option(NamedTuple):
@@ -98,6 +99,27 @@ RULE_KEYS = {
     "reason": "Why. It is shown with each finding that the rule protects.",
     "until": "The last day on which the rule applies, by the host's clock, with the year first as in V(2027-01-31).",
 }
+_ONLY = " Leaks that do not match, or of which it cannot be told, are V(held_back). An empty value is refused."
+_NAMES = Option({"type": "list", "elements": "str"}, names)
+# In the order of Selection. A leak must match each one that is set.
+ONLY: Options = {
+    "only_owners": _NAMES.described(
+        f"Clear only the leaks of these users, as V(alice), V(alice@example.org) or shell patterns.{_ONLY}"
+    ),
+    "only_groups": _NAMES.described(
+        f"Clear only the leaks of these accounting groups and their subgroups, as names or shell patterns.{_ONLY}"
+    ),
+    # Ansible would turn the number 12.10 into the string 12.1.
+    "only_jobs": Option({"type": "raw"}, job_ids).described(
+        "Clear only the leaks of these jobs, as a list or with commas. A job is V(12.0), a whole cluster V(12), and "
+        f"either may name its schedd, as in V(ap1.example.org#12.0). It must if several have leaks "
+        f"of such a job.{_ONLY}"
+    ),
+    "only_slots": _NAMES.described(
+        "Clear only the leaks of these slots, as V(slot1_2@host) or shell patterns. "
+        f"V(slot1_2) is that slot of every host.{_ONLY}"
+    ),
+}
 SWEEP: Options = {
     **HTCONDOR,
     "confirm_delay": duration("30s").described(
@@ -114,6 +136,7 @@ SWEEP: Options = {
     "only": selection().described(
         "Ids of findings. Other leaks are reported as V(held_back). An empty list clears nothing."
     ),
+    **ONLY,
     "ignore_budgets": flag().described(
         "Clear leaks however many there are, and also claims that predate their schedd's queue."
     ),
@@ -138,6 +161,11 @@ def read(options: Options, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: option.value(name, given.get(name)) for name, option in options.items()}
 
 
+def selection_in(settings: Mapping[str, Any]) -> Selection | None:
+    lists = [settings.get(name) for name in ONLY]
+    return Selection(*lists) if any(lists) else None
+
+
 def policy_of(settings: Mapping[str, Any]) -> Policy:
     return Policy(
         min_age=settings["min_age"],
@@ -145,4 +173,6 @@ def policy_of(settings: Mapping[str, Any]) -> Policy:
         budget=Budget(settings["budget_count"], settings["budget_percent"]),
         ignore_budgets=settings["ignore_budgets"],
         only=None if settings["only"] is None else frozenset(settings["only"]),
+        selection=selection_in(settings),
+        uid_domain=settings.get("uid_domain", ""),
     )

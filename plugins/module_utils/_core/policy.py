@@ -1,4 +1,4 @@
-"""Which proved leaks may go: minimum age, exclusions, budgets, and the list of approved ids."""
+"""Which proved leaks may go: minimum age, exclusions, the selection, budgets, and the list of approved ids."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .exclusions import Exclusions
-from .findings import Finding, Look
+from .findings import Finding, Look, Origin
+from .selection import Selection
 from .text import counted, span
 
 NOT_LISTED = "It is not in the plan, or not among the ids to clear."
+NOT_SELECTED = "not_selected"
 LIFT_BUDGETS = "apply the audit's plan (condor_cleanup_plan), or lift the budgets (condor_cleanup_ignore_budgets)"
 
 
@@ -36,6 +38,8 @@ class Policy:
     budget: Budget
     ignore_budgets: bool = False
     only: frozenset[str] | None = None
+    selection: Selection | None = None
+    uid_domain: str = ""  # that of the host's accounts
 
     def screen(self, finding: Finding) -> Finding:
         """Keeps a leak that is exempt or too young."""
@@ -54,7 +58,25 @@ class Policy:
     def hold_back(self, look: Look) -> list[Finding]:
         """The findings, with a reason on each leak that must wait."""
         tripped = None if self.ignore_budgets else self._tripped_budget(look)
-        return [self._hold_back(finding, tripped) if finding.is_due else finding for finding in look.findings]
+        findings = self._narrowed(look.findings, self.selection) if self.selection else look.findings
+        return [self._hold_back(finding, tripped) if finding.is_due else finding for finding in findings]
+
+    def _narrowed(self, findings: list[Finding], selection: Selection) -> list[Finding]:
+        """The others stay leaks, so that a budget still sees how much is wrong."""
+        origins = {leak.id: self._origin_of(leak) for leak in findings if leak.verdict == "leak"}
+        misses = {name: selection.misses(origin) for name, origin in origins.items()}
+        doubt = selection.doubt(origin for name, origin in origins.items() if not misses[name])
+
+        def narrowed(leak: Finding) -> Finding:
+            if misses[leak.id]:
+                return leak.ended("held_back", NOT_SELECTED, misses[leak.id])
+            return leak.ended("held_back", "ambiguous_job", doubt) if doubt else leak
+
+        return [narrowed(finding) if finding.verdict == "leak" else finding for finding in findings]
+
+    def _origin_of(self, leak: Finding) -> Origin:
+        user = leak.origin.user or leak.owner or ""
+        return leak.origin._replace(user=f"{user}@{self.uid_domain}" if user and "@" not in user else user)
 
     def _hold_back(self, leak: Finding, tripped: str | None) -> Finding:
         if leak.before_queue and not self.ignore_budgets:

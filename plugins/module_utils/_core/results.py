@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from .._protocol import WHOLE_POOL, KindAnswer, Leaks, ListedFinding, Survey, Totals
 from .findings import STOPS_WORK, VERDICTS, Cost, Finding, Look, Outcome
+from .policy import NOT_SELECTED
 from .steps import suspect_ids
 from .text import all_printable, counted, printable
 
@@ -100,7 +101,7 @@ def _node_of(finding: Finding) -> str:
 
 def _leaks_of(look: Look, listed: int) -> Leaks:
     leaks = [finding for finding in look.findings if finding.verdict == "leak"]
-    lines = "\n".join(map(_plan_line, leaks))
+    lines = "\n".join([_plan_line(leak) for leak in leaks if leak.outcome_reason != NOT_SELECTED])
     return {"summary": summary_of(look, listed), "due": sum(leak.is_due for leak in leaks), "leaks": lines}
 
 
@@ -124,7 +125,7 @@ def _most_telling(findings: list[Finding], most: int) -> list[Finding]:
 
 
 def line_about(finding: Finding) -> str:
-    return printable(f"{finding.subject} ({finding.owner or 'no owner'}, {finding.reason})")
+    return printable(f"{finding.subject} ({finding.user or 'no owner'}, {finding.reason})")
 
 
 def effects_of(looks: Mapping[str, Look], most: int) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Callable
 from .._deadlines import WORK, checkpoint, pause, uninterrupted, within
 from .._errors import CancelledError, NoAnswerError
 from .cleaner import Cleaner, clear
-from .findings import Finding, Look, Outcome, unchecked
+from .findings import AS_ITS_HOLDER, Finding, Look, Outcome, unchecked
 from .journal import Journal
 from .policy import Policy
 
@@ -75,11 +75,11 @@ class Sweep:
             looks[kind.name].findings = [ended.get(finding.id, finding) for finding in findings]
 
     def _look(self, kinds: Sequence[SweptKind]) -> dict[str, Look]:
-        looks = {}
+        looks: dict[str, Look] = {}
         leaked: dict[str, str] = {}
         for kind in kinds:
             look = self._look_at(kind, leaked)
-            look.findings = [kind.policy.screen(finding) for finding in look.findings]
+            look.findings = [kind.policy.screen(finding) for finding in _with_holders_origin(look.findings, looks)]
             leaked.update({held: leak.id for leak in look.findings if leak.verdict == "leak" for held in leak.holds})
             looks[kind.name] = look
         return looks
@@ -163,6 +163,16 @@ def _confirmed(finding: Finding, seen_before: frozenset[str]) -> Finding:
     if finding.lasting_id is not None and finding.lasting_id in seen_before:
         return finding._replace(id=finding.lasting_id)
     return finding.judged("kept", "seen_once", "Only one of the two looks showed this, so it waits for the next run.")
+
+
+def _with_holders_origin(findings: list[Finding], earlier: Mapping[str, Look]) -> list[Finding]:
+    if not (wanted := {one.held_by for one in findings if one.origin is AS_ITS_HOLDER}):
+        return findings
+    origins = {one.id: one.origin for look in earlier.values() for one in look.findings if one.id in wanted}
+    return [
+        one._replace(origin=origins[one.held_by]) if one.origin is AS_ITS_HOLDER and one.held_by in origins else one
+        for one in findings
+    ]
 
 
 def _after_holders(findings: list[Finding], looks: Mapping[str, Look], ready: Outcome) -> list[Finding]:

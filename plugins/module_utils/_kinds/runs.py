@@ -47,6 +47,9 @@ class Run:
         self.condor = installation(settings)
         self.host = socket.gethostname()
         self._settings = settings
+        with suppress(NoAnswerError):  # an owner with a domain then matches no account
+            if settings.get("only_owners") and self.condor.exists:
+                settings = {**settings, "uid_domain": self.condor.config.text("UID_DOMAIN")}
         self._kinds = [(kind, {**settings, **own}) for kind, own in kinds if occurs_on(self.condor, kind)]
 
     @property

@@ -59,6 +59,10 @@ Function Get-CondorSweepOption {
             }
         }
         only = @{ type = 'list'; elements = 'str' }
+        only_owners = @{ type = 'list'; elements = 'str' }
+        only_groups = @{ type = 'list'; elements = 'str' }
+        only_jobs = @{ type = 'raw' }
+        only_slots = @{ type = 'list'; elements = 'str' }
         ignore_budgets = @{ type = 'bool'; default = $false }
         max_findings = @{ type = 'int'; default = 200 }
     }

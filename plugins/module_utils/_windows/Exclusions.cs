@@ -67,7 +67,7 @@ namespace Poolkeeper
         }
 
         /// Text pasted from a report matches too, even with brackets or escapes in it.
-        static bool Like(string text, string pattern)
+        public static bool Like(string text, string pattern)
         {
             if (Paths.Same(text, pattern) || Paths.Same(Text.Printable(text), pattern)) return true;
             string expression = Regex.Replace(pattern, @"\*+|\[(!?)(.[^\]]*)\]|.", ShellPart, RegexOptions.Singleline);

@@ -20,6 +20,7 @@ namespace Poolkeeper
         public bool IsSettled; // advice that a second look would only repeat
         public object Thing; // the kind's own record
 
+        public string Slot { get { return Slots.Length == 1 ? Slots[0] : null; } }
         public bool IsLeak { get { return Verdict == "leak"; } }
         public bool IsSuspect { get { return IsLeak || (Verdict == "advice" && !IsSettled); } }
         public bool IsDue { get { return IsLeak && Outcome == "none"; } }
@@ -73,9 +74,11 @@ namespace Poolkeeper
 
         public Map AsResult(string host)
         {
+            string[] name = Owner == null ? new string[1] : Owner.Split(new[] { '@' }, 2);
             return (Map)Text.AllPrintable(new Map
             {
-                { "id", Id }, { "kind", Kind }, { "host", host }, { "subject", Subject }, { "owner", Owner },
+                { "id", Id }, { "kind", Kind }, { "host", host }, { "subject", Subject }, { "owner", name[0] },
+                { "owner_domain", name.ElementAtOrDefault(1) }, { "group", null }, { "job", null }, { "schedd", null }, { "slot", Slot == null ? null : Slot + "@" + host },
                 { "age_seconds", AgeSeconds }, { "verdict", Verdict }, { "reason", Reason }, { "evidence", Evidence },
                 { "cost", Results.Cost(new[] { this }) },
                 { "outcome", Outcome }, { "outcome_reason", OutcomeReason }, { "outcome_detail", OutcomeDetail },

@@ -55,6 +55,15 @@ namespace Poolkeeper
             return Items(name).Select(item => Text.Format("{0}", item).Trim(' ', '\t', '\r', '\n', '\uFEFF')).Where(word => word != "").ToList();
         }
 
+        /// Null if it is not given. An empty list must not pass for no limit, and `alice bob` may be one name or two.
+        public List<string> Patterns(string name)
+        {
+            if (!Has(name)) return null;
+            var words = Words(name);
+            if (words.Count > 0 && words.All(word => Regex.IsMatch(word, @"^[^@\s]+(@[^@\s]+)*\z"))) return words;
+            throw Refuse(name, string.Join(",", words), "one or more names or shell patterns, with commas between them and no spaces");
+        }
+
         /// NaN for what is no duration.
         double Seconds(string name)
         {

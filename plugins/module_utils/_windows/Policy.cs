@@ -1,4 +1,4 @@
-// Which proved leaks may go: minimum age, exclusions, the budget, and the list of approved ids.
+// Which proved leaks may go: minimum age, exclusions, the selection, the budget, and the list of approved ids.
 // As _core/policy.py; both run the cases of tests/policy_cases.yml.
 using System;
 using System.Collections.Generic;
@@ -13,9 +13,17 @@ namespace Poolkeeper
         readonly bool ignoreBudgets;
         readonly List<Exclusion> exclusions;
         readonly HashSet<string> only;
+        readonly List<string> owners, groups, slots;
+        readonly bool hasJobs;
+        readonly string host;
 
-        public Policy(Options shared, Options own)
+        public Policy(Options shared, Options own, string host)
         {
+            this.host = host;
+            owners = shared.Patterns("only_owners");
+            groups = shared.Patterns("only_groups");
+            slots = shared.Patterns("only_slots");
+            hasJobs = shared.Has("only_jobs");
             minAge = own.Age("min_age");
             budgetCount = own.Count("budget_count");
             budgetPercent = own.Percent("budget_percent");
@@ -52,11 +60,35 @@ namespace Poolkeeper
             string tripped = ignoreBudgets ? null : Excess(look.LeakedJobs, look.LiveJobs);
             look.Revise(finding =>
             {
+                string miss = finding.IsLeak ? Misses(finding) : null;
+                if (miss != null) return finding.Ended("held_back", "not_selected", miss);
                 if (!finding.IsDue) return finding;
                 if (tripped != null) return finding.Ended("held_back", "budget", tripped);
                 if (only == null || only.Contains(finding.Id)) return finding;
                 return finding.Ended("held_back", "not_listed", "It is not in the plan, or not among the ids to clear.");
             });
+        }
+
+        /// Why a leak is not selected, or null. Here nothing tells a leak's domain, group or job.
+        string Misses(Finding leak)
+        {
+            if (owners != null && !owners.Any(pattern => leak.Owner != null && Exclusion.Like(leak.Owner, pattern))) return Miss("owner", leak.Owner);
+            if (groups != null) return Miss("group", null);
+            if (hasJobs) return Miss("job", null);
+            return slots != null && !slots.Any(pattern => leak.Slot != null && IsSlot(leak.Slot, pattern)) ? Miss("slot", leak.Slot) : null;
+        }
+
+        static string Miss(string what, string known)
+        {
+            string state = known != null ? "is not among those" : "cannot be told, and there is a list of those";
+            return Text.Format("Its {0} {1} to clear (only_{0}s).", what, state);
+        }
+
+        /// Windows may know the host's name without its domain.
+        bool IsSlot(string slot, string pattern)
+        {
+            string[] parts = pattern.Split(new[] { '@' }, 2);
+            return Exclusion.Like(slot, parts[0]) && (parts.Length == 1 || Exclusion.Like(host.Split('.')[0], parts[1].Split('.')[0]));
         }
 
         string Excess(int leaked, int alive)

@@ -36,7 +36,7 @@ namespace Poolkeeper
             var excluded = new Map();
             foreach (var rule in look.Findings.SelectMany(one => one.ExcludedBy).GroupBy(Text.Printable)) excluded[rule.Key] = rule.Count();
             result["suspect_ids"] = string.Join(" ", look.Findings.Where(one => one.IsSuspect).Select(one => one.Id));
-            result["leaks"] = string.Join("\n", look.Findings.Where(one => one.IsLeak).Select(PlanLine));
+            result["leaks"] = string.Join("\n", look.Findings.Where(one => one.IsLeak && one.OutcomeReason != "not_selected").Select(PlanLine));
             result["due"] = look.Findings.Count(one => one.IsDue);
             result["leaked_jobs"] = look.LeakedJobs;
             result["live_jobs"] = look.LiveJobs;

@@ -96,7 +96,7 @@ namespace Poolkeeper
 
         SweptKind KindOf(string kind, Options own)
         {
-            var swept = new SweptKind { Name = kind, Policy = new Policy(options, own) };
+            var swept = new SweptKind { Name = kind, Policy = new Policy(options, own, machine.Name) };
             if (kind == OrphanJudge.Kind) swept.Cleaner = new OrphanCleaner(machine, condor, swept.Policy);
             else if (kind == ProfileJudge.Kind) swept.Cleaner = new ProfileCleaner(machine, condor, swept.Policy, own);
             else swept.Cleaner = new ExecuteDirs(machine, condor);

@@ -92,7 +92,9 @@ def _where(host: str, kind: str) -> tuple[str, str]:
 
 
 def _cause(entry: Entry) -> tuple[str | None, ...]:
-    return tuple(entry.get(name) for name in CAUSE)
+    """Earlier releases gave some owners with their domain."""
+    named = {**entry, "owner": entry["owner"] and entry["owner"].partition("@")[0]}
+    return tuple(named[name] for name in CAUSE)
 
 
 def _capped(report: Report) -> set[tuple[str, str]]:

@@ -122,6 +122,27 @@ argument_specs:
           seconds.
         type: str
         default: 15m
+      condor_cleanup_only_owners:
+        description: Clear only the leaks of these users, as V(alice), V(alice@example.org) or
+          shell patterns. Leaks that do not match, or of which it cannot be told, are V(held_back).
+          An empty value is refused.
+        type: raw
+      condor_cleanup_only_groups:
+        description: Clear only the leaks of these accounting groups and their subgroups, as names
+          or shell patterns. Leaks that do not match, or of which it cannot be told, are V(held_back).
+          An empty value is refused.
+        type: raw
+      condor_cleanup_only_jobs:
+        description: Clear only the leaks of these jobs, as a list or with commas. A job is V(12.0),
+          a whole cluster V(12), and either may name its schedd, as in V(ap1.example.org#12.0).
+          It must if several have leaks of such a job. Leaks that do not match, or of which it
+          cannot be told, are V(held_back). An empty value is refused.
+        type: raw
+      condor_cleanup_only_slots:
+        description: Clear only the leaks of these slots, as V(slot1_2@host) or shell patterns.
+          V(slot1_2) is that slot of every host. Leaks that do not match, or of which it cannot
+          be told, are V(held_back). An empty value is refused.
+        type: raw
       condor_cleanup_ignore_budgets:
         description: Lifts every budget, of hosts and of the pool, and lets through claims that
           predate their schedd's queue. Set for some hosts only, it lifts their own budgets and

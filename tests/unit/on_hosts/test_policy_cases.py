@@ -4,6 +4,7 @@ import pytest
 from policy_cases import (
     assert_as_expected,
     each_refused_rule,
+    each_refused_selection,
     each_refused_value,
     each_run,
     each_value,
@@ -34,3 +35,15 @@ def test_policy(case):
 def test_rule_that_would_protect_nothing_is_refused(rule):
     with pytest.raises(BadOptionError, match="exclude accepts"):
         run_in_python({"options": {"exclude": [rule]}, "leaks": []})
+
+
+@each_refused_selection
+def test_doubtful_selection_is_refused(selection):
+    with pytest.raises(BadOptionError, match=f"{next(iter(selection))} accepts"):
+        run_in_python({"options": selection, "leaks": []})
+
+
+@pytest.mark.parametrize("jobs", [12.1, [12.1], [], "", "12.", "12.*", "12.0 13.0", "#12.0", "012.0", "ap 1#12.0"])
+def test_doubtful_job_id_is_refused(jobs):
+    with pytest.raises(BadOptionError, match="only_jobs accepts"):
+        run_in_python({"options": {"only_jobs": jobs}, "leaks": []})

@@ -30,11 +30,11 @@ namespace Poolkeeper
 
         public Map Run()
         {
-            var policy = new Policy(options, options);
+            var policy = new Policy(options, options, "EP1");
             var findings = options.Items("leaks").Select(leak => policy.Screen(FindingOf(new Options(leak)))).ToList();
             var look = new Look { Findings = findings, Healthy = options.Count("live_jobs"), LiveJobs = options.Count("live_jobs") };
             policy.HoldBack(look);
-            var result = new Map { { "judged", look.Findings.Select(finding => finding.AsResult("host")).ToList() } };
+            var result = new Map { { "judged", look.Findings.Select(finding => finding.AsResult("ep1.example.org")).ToList() } };
             Results.AddEffects(result, new[] { look }, findings.Count);
             return result;
         }

@@ -8,6 +8,7 @@ from ..._core.findings import DOES_NOT_APPLY, Finding, Traits, Verdict, stable_i
 from ..._core.text import span
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
+from ..shared import origins
 from ..shared.claims import Queue, claims_in, denial_of, is_backed, schedd_of
 from ..shared.slot_ads import Node, charge_for
 
@@ -63,6 +64,7 @@ def _finding(node: Node, ad: Ad, verdict: Verdict, reason: str, words: str) -> F
         reason=reason,
         evidence=f"{silent} {words}" if reason == "startd_answers" else f"{silent} Its startd does not answer. {words}",
         owner=text(ad, "RemoteUser") or DOES_NOT_APPLY,  # a slot that nobody has claimed
+        origin=origins.of_slot(ad),
         age_seconds=node.silence,
         cost=charge_for(ad),
         details={

@@ -8,6 +8,7 @@ from ..._core.findings import DOES_NOT_APPLY, Finding, Traits, Verdict, stable_i
 from ..._core.text import counted, span
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
+from ..shared import origins
 from ..shared.claims import LEAVING, STATUS_NAMES, Claim, Queue, denial_of, is_backed, time_in_status
 from ..shared.slot_ads import charge_for, startd_of
 from .records import KIND, Node, Starter
@@ -96,6 +97,7 @@ def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: st
         reason=reason,
         evidence=f"{held} {words}",
         owner=claim.user or DOES_NOT_APPLY,
+        origin=origins.of_claim(claim),
         age_seconds=claim.age,
         cost=claim.cost,
         details={
@@ -135,6 +137,7 @@ def _stale_ad(ad: Ad, now: int) -> Finding:
         reason="stale_ad",
         evidence=f"The collector lists this slot as {text(ad, 'State')}, but the running startd has no such slot.",
         owner=text(ad, "RemoteUser") or DOES_NOT_APPLY,  # a slot that nobody had claimed
+        origin=origins.of_slot(ad),
         age_seconds=max(0, now - written),
         cost=charge_for(ad),
         details={

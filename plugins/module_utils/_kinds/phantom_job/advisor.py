@@ -12,11 +12,12 @@ from ..._host.classads import Ad, number, text
 from ..._host.collector import Collectors
 from ..._host.schedd import Identity
 from ..kind import Kind
+from ..shared import origins
 from ..shared.schedds import OwnSchedd, Peers, ask_peers, for_each_schedd, has_job, job_id, peer_of
 
 KIND = "phantom_job"
 ATTRIBUTES = (
-    *("Owner", "RemoteHost", "RemotePool"),
+    *("Owner", "RemoteHost", "RemotePool", *origins.JOB_ATTRIBUTES),
     *("JobCurrentStartDate", "JobLeaseDuration", "LastJobLeaseRenewal"),
 )
 USUAL_LEASE = 2400
@@ -72,6 +73,7 @@ def judge(job: Ad, schedd: Identity, peers: Peers, log: str = "SchedLog") -> Fin
             "| tail -n 1` shows the shadow's pid."
         ),
         owner=text(job, "Owner") or None,
+        origin=origins.of_job(job, schedd.name),
         age_seconds=max(0, schedd.now - (number(job, "JobCurrentStartDate") or schedd.now)),
         details={"job_id": name, "schedd": schedd.name, "slot": slot},
     )

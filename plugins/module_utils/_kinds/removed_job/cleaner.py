@@ -17,7 +17,7 @@ from ..._host.classads import Ad, number, one_of, text
 from ..._host.installation import Installation
 from ..._host.schedd import Identity
 from ..kind import Kind
-from ..shared import tools
+from ..shared import origins, tools
 from ..shared.claims import time_in_status
 from ..shared.schedds import OwnSchedd, ask_peers, for_each_schedd, job_id, place_in_spool
 from ..shared.spool_options import ALTERNATE_ROOTS
@@ -32,7 +32,7 @@ LEAVE_SECONDS = 30
 
 class RemovedJobs(OwnSchedd):
     def look(self, leaked: Mapping[str, str]) -> Look:
-        jobs, schedd = self.jobs(ATTRIBUTES, WAS_REMOVED)
+        jobs, schedd = self.jobs((*ATTRIBUTES, *origins.JOB_ATTRIBUTES), WAS_REMOVED)
         # Most are simply on their way out, and not worth a question to their node.
         waiting = [job for job in jobs if time_in_status(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
         peers = ask_peers(self.condor, waiting)
@@ -88,6 +88,7 @@ def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -
         reason=ruling.reason,
         evidence=f"Job {job_id(job)} of {schedd.name} was removed{since} and is still in the queue. {ruling.words}",
         owner=text(job, "Owner") or DOES_NOT_APPLY,
+        origin=origins.of_job(job, schedd.name),
         age_seconds=waited,
         details={"job_id": job_id(job), "schedd": schedd.name, "slot": slot or None},
         traits=Traits(

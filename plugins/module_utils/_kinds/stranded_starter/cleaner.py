@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._core import options
 from ..._core.cleaner import Cleaner, Due
-from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Look, Origin, Traits, stable_id, unchecked
 from ..._core.policy import Budget
 from ..._deadlines import wait_for
 from ..._errors import NoAnswerError
@@ -21,6 +21,7 @@ from ..._host.installation import Installation
 from ..._host.processes import Process, ProcessTable
 from ..._host.starters import STARTER
 from ..kind import Kind
+from ..shared import origins
 from ..shared.exit_hooks import exit_hook_seconds, runs_exit_hook
 from ..shared.site import Site, site_of
 from . import observer
@@ -114,6 +115,7 @@ def _finding(
     users = (uid for uid in map(processes.real_uid, members) if uid is not None and uid not in site.daemon_uids)
     # The processes may run as nobody, or under a slot's account.
     owner = text(ruling.job, "Owner") if ruling.job and ruling.verdict == "leak" else ""
+    origin = origins.of_job(ruling.job, text(ruling.job, "GlobalJobId").partition("#")[0]) if ruling.job else Origin()
     root, name = os.path.split(starter.sandbox)
     return Finding(
         id=stable_id(KIND, processes.boot_id(), process.identity),
@@ -123,6 +125,7 @@ def _finding(
         reason=ruling.reason,
         evidence=f"The starter of {starter.sandbox} has lost its daemon and runs outside any slot. {ruling.words}",
         owner=owner or next(map(accounts.name_of, users), "") or DOES_NOT_APPLY,  # no job is left below it
+        origin=(origin if owner else Origin())._replace(slot=slots[0] if len(slots) == 1 else ""),
         age_seconds=int(starter.age),
         cost=Cost(*processes.usage(members)),
         details={

@@ -16,12 +16,14 @@ from ..._host.processes import Process, ProcessTable
 from ..._host.schedd import Schedd
 from ..._host.startd import Startd
 from ..._host.starters import STARTER, slot_served
+from ..shared import origins
 from ..shared.queues import schedds_on
 from ..shared.site import Site, sandbox_at
 from .judge import Answer, Stranded
 
 PARENTS = ("condor_startd", "condor_schedd", STARTER)  # a starter forks to transfer files
 JOB_ATTRIBUTES = (
+    *origins.JOB_ATTRIBUTES,
     *("GlobalJobId", "Owner", "JobStatus", "JobCurrentStartDate", "PublicClaimId", "PublicClaimIds"),
     *("RemoteHost", "RemoteHosts", "AllRemoteHosts"),
 )
