@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import yaml
@@ -103,6 +104,7 @@ def metrics_page():
     report = json.loads((TESTS / "unit/recorded/report.json").read_text())
     report["inventory"] = {"only_in_collector": [], "only_in_inventory": []}
     report["trend"] = {**dict.fromkeys(metrics.STATES, 0), "gone": []}
+    report["groups"] = [defaultdict(int, name="group_a")]
     families = re.findall(
         r"^# HELP (\w+) (.*)\n.*\n\w+(.*)", metrics.render(report) + _configure_drift.metrics({}), re.MULTILINE
     )

@@ -19,6 +19,7 @@ from ._core.steps import reason_for
 from ._core.text import all_printable
 from ._deadlines import within
 from ._errors import BadOptionError, NoAnswerError
+from ._host import accounting
 from ._host.collector import Collectors
 from ._host.installation import Installation
 from ._host.pool_identity import ask_collector_names
@@ -135,7 +136,8 @@ def _overview(condor: Installation) -> PoolOverview:
     collectors = Collectors(condor)
     machines = collectors.machines()
     jobs = all_printable(collectors.jobs_by_machine(machines))
-    return {"machines": all_printable(machines), "jobs": jobs, "elsewhere": {}}
+    accounts = all_printable(accounting.accounts(condor, collectors))
+    return {"machines": all_printable(machines), "jobs": jobs, "elsewhere": {}, "accounts": accounts}
 
 
 def _settings(accepted: Options, request: Request) -> dict[str, Any]:

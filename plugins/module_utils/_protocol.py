@@ -19,10 +19,14 @@ Code = Annotated[str, re.compile("^[a-z][a-z0-9_]*$")]
 WHOLE_POOL = ""  # in place of a node's name
 
 
-class Resources(TypedDict):
+class _Resources(TypedDict):
     cpus: float
     memory_bytes: float
     disk_bytes: float
+
+
+class Resources(_Resources, total=False):
+    gpus: Annotated[float, "Only where there are any."]
 
 
 class _Finding(TypedDict):
@@ -55,7 +59,12 @@ class ListedFinding(_Finding, total=False):
     details: Annotated[dict[str, Any], "Further facts, which depend on the kind."]
 
 
-class Totals(TypedDict):
+class Charge(TypedDict):
+    leaked_cpus: float
+    regained_cpus: float
+
+
+class _Totals(TypedDict):
     healthy: Annotated[int, "Things that were plainly healthy. They are not listed."]
     leak: int
     advice: int
@@ -69,6 +78,10 @@ class Totals(TypedDict):
     regained: Annotated[Resources, "What clearing freed."]
     quarantined_bytes: Annotated[int, "Cleared, but not yet freed."]
     findings_omitted: Annotated[int, "Counted here, but not listed."]
+
+
+class Totals(_Totals, total=False):
+    submitters: Annotated[dict[str, Charge], "Only of one host or node: whom the negotiator charges for lost cores."]
 
 
 class Leaks(TypedDict):
@@ -132,12 +145,21 @@ class PoolRequest(Request):
     questions: dict[str, dict[str, str]]  # by kind and host; for a kind of the pool, `null` from the host itself
 
 
+class Account(TypedDict):
+    name: Annotated[str, "An accounting group, or a submitter that is in none."]
+    quota_cpus: Annotated[float | None, "Its effective quota. Null for a submitter."]
+    charged_cpus: Annotated[float, "What the negotiator charged it for before anything was cleared."]
+    idle_jobs: int
+    excess_cpus: Annotated[float, "How far that charge must fall before the negotiator starts its next idle job."]
+
+
 class PoolOverview(TypedDict):
     """What the collector lists, so that a run over some hosts knows how much of the pool they are."""
 
     machines: list[str]
     jobs: dict[str, dict[str, int]]  # by subsystem and machine
     elsewhere: dict[str, list[int]]  # by kind: the leaked and the live jobs on nodes that had no question
+    accounts: list[Account]
 
 
 class PoolAnswer(TypedDict):

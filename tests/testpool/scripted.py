@@ -19,7 +19,7 @@ from .controller import Played
 from .podman import CACHE, CHECKOUT
 
 CORES = {"newest": CHECKOUT / ".venv/bin", "oldest": CACHE / "venv-oldest/bin"}
-NOBODY = {"machines": [], "jobs": {}, "elsewhere": {}}  # an overview of a pool
+NOBODY = {"machines": [], "jobs": {}, "elsewhere": {}, "accounts": []}  # an overview of a pool
 ROLE = "poolkeeper.htcondor.condor_cleanup"
 
 

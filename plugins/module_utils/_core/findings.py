@@ -26,6 +26,10 @@ class Cost(NamedTuple):
     cpus: float = 0
     memory_bytes: int = 0
     disk_bytes: int = 0
+    gpus: int = 0
+
+    def as_result(self) -> dict[str, float]:
+        return {name: amount for name, amount in zip(self._fields, self) if amount or name != "gpus"}
 
 
 class Traits(NamedTuple):
@@ -251,7 +255,7 @@ class Finding(_Fields):
             "verdict": self.verdict,
             "reason": printable(self.reason),
             "evidence": printable(self.evidence),
-            "cost": self.cost._asdict(),
+            "cost": self.cost.as_result(),
             "outcome": self.outcome,
             "outcome_reason": self.outcome_reason,
             "outcome_detail": printable(self.outcome_detail),

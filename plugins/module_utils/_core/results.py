@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
-from .._protocol import WHOLE_POOL, KindAnswer, Leaks, ListedFinding, Survey, Totals
+from .._protocol import WHOLE_POOL, Charge, KindAnswer, Leaks, ListedFinding, Survey, Totals
 from .findings import STOPS_WORK, VERDICTS, Cost, Finding, Look, Outcome
 from .policy import NOT_SELECTED
 from .steps import suspect_ids
+from .submitters import SUBMITTER
 from .text import all_printable, counted, printable
 
 OUTCOMES: tuple[Outcome, ...] = ("failed", "held_back", "cleared", "would_clear")
@@ -37,7 +38,7 @@ def is_blind(summary: Mapping[str, Any]) -> bool:
 
 
 def _total(costs: Iterable[Cost]) -> dict[str, float]:
-    return {name: round(sum(values), 2) for name, values in zip(Cost._fields, zip(Cost(), *costs))}
+    return Cost(*(round(sum(values), 2) for values in zip(Cost(), *costs))).as_result()
 
 
 def add_up(summaries: Iterable[Mapping[str, Any]]) -> Totals:
@@ -46,7 +47,8 @@ def add_up(summaries: Iterable[Mapping[str, Any]]) -> Totals:
     for summary in summaries:
         for name, so_far in total.items():
             if isinstance(so_far, dict):
-                total[name] = {part: round(amount + summary[name][part], 2) for part, amount in so_far.items()}
+                parts = Cost._fields if "gpus" in summary[name] else so_far
+                total[name] = {part: round(so_far.get(part, 0) + summary[name].get(part, 0), 2) for part in parts}
             else:
                 total[name] += summary[name]
     return cast(Totals, total)
@@ -102,7 +104,20 @@ def _node_of(finding: Finding) -> str:
 def _leaks_of(look: Look, listed: int) -> Leaks:
     leaks = [finding for finding in look.findings if finding.verdict == "leak"]
     lines = "\n".join([_plan_line(leak) for leak in leaks if leak.outcome_reason != NOT_SELECTED])
-    return {"summary": summary_of(look, listed), "due": sum(leak.is_due for leak in leaks), "leaks": lines}
+    summary = summary_of(look, listed)
+    if charges := _charges(look):
+        summary["submitters"] = charges
+    return {"summary": summary, "due": sum(leak.is_due for leak in leaks), "leaks": lines}
+
+
+def _charges(look: Look) -> dict[str, Charge]:
+    charges: dict[str, Charge] = {}
+    for one in look.findings:
+        if one.cost.cpus and one.is_suspect and (submitter := one.details.get(SUBMITTER)):
+            charge = charges.setdefault(printable(submitter), {"leaked_cpus": 0, "regained_cpus": 0})
+            charge["leaked_cpus"] += one.cost.cpus
+            charge["regained_cpus"] += one.cost.cpus if one.outcome == "cleared" else 0
+    return charges
 
 
 def _plan_line(leak: Finding) -> str:

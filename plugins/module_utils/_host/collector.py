@@ -61,6 +61,15 @@ class Collectors:
     def schedds(self) -> list[Ad]:
         return self._ask(("Name", "Machine", "MyAddress"), "-schedd")
 
+    def accounting(self, attributes: Sequence[str]) -> list[Ad]:
+        return self._ask(attributes, "-subsystem", "accounting")
+
+    def submitters(self, attributes: Sequence[str]) -> list[Ad]:
+        return self._ask(attributes, "-submitters")
+
+    def negotiators(self) -> list[Ad]:
+        return self._ask(("Name", "MyAddress"), "-negotiator")
+
     def jobs_on_slots(self, schedd: str) -> set[str]:
         """The ids of one schedd's jobs. On a claim that was won by preemption, only the job names its schedd."""
         by_job = f"substr(GlobalJobId,0,{len(schedd) + 1}) == {classads.exactly(f'{schedd}#')}"
@@ -69,7 +78,7 @@ class Collectors:
 
     def latest_update(self, slots: Sequence[Ad]) -> int:
         """The nearest thing to the collector's own clock, and never ahead of it."""
-        ads = [*slots, *self.schedds(), *self._ask(("Name",), "-negotiator")]
+        ads = [*slots, *self.schedds(), *self.negotiators()]
         return max(map(_last_heard, ads), default=0)
 
     def machines(self) -> list[str]:

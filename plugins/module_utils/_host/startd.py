@@ -9,7 +9,7 @@ from .installation import Daemon, Installation
 CLAIM_ATTRIBUTES = (
     *("Name", "MyAddress", "MyCurrentTime", "State", "Cpus", "Memory", "GlobalJobId", "JobId", "JobStart", "JobPid"),
     *("RemoteScheddName", "ClientMachine", "PublicClaimId", "RemoteUser", "AccountingGroup"),
-    *("IsDataSlot", "HasCommonFilesTransfer"),
+    *("IsDataSlot", "HasCommonFilesTransfer", "GPUs"),
 )
 SLOT_ATTRIBUTES = (*CLAIM_ATTRIBUTES, "Activity", "EnteredCurrentActivity", "StarterPid")
 

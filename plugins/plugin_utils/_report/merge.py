@@ -9,7 +9,7 @@ from ...module_utils._core.findings import stable_id
 from ...module_utils._core.results import add_up
 from ...module_utils._errors import PoolkeeperError
 from ...module_utils._kinds.catalogue import KINDS
-from . import scope
+from . import groups, scope
 from .model import Exemption, Inventory, Node, Report, document, found_by, time_of
 
 MISSING = {"status": "failed", "detail": "none of the merged reports has it", "htcondor": None, "switched_off": None}
@@ -30,7 +30,7 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
         hosts[name] = {**hosts[name], "kinds": {key: one for key, one in hosts[name]["kinds"].items() if key != kind}}
     findings = (one for part in parts for one in part["findings"] if source.get(found_by(one)) is part)
     inventory = _inventory(parts, hosts)
-    return {
+    whole = {
         **document(
             generated_at=ordered[-1]["generated_at"],
             mode=ordered[-1]["mode"],
@@ -47,6 +47,7 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
         "merged_from": [{"generated_at": part["generated_at"], "hosts": len(part["hosts"])} for part in parts],
         "scope": scope.merged(parts, inventory),
     }
+    return {**whole, "groups": groups.groups_of(whole, groups.accounts_in(parts))}
 
 
 def _repeats(hosts: Mapping[str, Any], nodes: Sequence[Node]) -> set[tuple[str, str]]:

@@ -1,5 +1,5 @@
 """metrics.prom, for the textfile collector. No label holds a host, an owner or a reason: a pool of any size has
-the same series, and each is there even when it is zero."""
+the same series for each kind and accounting group, and each is there even when it is zero."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 
 from ...module_utils._core.findings import VERDICTS
 from ...module_utils._core.results import OUTCOMES
+from ...module_utils._core.submitters import NO_GROUP
 from ...module_utils._core.text import printable
 from .model import STATUSES, Report, time_of, without_outcome
 from .scope import Extent
@@ -18,6 +19,14 @@ from .words import RESOURCES, TITLES
 
 PREFIX = "poolkeeper_"
 _SELECTION = "# selection "
+_OF_GROUPS = {
+    "quota_cores": ("quota_cpus", "An accounting group's effective quota."),
+    "charged_cores": ("charged_cpus", "Cores that the negotiator charged it for, without its subgroups."),
+    "leaked_cores": ("leaked_cpus", "Of those, the cores that ghost slots and dead nodes held when found."),
+    "regained_cores": ("regained_cpus", "Of those, the cores that this run freed."),
+    "idle_jobs": ("idle_jobs", "Its idle jobs."),
+    "kept_waiting": ("is_kept_waiting", "1 if the leaks that are left keep its next idle job from starting."),
+}
 
 Samples = Mapping[Any, float]  # by the value of the label, or a tuple of them
 Family = tuple[str, str, tuple[str, ...], Samples]  # name, help, labels
@@ -25,7 +34,7 @@ Family = tuple[str, str, tuple[str, ...], Samples]  # name, help, labels
 
 def render(report: Report) -> str:
     lines = [f"{_SELECTION}{printable(selection)}"] if (selection := Extent.of(report).selection) else []
-    for name, words, labels, samples in (*_about_the_run(report), *_by_kind(report)):
+    for name, words, labels, samples in (*_about_the_run(report), *_by_kind(report), *_by_group(report)):
         lines += [f"# HELP {PREFIX}{name} {words}", f"# TYPE {PREFIX}{name} gauge"]
         for key, value in samples.items():
             values = key if isinstance(key, tuple) else (key,)
@@ -83,12 +92,25 @@ def _by_kind(report: Report) -> Iterator[Family]:
     yield "leaks", "Proved leaks by what was done about them.", ("kind", "outcome"), outcomes
     yield "healthy", "Things that were plainly healthy.", ("kind",), each("healthy")
     for total, words in ("lost", "that leaks and advice held when found"), ("regained", "that this run freed"):
-        for part, noun in RESOURCES.items():
+        for part, noun in {**RESOURCES, "gpus": "GPUs"}.items():
             unit = "cores" if part == "cpus" else part
-            yield f"{total}_{unit}", f"{noun} {words}.", ("kind",), {k: one[total][part] for k, one in kinds.items()}
+            amounts = {kind: totals[total].get(part, 0) for kind, totals in kinds.items()}
+            yield f"{total}_{unit}", f"{noun} {words}.", ("kind",), amounts
     yield "quarantined_bytes", "Disk that this run moved to the quarantine.", ("kind",), each("quarantined_bytes")
     passed = Counter(budget["kind"] for budget in report["brakes"])
     yield "brakes", "Pools whose budget for this kind was passed.", ("kind",), {kind: passed[kind] for kind in kinds}
     left_out = Counter(kind for host in report["hosts"].values() for kind in host.get("not_checked") or ())
     skipped = {kind: left_out[kind] for kind in (*kinds, *left_out)}
     yield "hosts_partly_checked", "Hosts on which this kind can occur but was not looked for.", ("kind",), skipped
+
+
+def _by_group(report: Report) -> Iterator[Family]:
+    """Submitters come and go, so those without a group are added up."""
+    for name, (key, words) in _OF_GROUPS.items():
+        samples: dict[str, float] = {} if key == "quota_cpus" else {NO_GROUP: 0}
+        for group in report.get("groups") or ():
+            if group[key] is not None:
+                label = NO_GROUP if group["is_submitter"] else group["name"]
+                samples[label] = round(samples.get(label, 0) + group[key], 2)
+        if samples and report.get("groups") is not None:
+            yield f"group_{name}", words, ("group",), dict(sorted(samples.items()))

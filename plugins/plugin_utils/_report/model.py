@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypedDict, get_args
 from ...module_utils._core.findings import STOPS_WORK
 from ...module_utils._core.results import OUTCOMES, add_up, is_blind
 from ...module_utils._core.text import counted
-from ...module_utils._protocol import Code, Id, Installed, ListedFinding, Totals
+from ...module_utils._protocol import Account, Code, Id, Installed, ListedFinding, Totals
 
 FORMAT_VERSION: Literal[1] = 1
 FILE_NAME = "report.json"
@@ -64,6 +64,14 @@ class Node(TypedDict):
     kind: Code
     asked_from: Annotated[str, "The host that queried the pool's daemons, and whose journal has the actions."]
     totals: Totals
+
+
+class AccountingGroup(Account):
+    pool: str
+    is_submitter: bool
+    leaked_cpus: Annotated[float, "Of those charged, what ghost slots and dead nodes held on the hosts of this run."]
+    regained_cpus: Annotated[float, "Of those leaked, what clearing freed."]
+    is_kept_waiting: Annotated[bool, "Whether the leaks that are left keep its next idle job from starting."]
 
 
 class HostCounts(TypedDict):
@@ -159,6 +167,7 @@ class _Document(TypedDict):
 
 class Document(_Document, total=False):
     nodes: Annotated[list[Node], "The totals of what the pool's daemons say about a node, such as a dead one."]
+    groups: Annotated[list[AccountingGroup], "Each without its subgroups, and the submitters that are in none."]
     is_triage: Annotated[bool, "Whether only hosts with suspects were logged in to."]
     run_id: Annotated[str, "The same for each batch of a play with serial."]
     last_success_at: Annotated[Time | None, "The last run that checked something and in which no action failed."]

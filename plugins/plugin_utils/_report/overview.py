@@ -58,7 +58,7 @@ def user_of(finding: Finding) -> str:
 
 def _total(costs: Iterable[Mapping[str, float]]) -> dict[str, float]:
     listed = list(costs)
-    return {name: round(sum(cost[name] for cost in listed), 2) for name in Cost._fields}
+    return {name: round(sum(cost.get(name, 0) for cost in listed), 2) for name in Cost._fields}
 
 
 def _ranked(shares: Iterable[Share]) -> list[Share]:

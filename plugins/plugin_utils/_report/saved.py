@@ -25,7 +25,7 @@ def as_text(report: Report) -> str:
     def lines(name: str, value: Any) -> str:
         if name == "hosts" and value:
             return "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(one)}" for key, one in value.items()) + "\n }"
-        if name in ("findings", "nodes") and value:
+        if name in ("findings", "nodes", "groups") and value:
             return "[\n" + ",\n".join(f"  {json.dumps(one)}" for one in value) + "\n ]"
         return json.dumps(value, indent=None if name == "trend" else 1).replace("\n", "\n ")
 

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...module_utils._core.text import counted, size
+from . import groups
 from .folder import PAGE
 from .model import FILE_NAME, Report
 from .overview import STATE_WORDS, Group, Overview
-from .words import OUTCOME_WORDS, cost_words, host_counts, some
+from .words import OUTCOME_WORDS, amount, cost_words, host_counts, some
 
 WIDTH = 110
 MOST_ROWS = 10
@@ -26,9 +27,10 @@ def summary_text(report: Report, folder: str, way_to_clear: str) -> str:
     blocks = [
         [f"{overview.title}: {host_counts(summary['hosts'])}", *_headline(overview)],
         _kind_table(summary) if summary["leak"] else [],
+        _group_table(report),
         _section("Leaks by host", _host_table(overview)),
         _section("Largest leaks", _leak_table(report["findings"])),
-        _section(f"Needs a person ({sum(overview.needs.values()):,})", _groups(overview.for_a_person)),
+        _section(f"Needs a person ({sum(overview.needs.values()):,})", _causes(overview.for_a_person)),
         _section(f"Could not be checked ({sum(overview.doubts.values()):,})", _unchecked(overview)),
         _section(f"Spared ({summary['kept']:,})", _spared(report["findings"])),
         _section("Notes", _remarks(overview)),
@@ -50,7 +52,7 @@ def _headline(overview: Overview) -> Iterator[str]:
         yield f"Regained: {cost_words(summary['regained']) or 'nothing yet'}."
     if summary["quarantined_bytes"]:
         yield f"In quarantine, not yet freed: {size(summary['quarantined_bytes'])}."
-    for sentence in overview.caveats:
+    for sentence in (*groups.sentences(overview.report), *overview.caveats):
         yield from _wrapped(sentence, "")
 
 
@@ -62,6 +64,17 @@ def _kind_table(summary: Mapping[str, Any]) -> list[str]:
         if totals["leak"]
     ]
     return _table([["Kind", "leaks", *map(OUTCOME_WORDS.__getitem__, outcomes), "spared", "healthy", "lost"], *rows])
+
+
+def _group_table(report: Report) -> list[str]:
+    def cores(group: Mapping[str, Any]) -> Iterator[str]:
+        return ("" if (cpus := group[f"{name}_cpus"]) is None else amount("cpus", cpus) for name in columns)
+
+    if not (leaking := groups.leaking(report)):
+        return []
+    columns = ["quota", "charged", "leaked", *(["regained"] if report["summary"]["cleared"] else [])]
+    rows = [[group["name"], *cores(group), f"{group['idle_jobs']:,}"] for group in leaking[:MOST_ROWS]]
+    return _table([["Cores of group or submitter", *columns, "idle jobs"], *rows]) + _more(len(leaking), "row")
 
 
 def _host_table(overview: Overview) -> list[str]:
@@ -77,7 +90,7 @@ def _host_table(overview: Overview) -> list[str]:
 def _leak_table(findings: Sequence[Finding]) -> list[str]:
     leaks = (finding for finding in findings if finding["verdict"] == "leak")
     by_kind = defaultdict(list)
-    for leak in sorted(leaks, key=lambda one: [-amount for amount in one["cost"].values()]):
+    for leak in sorted(leaks, key=lambda one: [-part for part in one["cost"].values()]):
         by_kind[leak["kind"]].append(leak)
     shown = [leak for own in by_kind.values() for leak in own[: max(3, MOST_ROWS // len(by_kind))]]
     return _table([[leak["host"], _what(leak), leak["owner"] or "", cost_words(leak["cost"])] for leak in shown])
@@ -88,19 +101,19 @@ def _what(finding: Finding) -> str:
     return f"{finding['subject']} ({command[:40]})" if command else str(finding["subject"])
 
 
-def _groups(groups: Sequence[Group]) -> list[str]:
+def _causes(causes: Sequence[Group]) -> list[str]:
     lines = []
-    for state, example, text, extent, __ in groups[:MOST_ROWS]:
+    for state, example, text, extent, __ in causes[:MOST_ROWS]:
         where = f"{example['subject']} on {example['host']}"
         lines += [f"{STATE_WORDS[state].capitalize()}: {example['kind']}, {extent}, such as {where}", *_wrapped(text)]
-    return lines + _more(len(groups), "cause")
+    return lines + _more(len(causes), "cause")
 
 
 def _unchecked(overview: Overview) -> list[str]:
     lines = []
     for what, hosts, example in overview.gaps[:MOST_ROWS]:
         lines += [f"{counted(len(hosts), 'host')} {what}: {some(hosts)}", *_wrapped(example)]
-    return lines + _groups(overview.unknowns)
+    return lines + _causes(overview.unknowns)
 
 
 def _spared(findings: Sequence[Finding]) -> list[str]:

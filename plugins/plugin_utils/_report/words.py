@@ -23,6 +23,7 @@ def host_counts(hosts: Mapping[str, int]) -> str:
 def cost_words(cost: Mapping[str, Any]) -> str:
     parts = [
         cost["cpus"] and counted(cost["cpus"], "core"),
+        cost.get("gpus") and counted(cost["gpus"], "GPU"),
         cost["memory_bytes"] and f"{size(cost['memory_bytes'])} memory",
         cost["disk_bytes"] and f"{size(cost['disk_bytes'])} disk",
     ]

@@ -13,9 +13,9 @@ from ...module_utils._core.findings import stable_id
 from ...module_utils._core.text import printable
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.triage import KINDS as TRIAGED
-from ...module_utils._protocol import WHOLE_POOL, KindAnswer, ListedFinding, Totals
+from ...module_utils._protocol import WHOLE_POOL, Account, KindAnswer, ListedFinding, Totals
 from .._ansible import Action, Result, command_line
-from .._report import folder, model, scope
+from .._report import folder, groups, model, scope
 from .._report.cross_reference import annotate
 from .._report.delivery.settings import DeliverySettings
 from .._report.model import Report
@@ -24,7 +24,7 @@ from .._settings import Settings
 from . import artifacts, plans, pools
 from .command_line import way_to_clear
 from .records import HostRecord
-from .state import IS_TRIAGE, RunRecord, State
+from .state import IS_TRIAGE, THE_POOL, RunRecord, State
 from .triage import chosen_hosts
 
 
@@ -36,6 +36,7 @@ def report(task: Action) -> Result:
     is_whole_inventory = not state.is_triage and len(records) >= len(task.variables["groups"]["all"])
     kinds = [name for name in settings.kinds if name in TRIAGED or not state.is_triage]
     report: Report = build(records, run, names, is_whole_inventory)
+    report = {**report, "groups": groups.groups_of(report, _accounts(state))}
     run_id = stable_id(task.play_id, run.mode)  # so that no batch is compared with the one before
     report = {**report, "run_id": run_id, "scope": _scope(task, run, kinds, report), "is_triage": state.is_triage}
     place, previous = folder.place_for(report, settings.report_dir), settings.previous_report
@@ -87,6 +88,14 @@ def build(
         ],
         findings=annotate([finding for record in records for finding in _findings(record, names)]),
     )
+
+
+def _accounts(state: State) -> dict[str, list[Account]]:
+    for name, pool in state.run.pools.items():
+        if pool.overview and name != THE_POOL:
+            state.run.accounts.setdefault(name, pool.overview["accounts"])
+    state.save(state.run)
+    return state.run.accounts
 
 
 def _host(record: HostRecord) -> model.Host:

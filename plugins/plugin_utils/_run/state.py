@@ -15,7 +15,7 @@ from typing import Any
 
 from ...module_utils._core.findings import stable_id
 from ...module_utils._errors import PoolkeeperError
-from ...module_utils._protocol import TriageAnswer
+from ...module_utils._protocol import Account, TriageAnswer
 from .._ansible import Action
 from .._report.model import Mode, PlanHeading
 from .records import HostRecord, PoolRecord
@@ -34,6 +34,7 @@ class RunRecord:
     plan: PlanHeading | None = None
     pools: dict[str, PoolRecord] = field(default_factory=dict)
     machines: dict[str, list[str]] = field(default_factory=dict)  # by pool, as its collector last listed them
+    accounts: dict[str, list[Account]] = field(default_factory=dict)  # by pool, before the first batch was cleared
     follows_triage: bool = False  # its plan has chosen the hosts
     triage: TriageAnswer | None = None
     visits: dict[str, set[str]] = field(default_factory=dict)  # in a triage: by host, the kinds with suspects

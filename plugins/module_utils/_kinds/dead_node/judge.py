@@ -10,7 +10,7 @@ from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..shared import origins
 from ..shared.claims import Queue, claims_in, denial_of, is_backed, schedd_of
-from ..shared.slot_ads import Node, charge_for
+from ..shared.slot_ads import Node, charge_for, submitter_of
 
 KIND = "dead_node"
 
@@ -72,6 +72,7 @@ def _finding(node: Node, ad: Ad, verdict: Verdict, reason: str, words: str) -> F
             "global_job_id": text(ad, "GlobalJobId") or None,
             "schedd": schedd_of(ad) or None,
             "accounting_group": text(ad, "AccountingGroup") or None,
+            "submitter": submitter_of(ad) or None,
         },
         traits=Traits(slots=(name,), commands=(), paths=()),
         job=node.name,

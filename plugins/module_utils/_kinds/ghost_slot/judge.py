@@ -10,7 +10,7 @@ from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..shared import origins
 from ..shared.claims import LEAVING, STATUS_NAMES, Claim, Queue, denial_of, is_backed, time_in_status
-from ..shared.slot_ads import charge_for, startd_of
+from ..shared.slot_ads import charge_for, startd_of, submitter_of
 from .records import KIND, Node, Starter
 
 
@@ -104,6 +104,7 @@ def _finding(claim: Claim, starter: Starter | None, verdict: Verdict, reason: st
             "global_job_id": claim.job,
             "schedd": claim.schedd,
             "accounting_group": claim.accounting_group or None,
+            "submitter": claim.accounting_group or claim.user or None,
             "starter_pid": starter.process.pid if starter else None,
             "sandbox": starter.sandbox if starter else None,
         },
@@ -143,6 +144,7 @@ def _stale_ad(ad: Ad, now: int) -> Finding:
         details={
             "global_job_id": text(ad, "GlobalJobId") or None,
             "accounting_group": text(ad, "AccountingGroup") or None,
+            "submitter": submitter_of(ad) or None,
         },
         traits=Traits(slots=(name,), commands=(), paths=()),
         job=text(ad, "GlobalJobId") or DOES_NOT_APPLY,  # an ad without a job counts against no budget

@@ -11,7 +11,7 @@ from ..._core.findings import Cost
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..._host.schedd import Identity
-from .slot_ads import MEBIBYTE, host_in
+from .slot_ads import MEBIBYTE, gpus_in, host_in
 
 _STATUSES = "idle,running,removed,completed,held,sending output,suspended,failed,blocked,preparing"
 STATUS_NAMES = dict(enumerate(_STATUSES.split(","), 1))
@@ -46,6 +46,7 @@ class Claim(NamedTuple):
     starter_pid: int | None
     is_named_by_job: bool = False  # `schedd` is from the GlobalJobId, which the job's owner can edit
     may_stage_files: bool = False  # the slot can hold common files, and no job has begun in it
+    gpus: int = 0
 
     @property
     def run(self) -> tuple[str, str, int]:
@@ -54,7 +55,7 @@ class Claim(NamedTuple):
 
     @property
     def cost(self) -> Cost:
-        return Cost(cpus=self.cpus, memory_bytes=self.memory_bytes)
+        return Cost(cpus=self.cpus, memory_bytes=self.memory_bytes, gpus=self.gpus)
 
 
 def schedd_of(slot: Ad) -> str:
@@ -93,6 +94,7 @@ def claims_in(slots: Iterable[Ad]) -> list[Claim]:
                     starter_pid=number(ad, "StarterPid"),
                     is_named_by_job=not text(ad, "RemoteScheddName"),
                     may_stage_files=bool(ad.get("HasCommonFilesTransfer")) and not number(ad, "JobPid"),
+                    gpus=gpus_in(ad),
                 )
             )
     return claims

@@ -60,4 +60,14 @@ def host_in(address: str) -> str:
 def charge_for(ad: Ad) -> Cost:
     """What the accountant holds against a user for as long as this ad is listed."""
     is_charged = text(ad, "State") in ("Claimed", "Preempting")
-    return Cost(number(ad, "Cpus") or 0, (number(ad, "Memory") or 0) * MEBIBYTE) if is_charged else Cost()
+    cost = Cost(number(ad, "Cpus") or 0, (number(ad, "Memory") or 0) * MEBIBYTE, gpus=gpus_in(ad))
+    return cost if is_charged else Cost()
+
+
+def gpus_in(ad: Ad) -> int:
+    return number(ad, "GPUs") or 0
+
+
+def submitter_of(ad: Ad) -> str:
+    """Whom the accountant charges."""
+    return text(ad, "AccountingGroup") or text(ad, "RemoteUser")
