@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.batches import entries_in
 from testpool.controller import clean, module
 from testpool.provoke import spool, spool_lookalikes, stage
 from testpool.provoke.spool_lookalikes import SPOOL
@@ -107,7 +108,8 @@ def test_next_run_finishes_what_a_killed_one_began(pool, leftovers, call, quaran
         host, MODULE, "-e", "ansible_python_interpreter=/usr/local/bin/dying-python", fails=True, quarantine=quarantine
     )
     assert 0 < len(remaining(leftovers)) < len(leftovers.subjects)
-    entries = map(json.loads, host.run("cat /var/log/poolkeeper/journal.jsonl").splitlines())
+    lines = host.run("cat /var/log/poolkeeper/journal.jsonl").splitlines()
+    entries = [entry for line in lines for entry in entries_in(json.loads(line))]
     assert {entry.get("subject") for entry in entries if entry["event"] == "intent"} >= set(leftovers.subjects)
     assert verdicts(leftovers, clean(host, MODULE, quarantine=quarantine)) == CLEARED
     listed = module(host, "condor_quarantine")

@@ -11,6 +11,7 @@ from functools import partial
 import ansible_runner
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.batches import entries_in
 from testpool.controller import IMPATIENT, ROLE_IMPATIENT, module, play
 from testpool.pool import together
 from testpool.provoke import configuration, stage
@@ -66,7 +67,7 @@ def left(host):
 
 
 def journal(host):
-    return [json.loads(line) for line in host.run(f"cat {JOURNAL}").splitlines()]
+    return [entry for line in host.run(f"cat {JOURNAL}").splitlines() for entry in entries_in(json.loads(line))]
 
 
 def lock_holder(host, name="lock"):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.batches import entries_in
 from testpool import controller
 from testpool.pool import together
 from testpool.provoke.sandboxes import EXECUTE
@@ -150,7 +151,7 @@ class Remediate:
         for host in self.pool.hosts.values():
             for line in host.attempt(f"cat {JOURNAL} {WAITING}").stdout.splitlines():
                 with suppress(ValueError):  # cut short by a kill or a full disk
-                    entries.append(json.loads(line))
+                    entries += entries_in(json.loads(line))
         return entries
 
 

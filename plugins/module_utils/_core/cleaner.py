@@ -10,9 +10,10 @@ from typing import Callable
 
 from .._errors import NoAnswerError
 from .exclusions import Exclusions
-from .findings import Finding, Look
+from .findings import Cost, Finding, Look
 
 LastLook = Callable[[Finding], Finding]  # takes a leak, and gives the finding with its id as it stands now
+UNMEASURED = Cost()  # told by its identity: `act` measures the thing as it goes, or else `measure` does
 
 
 class Cleaner(ABC):
@@ -37,6 +38,10 @@ class Cleaner(ABC):
     def not_found(self, leak: Finding, look: Look) -> Finding:
         """How a leak ends that the last look does not list."""
         return leak.gone()
+
+    def measure(self, findings: Sequence[Finding]) -> Sequence[Finding]:
+        """The same findings, with a cost in place of UNMEASURED. It is called last, for what is still there."""
+        return findings
 
     def by_part(self, leaks: Sequence[Finding]) -> Iterable[tuple[Cleaner, Sequence[Finding]]]:
         return [(self, leaks)]

@@ -224,7 +224,7 @@ class Finding(_Fields):
     def ended(self, outcome: Outcome, reason: str = "", detail: str = "") -> Finding:
         fields = list(self)  # `_replace` takes several times as long
         fields[_OUTCOME] = outcome, reason, detail
-        return tuple.__new__(Finding, fields)
+        return tuple.__new__(type(self), fields)
 
     def gone(self) -> Finding:
         """For a leak that was no longer there at the last look."""

@@ -9,7 +9,7 @@ from .._deadlines import within
 from .._errors import CancelledError
 from .cleaner import Cleaner
 from .findings import Finding, Look, unchecked
-from .steps import reason_for
+from .steps import reason_for, without_cost
 
 SHARE_OF_DEADLINE = 0.9  # the rest is for reporting what the others found
 
@@ -35,6 +35,15 @@ class Parts(Cleaner):
             self._found_by.update({finding.id: name for finding in look.findings})
             total.add(look)
         return total
+
+    def measure(self, findings: Sequence[Finding]) -> list[Finding]:
+        measured: list[Finding] = []
+        for part, own in self.by_part(findings):
+            try:
+                measured += within(self._patience, "measuring", partial(part.measure, own))
+            except Exception as error:
+                measured += (without_cost(finding, error) for finding in own)
+        return measured
 
     def by_part(self, leaks: Sequence[Finding]) -> Iterator[tuple[Cleaner, Sequence[Finding]]]:
         for name, part in self._parts.items():

@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Callable
 
 from .._deadlines import WORK, checkpoint, pause, uninterrupted, within
 from .._errors import CancelledError, NoAnswerError
-from .cleaner import Cleaner, clear
+from .batches import LINES_OF_THEIR_OWN, records_of
+from .cleaner import UNMEASURED, Cleaner, clear
 from .findings import AS_ITS_HOLDER, Finding, Look, Outcome, unchecked
 from .journal import Journal
 from .policy import Policy
@@ -74,6 +75,18 @@ class Sweep:
             ended = self._act(kind, due, journal) if due else {}
             looks[kind.name].findings = [ended.get(finding.id, finding) for finding in findings]
 
+    def measure(self, looks: dict[str, Look]) -> None:
+        """Adds the costs that the looks left open, and that clearing has not told."""
+        for kind in self.kinds:
+            look = looks[kind.name]
+            if left := [finding for finding in look.findings if finding.cost is UNMEASURED]:
+                try:
+                    measured = within(self.deadline, "measuring", partial(kind.cleaner.measure, left))
+                except Exception as error:  # even if the run is cancelled, it must still tell what it did
+                    measured = [without_cost(finding, error) for finding in left]
+                by_id = {finding.id: finding for finding in measured}
+                look.findings = [by_id.get(finding.id, finding) for finding in look.findings]
+
     def _look(self, kinds: Sequence[SweptKind]) -> dict[str, Look]:
         looks: dict[str, Look] = {}
         leaked: dict[str, str] = {}
@@ -97,17 +110,18 @@ class Sweep:
         journalled = 0
         actions_before = WORK.actions
         is_acting = is_over = False
+        records = partial(records_of, host=self.host, in_batches=len(due) > LINES_OF_THEIR_OWN)
 
         def record() -> None:
             nonlocal journalled
             fresh = ended[journalled:]
             with uninterrupted():
-                journal.write("outcome", (finding.as_result(self.host) for finding in fresh))
+                journal.write("outcome", records(fresh))
             journalled += len(fresh)
 
         def act() -> None:
             nonlocal is_acting
-            journal.write("intent", (leak.as_result(self.host) for leak in due))
+            journal.write("intent", records(due))
             last_record = time.monotonic()
             checkpoint()
             is_acting = True
@@ -152,6 +166,10 @@ def reason_for(error: Exception) -> str:
     return "no_answer" if isinstance(error, (NoAnswerError, OSError)) else "internal_error"
 
 
+def without_cost(finding: Finding, error: Exception) -> Finding:
+    return finding._replace(evidence=f"{finding.evidence} Its size is not known: {error}.")
+
+
 def suspect_ids(looks: Mapping[str, Look]) -> frozenset[str]:
     suspects = (finding for look in looks.values() for finding in look.findings if finding.is_suspect)
     return frozenset(name for finding in suspects for name in (finding.id, finding.lasting_id) if name)
@@ -166,7 +184,7 @@ def _confirmed(finding: Finding, seen_before: frozenset[str]) -> Finding:
 
 
 def _with_holders_origin(findings: list[Finding], earlier: Mapping[str, Look]) -> list[Finding]:
-    if not (wanted := {one.held_by for one in findings if one.origin is AS_ITS_HOLDER}):
+    if not (wanted := {one.held_by for one in findings if one.held_by and one.origin is AS_ITS_HOLDER}):
         return findings
     origins = {one.id: one.origin for look in earlier.values() for one in look.findings if one.id in wanted}
     return [

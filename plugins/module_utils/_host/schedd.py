@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from .._errors import NoAnswerError
 from . import classads
@@ -22,7 +23,10 @@ FAILED = 8
 BUCKETS = 10000  # a spool's hash directories are ids modulo this
 END_OF_ROW = "1234567890"  # a last column that shows a cut or truncated row
 _TOTAL = re.compile(r"Total for (query|all users): (\d+) jobs?;")
+_SOME_LINES = re.compile(r"(?:.+\n*){1,2000}")
 _COUNTER = b"\n103 0.0 NextClusterNum "
+
+Table = dict[str, list[Any]]  # the values of each attribute, in the order of the jobs
 
 
 @dataclass(frozen=True)
@@ -60,15 +64,20 @@ class Schedd:
 
     def each_job(self, attributes: Sequence[str], constraint: str | None = None) -> Iterator[Ad]:
         """The same without holding them all. Only at its end is the reply known to be whole."""
+        return (dict(zip(table, row)) for table in self.tables(attributes, constraint) for row in zip(*table.values()))
+
+    def tables(self, attributes: Sequence[str], constraint: str | None = None) -> Iterator[Table]:
+        """The same by column, some thousand jobs at a time, which costs a fraction."""
         columns = list(dict.fromkeys(["ClusterId", "ProcId", "JobUniverse", *attributes, "JobStatus"]))
         output = self._list(columns, *(["-constraint", constraint] if constraint else []))
         totals: dict[str, int] = {}
         statuses: Counter[object] = Counter()
-        for row in _rows_in(output, columns, totals):
-            if not isinstance(row["ProcId"], int):
+        for table in _tables_in(output, columns, totals):
+            if set(map(type, table["ProcId"])) != {int}:
                 raise NoAnswerError("the reply has a job without an id")
-            statuses[row["JobStatus"]] += row["JobUniverse"] != SCHEDULER_UNIVERSE
-            yield row
+            pairs = zip(table["JobStatus"], table["JobUniverse"])
+            statuses.update([status for status, universe in pairs if universe != SCHEDULER_UNIVERSE])
+            yield table
         # The totals leave out the scheduler universe, blocked and preparing jobs, and until 25.13 failed ones.
         counted = sum(statuses[status] for status in range(1, FAILED))
         for total in ["query"] if constraint else ["query", "all users"]:
@@ -100,19 +109,26 @@ class Schedd:
 def parse_listing(output: str, columns: Sequence[str]) -> tuple[list[Ad], dict[str, int]]:
     """The rows and the totals that `Schedd._list` asked for."""
     totals: dict[str, int] = {}
-    return list(_rows_in(output, columns, totals)), totals
+    tables = _tables_in(output, columns, totals)
+    return [dict(zip(columns, row)) for table in tables for row in zip(*table.values())], totals
 
 
-def _rows_in(output: str, columns: Sequence[str], totals: dict[str, int]) -> Iterator[Ad]:
-    for line in (found[0] for found in re.finditer(r"[^\n]+", output)):
-        if total := _TOTAL.match(line):
-            totals[total[1]] = int(total[2])
-        elif line.strip():
-            *fields, end = line.rstrip().split("\t")
-            row = dict(zip(columns, map(classads.literal, fields)))
-            if end != END_OF_ROW or len(fields) != len(columns) or not isinstance(row["ClusterId"], int):
+def _tables_in(output: str, columns: Sequence[str], totals: dict[str, int]) -> Iterator[Table]:
+    for some_lines in _SOME_LINES.finditer(output):
+        rows = []
+        for line in some_lines[0].split("\n"):
+            fields = line.rstrip().split("\t")
+            if fields[-1] == END_OF_ROW and len(fields) == len(columns) + 1:
+                rows.append(fields)
+            elif total := _TOTAL.match(line):
+                totals[total[1]] = int(total[2])
+            elif line.strip():
                 raise NoAnswerError(f"the reply has a line that is not a whole row: {line[:80]}")
-            yield row
+        if rows:
+            table = {name: list(map(classads.literal, column)) for name, column in zip(columns, zip(*rows))}
+            if set(map(type, table["ClusterId"])) != {int}:
+                raise NoAnswerError("the reply has a line that is not a whole row: it has no cluster id")
+            yield table
     if "query" not in totals:
         raise NoAnswerError("the reply ends before its totals")
 

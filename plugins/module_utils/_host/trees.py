@@ -66,23 +66,41 @@ def enter(parent: int, *names: str, flags: int = FOLDER) -> int:
     return descriptor
 
 
-def measure(parent: int, name: str) -> int:
-    """Bytes on disk, with each hard-linked file once. What cannot be read is left out."""
-    total = 0
-    linked: set[int] = set()
+class _Sizes:
+    """Bytes on disk, with each hard-linked file once."""
 
-    def add(folder: int, entry: str, is_folder: bool) -> None:
-        nonlocal total
+    def __init__(self) -> None:
+        self.total = 0
+        self._linked: set[int] = set()
+
+    def add(self, folder: int, entry: str, is_folder: bool) -> None:
         status = os.lstat(entry, dir_fd=folder)
-        if status.st_nlink > 1 and not is_folder:
-            if status.st_ino in linked:
-                return
-            linked.add(status.st_ino)
-        total += status.st_blocks * BLOCK_BYTES
+        if status.st_ino not in self._linked:  # its other links may have been deleted since
+            self.total += status.st_blocks * BLOCK_BYTES
+            if status.st_nlink > 1 and not is_folder:
+                self._linked.add(status.st_ino)
 
-    with suppress(OSError):
-        walk(parent, name, add)
-    return total
+    def add_and_delete(self, folder: int, entry: str, is_folder: bool) -> None:
+        try:  # noqa: SIM105  # suppress() costs as much as the system call
+            self.add(folder, entry, is_folder)
+        except OSError:
+            pass
+        (os.rmdir if is_folder else os.unlink)(entry, dir_fd=folder)
+
+
+def measure(parent: int, *names: str) -> int:
+    """The bytes on disk of what `names` lead to. What cannot be read is left out."""
+    sizes = _Sizes()
+    try:
+        here = enter(parent, *names)
+        sizes.total = os.fstat(here).st_blocks * BLOCK_BYTES
+        _walk_below(here, sizes.add)
+    except NotADirectoryError:
+        with suppress(OSError), entered(parent, *names[:-1], flags=PASSAGE) as folder:
+            sizes.add(folder, names[-1], False)
+    except OSError:
+        pass
+    return sizes.total
 
 
 def count(parent: int, name: str) -> int:
@@ -98,13 +116,11 @@ def count(parent: int, name: str) -> int:
     return total
 
 
-def remove(parent: int, name: str) -> None:
-    """Removes all that can be removed, then raises the first error, if there was one."""
-
-    def delete(folder: int, entry: str, is_folder: bool) -> None:
-        (os.rmdir if is_folder else os.unlink)(entry, dir_fd=folder)
-
-    walk(parent, name, delete)
+def remove(parent: int, name: str) -> int:
+    """Removes all that can be removed, then raises the first error, if there was one. Returns the bytes it took."""
+    sizes = _Sizes()
+    walk(parent, name, sizes.add_and_delete)
+    return sizes.total
 
 
 def walk(parent: int, top: str, visit: _Visit) -> None:
@@ -114,10 +130,18 @@ def walk(parent: int, top: str, visit: _Visit) -> None:
     except NotADirectoryError:
         visit(parent, top, False)
         return
+    errors = _walk_below(here, visit)
+    _try(visit, parent, top, True, errors)
+    if errors:
+        raise errors[0]
+
+
+def _walk_below(here: int, visit: _Visit) -> list[OSError]:
+    """Closes `here`, and returns the first error, if there was one."""
     errors: list[OSError] = []
     try:
         folders = _visit_files(here, visit, errors)
-        path = [_Level(top, os.fstat(here).st_ino, folders)] if folders else []
+        path = [_Level("", os.fstat(here).st_ino, folders)] if folders else []
         while path and (path[-1].folders or len(path) > 1):
             if path[-1].folders:
                 name = path[-1].folders.pop()
@@ -134,9 +158,7 @@ def walk(parent: int, top: str, visit: _Visit) -> None:
                 _try(visit, here, name, True, errors)
     finally:
         os.close(here)
-    _try(visit, parent, top, True, errors)
-    if errors:
-        raise errors[0]
+    return errors
 
 
 def _visit_files(folder: int, visit: _Visit, errors: list[OSError]) -> list[str]:
@@ -146,8 +168,11 @@ def _visit_files(folder: int, visit: _Visit, errors: list[OSError]) -> list[str]
         for entry in list(os.scandir(folder)):
             if entry.is_dir(follow_symlinks=False):
                 folders.append(entry.name)
-            else:
-                _try(visit, folder, entry.name, False, errors)
+                continue
+            try:
+                visit(folder, entry.name, False)
+            except OSError as error:
+                _note(error, errors)
     except OSError as error:
         _note(error, errors)
     return folders

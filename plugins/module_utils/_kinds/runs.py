@@ -61,7 +61,10 @@ class Run:
 
     def find(self, leave_out: Sequence[str] = ()) -> dict[str, Look]:
         """Changes nothing on the host, and so takes no lock."""
-        return self._with_prevention(self._prove(self._sweep(leave_out)))
+        sweep = self._sweep(leave_out)
+        looks = self._prove(sweep)
+        sweep.measure(looks)
+        return self._with_prevention(looks)
 
     def clean(
         self, kinds: Sequence[str], check_mode: bool, seen_before: frozenset[str] | None = None
@@ -81,6 +84,7 @@ class Run:
                 sweep.mark_would_clear(looks, kinds)
             else:
                 sweep.clear(looks, kinds, Journal())
+        sweep.measure(looks)
         return self._with_prevention(looks)
 
     def _prove(self, sweep: Sweep, seen_before: frozenset[str] | None = None) -> dict[str, Look]:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from ..._core import options, values
 from ..._core.cleaner import Cleaner, Due, LastLook
-from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.findings import Finding, Look, unchecked
 from ..._core.parts import Parts
 from ..._core.policy import Budget
 from ..._core.steps import reason_for
 from ..._errors import NoAnswerError
-from ..._host import accounts, mounts, trees
+from ..._host import mounts
 from ..._host.installation import Installation
 from ..._host.releases import release_in
 from ..kind import Kind
@@ -26,9 +26,11 @@ from .full_disk import FULL_DISK, GOES_FOR_ROOM, FullDisk
 from .full_queues import FullQueues
 from .judge import Ruling, judge
 from .quarantine import Quarantine
-from .records import EMPTY_HASH_DIRECTORY, KIND, Entry, Queue
+from .records import KIND, Entry, Queue
 from .roots import Root, queues_of, require_private, roots_of
+from .rows import Alike
 from .scan import Scan
+from .sizes import measured
 
 CONSENT = (
     "It may be from a lost queue that can still be restored. If that will not happen, "
@@ -45,7 +47,6 @@ class RootCleaner(Cleaner):
 
     def __init__(self, condor: Installation, root: Root, settings: Mapping[str, Any]) -> None:
         self._root = root
-        self._prefixes = list(dict.fromkeys(os.path.join(name, "") for name in (root.path, *root.names)))
         self._condor = condor
         self._settings = settings
         self._host = condor.machine
@@ -97,6 +98,9 @@ class RootCleaner(Cleaner):
         self._queues = self._ask()
         is_same_queue = births == [queue.birthdate for queue in self._queues]
         self._suspects = self._judge(scan.entries, (is_same_queue and self._suspects) or {}, now)
+        if is_full or self._settings["quarantine"]:  # the choice of what must go, and the manifest, take sizes
+            found = self.measure([finding for __, finding in self._suspects.values()])
+            self._suspects = {one.thing: (self._suspects[one.thing][0], one) for one in found}
         look.healthy = self._healthy = self._healthy + len(scan.entries) - len(self._suspects)
         points = [mount.point for mount in mounts.read() if mounts.is_within(mount.point, self._root.path)]
         look.findings += (self._restrained(found, ruling, points) for ruling, found in self._suspects.values())
@@ -107,36 +111,16 @@ class RootCleaner(Cleaner):
 
     def _judge(self, entries: Sequence[Entry], earlier: Suspects, now: float) -> Suspects:
         """What is unchanged and has the same ruling keeps its finding, and so is measured once."""
-        suspects = {}
-        with trees.opened(self._root.path) as top:
-            for entry in entries:
-                if ruling := judge(entry, self._queues):
-                    known = earlier.get(entry)
-                    if known is None or known[0] != ruling:
-                        known = ruling, self._finding(top, entry, ruling, now)
-                    suspects[entry] = known
+        suspects, queues = {}, self._queues
+        alike = cache(partial(Alike, self._host, self._root, queues))
+        for entry in entries:
+            if ruling := judge(entry, queues):
+                known = earlier.get(entry)
+                suspects[entry] = known if known and known[0] == ruling else (ruling, alike(ruling).row(entry, now))
         return suspects
 
-    def _finding(self, top: int, entry: Entry, ruling: Ruling, now: float) -> Finding:
-        relative_path = entry.relative_path
-        path, *aliases = (prefix + relative_path for prefix in self._prefixes)
-        job = None if entry.type == EMPTY_HASH_DIRECTORY else entry.job
-        return Finding(
-            id=stable_id(KIND, self._host, path, entry.inode, [queue.birthdate for queue in self._queues]),
-            kind=KIND,
-            subject=path,
-            verdict=ruling.verdict,
-            reason=ruling.reason,
-            evidence=ruling.words,
-            owner=accounts.name_of(entry.uid),
-            age_seconds=max(0, int(now - entry.changed_at)),
-            cost=Cost(disk_bytes=_size(top, entry)),
-            details={"job_id": job, "root": self._root.path},
-            traits=Traits(slots=(), commands=(), paths=(path, *aliases)),
-            job=job or DOES_NOT_APPLY,  # an empty hash directory is of no job
-            scope=self._root.path,
-            thing=entry,
-        )
+    def measure(self, findings: Sequence[Finding]) -> list[Finding]:
+        return measured(self._root.path, findings)
 
     def _restrained(self, leak: Finding, ruling: Ruling, points: Sequence[str]) -> Finding:
         if leak.verdict != "leak":
@@ -184,14 +168,6 @@ class RootCleaner(Cleaner):
 
     def _remove(self, due: Due, leaks: Sequence[Finding], keeps: bool) -> Iterator[Finding]:
         return Clearing(self._quarantine, lambda: self._queues, self._settled, keeps).run(due, leaks)
-
-
-def _size(top: int, entry: Entry) -> int:
-    try:
-        with trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
-            return trees.measure(parent, entry.name)
-    except OSError:
-        return 0
 
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:

@@ -6,6 +6,7 @@ import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 from typing import Callable
 
 from ..._core.cleaner import Due
@@ -16,6 +17,7 @@ from . import judge
 from .counter import Counters
 from .quarantine import Item, Quarantine
 from .records import EMPTY_HASH_DIRECTORY, Entry, Queue, hash_directory
+from .rows import with_size
 from .scan import is_unchanged
 
 
@@ -43,12 +45,13 @@ class Clearing:
         self._last_in = {leak.thing.top_folder: leak.id for leak in pending if isinstance(leak.thing, Entry)}
         with ExitStack() as stack:
             stack.callback(self._quarantine.drop_empty_batches)
+            top = cache(lambda: stack.enter_context(trees.opened(self._root)))
             for leak in due.among(pending):
                 try:
                     if self._keeps and is_worth_keeping(leak) and (problem := self._open_batch(stack, pending)):
                         yield leak.ended("failed", "no_quarantine", problem)
                     else:
-                        yield self._clear(leak, self._queues())
+                        yield self._clear(top(), leak, self._queues())
                 except (NoAnswerError, OSError) as error:
                     yield leak.ended("failed", "not_removed", f"{error}.")
 
@@ -63,7 +66,7 @@ class Clearing:
                 self._no_batch = f"The quarantine cannot be written: {error}. {remedy}"
         return self._no_batch
 
-    def _clear(self, leak: Finding, queues: Sequence[Queue]) -> Finding:
+    def _clear(self, top: int, leak: Finding, queues: Sequence[Queue]) -> Finding:
         if isinstance(leak.thing, Item):
             self._quarantine.purge(leak.thing)
             return leak.ended("cleared", "purged")
@@ -71,11 +74,10 @@ class Clearing:
         if not self._is_out_of_reach(entry, queues):
             return leak.changed()
         try:
-            with trees.opened(self._root) as top:
-                with trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
-                    ended = self._remove(leak, parent) if is_unchanged(parent, entry) else leak.changed()
-                if ended.outcome == "cleared":
-                    self._prune(top, entry.folders, queues, self._last_in[entry.top_folder] == leak.id)
+            with trees.entered(top, *entry.folders, flags=trees.PASSAGE) as parent:
+                ended = self._remove(leak, parent) if is_unchanged(parent, entry) else leak.changed()
+            if ended.outcome == "cleared":
+                self._prune(top, entry.folders, queues, self._last_in[entry.top_folder] == leak.id)
         except FileNotFoundError:
             return leak.gone()
         return ended
@@ -91,6 +93,7 @@ class Clearing:
     def _remove(self, leak: Finding, parent: int) -> Finding:
         entry: Entry = leak.thing
         if entry.type == EMPTY_HASH_DIRECTORY:
+            leak = with_size(leak, trees.measure(parent, entry.name))
             try:
                 os.rmdir(entry.name, dir_fd=parent)
             except OSError as error:
@@ -103,7 +106,7 @@ class Clearing:
             kept = leak._replace(details={**leak.details, "stored_at": os.path.join(path, leak.id)})
             return kept.ended("cleared", "quarantined")
         else:
-            trees.remove(parent, entry.name)
+            leak = with_size(leak, trees.remove(parent, entry.name))
         return leak.ended("cleared", "deleted")
 
     def _prune(self, top: int, folders: tuple[str, ...], queues: Sequence[Queue], is_last: bool) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ..._core.findings import Verdict
@@ -15,7 +16,7 @@ IDS_AHEAD = 10  # how many of a schedd's next cluster ids count as about to be i
 class Ruling(NamedTuple):
     verdict: Verdict
     reason: str
-    words: str
+    but: str = ""  # what there is to say, beside that no queue has the job
     needs_consent: bool = False  # it may be from a queue that is lost and can still be restored
 
 
@@ -45,32 +46,41 @@ def judge(entry: Entry, queues: Sequence[Queue]) -> Ruling | None:
     if is_queued(entry.cluster, entry.proc, queues):
         return None
     is_borrowed = is_beyond_log = is_older = is_issued = is_coming = False
+    cluster, changed_at = entry.cluster, entry.changed_at
     for queue in queues:  # one pass, since this runs three times for every leftover
-        is_borrowed |= (entry.cluster, entry.proc) in queue.borrowed
-        is_beyond_log |= entry.changed_at > queue.written_at or entry.cluster in queue.factories
-        is_older |= entry.changed_at < queue.birthdate + 1  # which is cut to whole seconds
-        is_issued |= entry.cluster < queue.next_cluster
-        is_coming |= entry.cluster in coming_ids(queue)
-    schedds = " and ".join([queue.schedd for queue in queues])
-    words = f"The whole queue of {schedds} has no {'cluster' if entry.proc is None else 'job'} {entry.job}."
-    if entry.type == "sandbox" and is_borrowed:
-        return Ruling("kept", "used_by_another_job", f"{words} But a queued job runs from it.")
+        is_borrowed |= (cluster, entry.proc) in queue.borrowed
+        is_beyond_log |= changed_at > queue.written_at or cluster in queue.factories
+        is_older |= changed_at < queue.birthdate + 1  # which is cut to whole seconds
+        is_issued |= cluster < queue.next_cluster
+        is_coming |= cluster >= queue.next_cluster and cluster in coming_ids(queue)
+    if is_borrowed and entry.type == "sandbox":
+        return Ruling("kept", "used_by_another_job", "But a queued job runs from it.")
     if is_beyond_log:
         later = "But it may have come after the last entry of the queue's log, so only the schedd can tell."
-        return Ruling("kept", "beyond_queue_log", f"{words} {later}")
+        return Ruling("kept", "beyond_queue_log", later)
     is_doubtful = is_older or not is_issued
     if is_coming:
         coming = "But a schedd is about to issue that id, and the new job would take these files over."
-        return Ruling("advice" if is_doubtful else "kept", "id_returning", f"{words} {coming}")
-    if is_doubtful and is_queued(entry.cluster, None, queues):
-        return Ruling(
-            "advice", "id_returning", f"{words} It is from an earlier queue, but its cluster id is in use again."
-        )
+        return Ruling("advice" if is_doubtful else "kept", "id_returning", coming)
+    if is_doubtful and is_queued(cluster, None, queues):
+        return Ruling("advice", "id_returning", "It is from an earlier queue, but its cluster id is in use again.")
     if is_older:
-        return Ruling("leak", entry.type, f"{words} It is older than that queue.", needs_consent=True)
+        return Ruling("leak", entry.type, "It is older than that queue.", needs_consent=True)
     if not is_issued:
-        return Ruling("leak", entry.type, f"{words} That queue has not issued the id yet.", needs_consent=True)
-    return Ruling("leak", entry.type, words)
+        return Ruling("leak", entry.type, "That queue has not issued the id yet.", needs_consent=True)
+    return _plain_leak(entry.type)
+
+
+@cache
+def _plain_leak(type_: str) -> Ruling:
+    return Ruling("leak", type_)
+
+
+def evidence_for(entry: Entry, ruling: Ruling, schedds: str) -> str:
+    if entry.type == EMPTY_HASH_DIRECTORY:
+        return "It is an empty hash directory that no queued job maps to."
+    what = "cluster" if entry.proc is None else "job"
+    return f"The whole queue of {schedds} has no {what} {entry.job}. {ruling.but}".rstrip()
 
 
 def _judge_hash_directory(entry: Entry, queues: Sequence[Queue]) -> Ruling | None:
@@ -78,4 +88,4 @@ def _judge_hash_directory(entry: Entry, queues: Sequence[Queue]) -> Ruling | Non
         return None
     if entry.proc is None and any(hash_is_coming(entry.cluster, coming_ids(queue)) for queue in queues):
         return None  # a submit makes this directory only once, and fails if it vanishes
-    return Ruling("leak", entry.type, "It is an empty hash directory that no queued job maps to.")
+    return _plain_leak(entry.type)

@@ -96,9 +96,12 @@ def recognise(folders: tuple[str, ...], name: str, is_folder: bool, is_file: boo
     """Only a whole name of HTCondor's, of the right type, in the hash directory where HTCondor would put it."""
     if len(folders) == 2:
         match = _SANDBOX.fullmatch(name)
-        if match and is_folder and folders == (str(int(match[1]) % BUCKETS), str(int(match[2]) % BUCKETS)):
-            return Recognised("sandbox", int(match[1]), int(match[2]))
-        return None
+        if not (match and is_folder):
+            return None
+        cluster, proc = int(match[1]), int(match[2])
+        return (
+            Recognised("sandbox", cluster, proc) if folders == (f"{cluster % BUCKETS}", f"{proc % BUCKETS}") else None
+        )
     for type_, pattern in _CLUSTER_LEVEL.items():
         match = pattern.fullmatch(name)
         is_right_type = is_file or (is_folder and type_ == "shadow_hook_file")

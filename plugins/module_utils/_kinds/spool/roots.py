@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ..._errors import NoAnswerError
 from ..._host import mounts, schedd
-from ..._host.classads import text
 from ..._host.installation import Daemon, Installation
 from ..._host.schedd import Schedd
 from .records import Queue, queue_with
@@ -101,12 +100,16 @@ def queue_of(condor: Installation, daemon: Daemon, address: str = "") -> Queue:
     # The counter first: an id that is issued later then counts as not issued, which is the safe side.
     next_cluster = schedd.next_cluster(queue_log)
     factories = source.factories()
-    rows = source.jobs(["Iwd", "Cmd"])
+    ids: list[tuple[int, int]] = []
+    paths: set[object] = set()
+    for table in source.tables(["Iwd", "Cmd"]):
+        ids += zip(table["ClusterId"], table["ProcId"])
+        paths.update(table["Iwd"], table["Cmd"])
     identity = source.identity()
     # A copied or shared spool names another host's schedd, whose SPOOL has the same path.
     if identity.machine.lower() != daemon.config.text("FULL_HOSTNAME").lower():
         raise OtherHostsSpoolError(f"the schedd that {spool} names runs on {identity.machine}")
-    jobs = frozenset((row["ClusterId"], row["ProcId"]) for row in rows)
+    jobs = frozenset(ids)
     queue = Queue(
         schedd=identity.name,
         birthdate=identity.birthdate,
@@ -116,4 +119,4 @@ def queue_of(condor: Installation, daemon: Daemon, address: str = "") -> Queue:
         clusters=frozenset(factories | {cluster for cluster, __ in jobs}),
         queue_log=queue_log,
     )
-    return queue_with(queue, (text(row, name) for row in rows for name in ("Iwd", "Cmd")))
+    return queue_with(queue, (path for path in paths if isinstance(path, str)))
