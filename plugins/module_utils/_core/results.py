@@ -24,7 +24,7 @@ def summary_of(look: Look, listed: int) -> Totals:
         "healthy": look.healthy,
         **{verdict: verdicts[verdict] for verdict in VERDICTS},
         **{outcome: outcomes[outcome] for outcome in OUTCOMES},
-        "lost": _total(finding.cost for finding in look.findings if finding.is_suspect),
+        "lost": _total(finding.cost for finding in look.findings if finding.verdict in ("leak", "advice")),
         "regained": _total(leak.cost for leak in cleared if leak.outcome_reason != "quarantined"),
         "quarantined_bytes": sum(leak.cost.disk_bytes for leak in cleared if leak.outcome_reason == "quarantined"),
         "findings_omitted": len(look.findings) - listed,

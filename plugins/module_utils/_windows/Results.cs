@@ -22,7 +22,7 @@ namespace Poolkeeper
             var summary = new Map { { "healthy", look.Healthy } };
             foreach (string verdict in Verdicts) summary[verdict] = look.Findings.Count(one => one.Verdict == verdict);
             foreach (string outcome in Outcomes) summary[outcome] = look.Findings.Count(one => one.IsLeak && one.Outcome == outcome);
-            summary["lost"] = Cost(look.Findings.Where(one => one.IsSuspect));
+            summary["lost"] = Cost(look.Findings.Where(one => one.IsLeak || one.Verdict == "advice"));
             summary["regained"] = Cost(look.Findings.Where(one => one.Outcome == "cleared"));
             summary["quarantined_bytes"] = 0;
             summary["findings_omitted"] = look.Findings.Count - listed.Count;

@@ -11,10 +11,13 @@ from collections.abc import Sequence
 
 from ...module_utils._core.text import counted, printable, shortened, size
 from .model import Report
-from .overview import STATE_WORDS, Group, Overview, Share
+from .next_steps import quarantined, steps_of
+from .overview import Group, Overview, Share, user_of
+from .states import WORDS as STATE_WORDS
 from .words import RESOURCES, amount, cost_words, host_counts, moment, some
 
 MOST_ROWS = 10
+MOST_LEAKS = 5
 MOST_REMARKS = 25
 LONGEST_TEXT = 700
 WIDTH = 100
@@ -32,10 +35,13 @@ def render(report: Report) -> str:
         *(f"**{about}:** {_code(text)}" for about, text in overview.alarms[:MOST_ROWS]),
         *_costs(overview),
         *_changes(overview),
+        *_section("What to do next", _steps(overview)),
+        *_section("Costliest leaks that are still there", _leaks(overview)),
         *_section(f"Needs a person ({sum(overview.needs.values()):,})", _groups(overview.for_a_person)),
         *_section(f"Could not be checked ({sum(overview.doubts.values()):,})", _unchecked(overview)),
+        *_section("In quarantine", _quarantine(overview)),
         *_section("By kind", _kinds(overview)),
-        *_section("Worst hosts", _shares("Host", overview.worst_hosts)),
+        *_section("Worst hosts, by what is still there", _shares("Host", overview.worst_hosts_now)),
         *_section("Worst owners", _shares("Owner", overview.worst_owners)),
         *_section("Keeps coming back", _recurring(overview.recurring)),
         *_section("What would prevent it", _prevention(overview.prevention)),
@@ -55,8 +61,14 @@ def _cell(text: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    lines = textwrap.wrap(shortened(printable(text), LONGEST_TEXT), WIDTH, break_on_hyphens=False)
-    return "\n".join(f"    {line}" for line in lines or ["-"])
+    """No line ends inside backticks, where it would cut a command in two."""
+    glued = re.sub("`[^`]*`", lambda found: found[0].replace(" ", "\0"), shortened(printable(text), LONGEST_TEXT))
+    lines = textwrap.wrap(glued, WIDTH, break_on_hyphens=False, break_long_words=False)
+    return "\n".join(f"    {line}" for line in lines or ["-"]).replace("\0", " ")
+
+
+def _command(text: str) -> str:
+    return f"    {printable(text).strip() or '-'}"
 
 
 def _section(title: str, blocks: Blocks) -> Blocks:
@@ -93,6 +105,41 @@ def _changes(overview: Overview) -> Blocks:
         return []
     counts = ", ".join(f"{count:,} {words}" for count, words in overview.changes.values())
     return [f"Since {moment(overview.trend['previous_at'])}: {counts}."]
+
+
+def _steps(overview: Overview) -> Blocks:
+    steps, blocks = steps_of(overview), []
+    for step in steps:
+        blocks += [f"**{step.count}** {step.text}" if step.count else step.text]
+        blocks += [block for words, command in step.commands for block in (words, _command(command)) if block]
+    return blocks + (_where_to_type(overview) if any(step.commands for step in steps) else [])
+
+
+def _where_to_type(overview: Overview) -> Blocks:
+    controller = (overview.report.get("commands") or {}).get("controller")
+    return [f"Type these on {_code(controller)}."] if controller else []
+
+
+def _leaks(overview: Overview) -> Blocks:
+    states = overview.states
+    rows = [
+        [
+            states.words[states.of(one)],
+            *map(_cell, (one["host"], one["subject"], user_of(one))),
+            cost_words(one["cost"]),
+        ]
+        for one in overview.costliest[:MOST_LEAKS]
+    ]
+    return _table(["State", "Host", "Subject", "Owner", "Lost"], rows, range(5))
+
+
+def _quarantine(overview: Overview) -> Blocks:
+    own, blocks = [one for one in quarantined(overview) if one.get("restore")], []
+    for one in own[:MOST_LEAKS]:
+        what = f"{_code(one['subject'])} on {_code(one['host'])}, {size(one['cost']['disk_bytes'])}"
+        until = moment(one["restore"]["purge_after"])
+        blocks += [f"{what}, is purged after {until}. To restore it:", _command(one["restore"]["command"])]
+    return blocks + (_where_to_type(overview) if own else []) + _more(len(own), "leftover", MOST_LEAKS)
 
 
 def _groups(groups: Sequence[Group]) -> Blocks:

@@ -32,7 +32,13 @@ class FindingTrend(TypedDict):
     returns: Annotated[int, "In how many reports its cause has come back."]
 
 
+class Restore(TypedDict):
+    command: Annotated[str, "For a shell on the controller."]
+    purge_after: Annotated[Time, "The first clean-up after it deletes for good, or an earlier one on a full disk."]
+
+
 class Finding(ListedFinding, total=False):
+    restore: Annotated[Restore, "Only in a report, for what went to the quarantine."]
     trend: Annotated[
         FindingTrend | None,
         "Only in a report: how it relates to the last one. Null for what is kept, and where that cannot be told.",
@@ -57,6 +63,7 @@ class _Host(TypedDict):
 
 class Host(_Host, total=False):
     not_checked: Annotated[list[Code], "Kinds that can occur on this host, but were not looked for there."]
+    not_named: Annotated[list[Code], "Kinds with leaks that stay, since condor_cleanup_clear does not name them."]
 
 
 class Node(TypedDict):
@@ -152,6 +159,15 @@ class Part(TypedDict):
     hosts: int
 
 
+class Commands(TypedDict, total=False):
+    controller: Annotated[str, "The machine on which to type them."]
+    clear: Annotated[str, "Runs remediate as this run was run."]
+    clear_named: Annotated[str, "Also names the kinds in not_named. Absent where hosts name different kinds."]
+    copy_plan: str
+    apply_plan: Annotated[str, "Applies that copy, and lifts the budgets."]
+    plan_expires_at: Time
+
+
 class _Document(TypedDict):
     format_version: Literal[1]
     generated_at: Time
@@ -174,6 +190,7 @@ class Document(_Document, total=False):
     scope: Annotated[Scope, "What the run set out to cover, by which a partial run knows a wider report."]
     trend: Annotated[Trend | None, "The comparison with the last report, over listed findings. Null if there was none."]
     notes: Annotated[list[str], "What a reader should know about this report, such as why it was not compared."]
+    commands: Annotated[Commands | None, "What can be run next. Null in AWX. A playbook of your own gets none."]
     merged_from: Annotated[list[Part], "The parts of a merged report."]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Callable, NamedTuple
@@ -10,12 +10,13 @@ from typing import Any, Callable, NamedTuple
 from ...module_utils._core.findings import Cost
 from ...module_utils._core.text import counted
 from .caveats import TooYoung, about_windows, not_looked_for
-from .model import NOT_CHECKED, Report, has_checked_something, hosts_with_nodes, without_outcome
+from .model import NOT_CHECKED, Report, has_checked_something, hosts_with_nodes
+from .states import FOR_A_PERSON, STILL_THERE, States, weight
+from .states import WORDS as STATE_WORDS
 from .trend import FOLLOWED, pools_of
 from .words import OUTCOME_WORDS, STATUS_WORDS, TITLES, at_least, moment, some
 
 Finding = Mapping[str, Any]
-STATE_WORDS = {"failed": "could not be cleared", "held_back": "held back", "advice": "advice", "unknown": "unknown"}
 
 
 class Group(NamedTuple):
@@ -89,6 +90,7 @@ class Overview:
         self.title = f"HTCondor pool {TITLES[report['mode']]}"
         self._hosts: Mapping[str, Any] = report["hosts"]
         self.hosts_with_nodes = hosts_with_nodes(report)
+        self.states = States(report)
         self.too_young = TooYoung(report, self.hosts_with_nodes)
         self._followed = [finding for finding in report["findings"] if finding["verdict"] in FOLLOWED]
 
@@ -103,8 +105,10 @@ class Overview:
         found = f"{counted(summary['leak'], 'leak')} on {counted(leaking, 'host')}"
         if summary["cleared"] == summary["leak"]:
             return f"{found}, {'all ' if summary['leak'] > 1 else ''}cleared"
-        words = {**OUTCOME_WORDS, "would_clear": "would be cleared"}
-        outcomes = ", ".join(f"{summary[name]:,} {word}" for name, word in words.items() if summary[name])
+        words, total = {**OUTCOME_WORDS, "would_clear": "would be cleared"}, self.states.total
+        if self.report["mode"] != "audit":
+            words["left"] = "left"
+        outcomes = ", ".join(f"{total[name]:,} {word}" for name, word in words.items() if total[name])
         return f"{found}: {outcomes}" if outcomes else found
 
     @property
@@ -123,9 +127,7 @@ class Overview:
     @property
     def needs(self) -> dict[str, int]:
         """How many findings wait for a person, by their label."""
-        return {
-            STATE_WORDS[name]: self.summary[name] for name in ("failed", "held_back", "advice") if self.summary[name]
-        }
+        return {STATE_WORDS[name]: self.summary[name] for name in FOR_A_PERSON if self.summary[name]}
 
     @cached_property
     def doubts(self) -> dict[str, int]:
@@ -201,6 +203,29 @@ class Overview:
         return _ranked(share(name, list(host["kinds"].values())) for name, host in self.hosts_with_nodes.items())
 
     @cached_property
+    def worst_hosts_now(self) -> list[Share]:
+        """Without what was cleared. Those where an action failed or was held back come first."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for (name, __), own in self.states.counts.items():
+            counts[name] += own
+
+        def remaining(share: Share) -> Share:
+            kinds = self.hosts_with_nodes[share.name]["kinds"].values()
+            freed = _total(totals["regained"] for totals in kinds)
+            freed["disk_bytes"] += sum(totals["quarantined_bytes"] for totals in kinds)
+            lost = {part: max(0, round(amount - freed[part], 2)) for part, amount in share.lost.items()}
+            return share._replace(leaks=share.leaks - counts[share.name]["cleared"], lost=lost)
+
+        ranked = _ranked(map(remaining, self.worst_hosts))
+        return sorted(ranked, key=lambda one: [not counts[one.name][state] for state in ("failed", "held_back")])
+
+    @property
+    def costliest(self) -> list[Finding]:
+        """The leaks that are still there and hold something."""
+        own = (one for one in self._followed if self.states.of(one) in STILL_THERE and weight(one["cost"]))
+        return sorted(own, key=lambda one: -weight(one["cost"]))
+
+    @cached_property
     def worst_owners(self) -> list[Share]:
         def share(own: Sequence[Finding]) -> Share:
             leaks = sum(finding["verdict"] == "leak" for finding in own)
@@ -211,7 +236,8 @@ class Overview:
     @property
     def prevention(self) -> list[Group]:
         own = (finding for finding in self._followed if finding.get("prevention"))
-        return self._groups(own, "prevention", "prevention", ("kind", "prevention"))
+        groups = self._groups(own, "prevention", "prevention", ("kind", "prevention"))
+        return [one._replace(selection={**one.selection, "verdict": ",".join(FOLLOWED)}) for one in groups]
 
     @property
     def recurring(self) -> list[Group]:
@@ -238,19 +264,12 @@ class Overview:
         return [Remark("Pool budget", f"{one['kind']}: {one['detail']}") for one in self.report["brakes"]]
 
     @property
-    def _kinds_left(self) -> list[str]:
-        if self.report["mode"] == "audit":
-            return []
-        return [kind for kind, totals in self.summary["kinds"].items() if without_outcome(totals) > 0]
-
-    @property
     def remarks(self) -> list[Remark]:
         report, inventory = self.report, self.report.get("inventory") or {}
         plan, omitted, parts = report.get("plan"), self.summary["findings_omitted"], report.get("merged_from")
         hosts = self._hosts.items()
         remarks = [
             *(Remark("Note", note) for note in report.get("notes") or ()),
-            Remark("Left, since condor_cleanup_clear does not name them", some(self._kinds_left)),
             *(Remark("Windows", sentence) for sentence in about_windows(report)),
             Remark("Plan", f"{counted(plan['listed'], 'leak')}, listed {moment(plan['created_at'])}" if plan else ""),
             Remark("Merged from", counted(len(parts), "report") if parts else ""),

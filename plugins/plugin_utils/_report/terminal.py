@@ -11,8 +11,9 @@ from typing import Any
 from ...module_utils._core.text import counted, size
 from . import groups
 from .folder import PAGE
-from .model import FILE_NAME, Report
-from .overview import STATE_WORDS, Group, Overview
+from .model import FILE_NAME, Report, without_outcome
+from .overview import Group, Overview
+from .states import WORDS as STATE_WORDS
 from .words import OUTCOME_WORDS, amount, cost_words, host_counts, some
 
 WIDTH = 110
@@ -133,7 +134,8 @@ def _next_step(overview: Overview, way_to_clear: str) -> str:
     if waiting and report["mode"] != "remediate":
         return way_to_clear
     if waiting:
-        return f"{counted(waiting, 'leak')} left, of kinds that condor_cleanup_clear does not name."
+        kinds = some(kind for kind, totals in summary["kinds"].items() if without_outcome(totals))
+        return f"{counted(waiting, 'leak')} left, of kinds that condor_cleanup_clear does not name: {kinds}."
     if overview.needs or overview.is_unsure:
         return "deal with what is listed above, then run this again."
     if overview.too_young.words:

@@ -23,6 +23,7 @@ from .._report.terminal import summary_text
 from .._settings import Settings
 from . import artifacts, plans, pools
 from .command_line import way_to_clear
+from .next_commands import with_commands
 from .records import HostRecord
 from .state import IS_TRIAGE, THE_POOL, RunRecord, State
 from .triage import chosen_hosts
@@ -43,7 +44,7 @@ def report(task: Action) -> Result:
     if place != settings.report_dir:
         whole = os.path.join(settings.report_dir, model.FILE_NAME)
         report, previous = {**report, "notes": [scope.left_alone(whole)]}, previous or whole
-    report = folder.write_all(report, place, previous)
+    report = folder.write_all(with_commands(report, task, records, place, settings.plan_lifetime), place, previous)
     plan = None
     if run.mode != "remediate" and not run.plan:
         plan = plans.plan_of(records, names, settings.plan_lifetime)
@@ -107,6 +108,7 @@ def _host(record: HostRecord) -> model.Host:
         "switched_off": record.survey["switched_off"],
         "kinds": {name: _own_totals(answer) for name, answer in record.final.items()},
         "not_checked": record.survey["not_checked"],
+        "not_named": [name for name, one in record.final.items() if one["due"] and name not in record.settings.clear],
     }
 
 

@@ -4,6 +4,8 @@ const collator = new Intl.Collator("en", { numeric: true });
 const number = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
 const tenths = (value) => value.toFixed(1).replace(/\.0$/, "");
 const moment = (time) => `${time.slice(0, 16).replace("T", " ")} ${time.endsWith("+00:00") ? "UTC" : time.slice(19)}`;
+const spaced = (code) => code.replaceAll("_", " ");
+const wordsIn = (table, code, otherwise = code) => (Object.hasOwn(table, code) ? table[code] : otherwise);
 
 function element(name, properties, ...children) {
   const made = Object.assign(document.createElement(name), properties);
