@@ -3,14 +3,13 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import page as html
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import saved, trend
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.mail import LARGEST_PAGE
-from testpool.browser import chromium, open_report
+from testpool.reading import PHONE, column, fits, focused, numbers_open_what_they_count, shows, text
 from unit import reports
 
-PHONE = {"width": 360, "height": 740, "is_mobile": True, "has_touch": True}
 # The lowest contrast between any visible text and what lies behind it, as WCAG defines it.
 CONTRAST = """() => {
   const parts = (colour) => colour.match(/[\\d.]+/g).map(Number);
@@ -26,46 +25,6 @@ CONTRAST = """() => {
   const ratios = texts.map((one) => light(getComputedStyle(one).color) / light(behind(one)));
   return [Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio))), light(behind(document.body))];
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report. No page may raise an error, open a dialog or ask for anything."""
-    pages = []
-
-    def opened(report, place="", **options):
-        path = tmp_path / f"{len(pages)}.html"
-        path.write_text(html.render(report), encoding="utf-8")
-        pages.append(open_report(browser, path, place, **options))
-        return pages[-1]
-
-    yield opened
-    for page in pages:
-        page.context.close()
-        assert page.troubles == []
-
-
-def text(page, selector):
-    return " ".join(page.locator(selector).inner_text().split())
-
-
-def column(page, name):
-    return page.locator(f".row .c-{name}").all_text_contents()
-
-
-def shows(page, count):
-    """Waits, since a link reaches the list through an event."""
-    page.locator("#count").filter(has_text=re.compile(f"^{count}")).wait_for()
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 def second_night():
@@ -84,15 +43,15 @@ def test_it_opens_with_the_answer_even_without_its_script(show):
     assert text(page, "#tile-unchecked") == "Could not be checked 2 1 unknown, 1 host not checked"
     assert "kill -CONT 204" in text(page, "#person")
     assert "ap2: No route to host" in text(page, "#unchecked")
-    assert page.locator("#hosts tbody th").all_inner_texts() == ["ep1", "ap1", "ep2", "ap2", "cm"]
-    assert page.locator("#owners a").all_inner_texts() == ["alice", "condor"]
+    assert page.locator("#hosts tbody th").all_inner_texts() == ["ep2", "ap1", "ap2", "ep1", "cm"]
+    assert page.locator("#owners li > a").all_inner_texts() == ["alice", "condor"]
     assert "matches nothing command sccache" in text(page, "#remarks")
     assert page.locator("#waiting").is_visible()
 
 
 def test_findings_are_filtered_sorted_and_opened(show):
     page = show(reports.recorded())
-    assert column(page, "state") == ["advice", *["leak"] * 11, "unknown", "spared", "spared"]
+    assert column(page, "state") == [*["leak"] * 11, "advice", "unknown", "spared", "spared"]
     page.select_option("#kind", "orphan_proc")
     page.click("th.c-memory_bytes button")
     assert column(page, "memory_bytes") == ["9.5 MiB", "1.7 MiB", "1.6 MiB", "1.6 MiB", "1.5 MiB"]
@@ -154,7 +113,17 @@ def test_text_that_others_chose_stays_text_after_being_saved(show):
     report = saved.parse(saved.as_text(reports.hostile()).encode(), "saved")
     page = show(report, "#findings?sort=constructor&__proto__=1&verdict=leak", **PHONE)
     page.locator(".row").first.click()
-    for part in ".alarm", "#person", "#unchecked", "#prevention", "#remarks", ".evidence", ".context":
+    for part in (
+        ".alarm",
+        "#next",
+        "#costliest",
+        "#person",
+        "#unchecked",
+        "#prevention",
+        "#remarks",
+        ".evidence",
+        ".context",
+    ):
         assert reports.HOSTILE in text(page, part)
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == 2
@@ -180,7 +149,7 @@ def test_it_stays_usable_with_2000_hosts_and_50000_findings(show, tmp_path):
     assert (tmp_path / "0.html").stat().st_size < LARGEST_PAGE
     assert text(page, "#count") == "50,000 findings"
     assert page.locator("*").count() < 4000
-    assert page.locator("#map i").count() == 2000
+    assert page.locator("#map a").count() == 2000
     assert "not checked: 20" in text(page, "#map-legend")
     assert column(page, "state")[: report["summary"]["failed"]] == ["failed"] * 10
 
@@ -193,9 +162,134 @@ def test_it_stays_usable_with_2000_hosts_and_50000_findings(show, tmp_path):
     assert report["findings"][-1]["subject"] in text(page, ".evidence")
 
     page.select_option("#map-kind", "spool")
-    page.locator("#map i").nth(7).click()
+    page.locator("#map a").nth(7).click()
     own = sum((one["host"], one["kind"]) == ("node0007.example.org", "spool") for one in report["findings"])
     shows(page, f"{own} of 50,000")
     assert set(column(page, "host")) == {"node0007"}
     page.set_viewport_size({"width": 360, "height": 740})
     assert fits(page)
+
+
+def test_back_undoes_each_step_and_a_link_keeps_the_page_and_the_open_row(show):
+    page = show(reports.large(30, 200))
+    first = column(page, "subject")
+    page.click("th.c-age_seconds button")
+    by_age = column(page, "subject")
+    page.locator("#q").press_sequentially("spool")
+    found = text(page, "#count")
+    page.click("#later")
+    page.locator(".row").nth(2).click()
+    view = [text(page, part) for part in ("#place", ".row.open", ".evidence")]
+    linked = show(reports.large(30, 200), "#" + page.url.partition("#")[2])
+    assert [text(linked, part) for part in ("#place", ".row.open", ".evidence")] == view
+
+    page.click(".evidence a >> nth=0")
+    page.locator("#chips", has_text="host").wait_for()
+    page.go_back()
+    page.locator(".row.open").wait_for()
+    assert [text(page, part) for part in ("#place", ".row.open", ".evidence")] == view
+    page.go_back()
+    page.locator("#place", has_text="1 to 25").wait_for()
+    assert text(page, "#count") == found
+    page.go_back()
+    shows(page, "200 findings")
+    assert (column(page, "subject"), page.input_value("#q")) == (by_age, "")
+    page.go_back()
+    page.locator("[aria-sort]").wait_for(state="detached")
+    assert column(page, "subject") == first
+
+
+def test_an_address_without_filters_shows_none(show):
+    page = show(reports.large(30, 200), "#kinds")
+    page.select_option("#map-kind", "spool")
+    page.click("#hosts tbody th a >> nth=0")
+    shows(page, r"\d+ of 200")
+    page.go_back()
+    shows(page, "200 findings")
+    assert page.input_value("#map-kind") == "spool"
+    page.go_back()
+    expect(page.locator("#map-kind")).to_have_value("")
+
+
+def test_every_number_opens_what_it_counts(show):
+    assert numbers_open_what_they_count(show(second_night())) > 15
+    assert numbers_open_what_they_count(show(reports.large(30, 200))) > 20
+
+
+def test_each_word_that_a_finding_shows_finds_it(show):
+    report = second_night()
+    one = next(one for one in report["findings"] if one["kind"] == "spool")
+    one.update(outcome_reason="quarantined", prevention="Set `SOME_KNOB=1`.", restore=reports.RESTORE)
+    page = show(report, f"#findings?id={one['id']}")
+    words = {*text(page, ".row").split(), *text(page, ".evidence").split()} - {"Copy"}
+    assert {"quarantined", "SOME_KNOB=1.", "new", "MiB"} <= words
+    page.click("#clear")
+    shows(page, "12 findings")
+    for search in " ".join(words), "quarantined", "some_knob", f"{one['subject']}/":
+        page.fill("#q", search)
+        assert column(page, "subject") == [f"{one['subject']}new"], search
+
+
+def test_a_search_for_a_host_that_was_not_checked_says_so(show):
+    report = reports.unreachable(reports.recorded(), "ap2")
+    page = show({**report, "inventory": {"only_in_collector": ["ep9.pool.test"], "only_in_inventory": []}})
+    for search in "ap2", "AP2.pool.test spool", "not reached":
+        page.fill("#q", search)
+        assert text(page, "#gaps") == "ap2: not reached, so not checked: No route to host"
+    page.fill("#q", "ep9")
+    assert text(page, "#gaps") == "ep9.pool.test: not in the inventory, so not checked."
+    page.fill("#q", "ep1")
+    assert text(page, "#gaps") == ""
+    page.click("#hosts th >> text=ap2")
+    expect(page.locator("#gaps")).to_contain_text("not reached")
+
+
+def test_it_can_be_worked_by_keyboard(show):
+    page = show(reports.large(30, 40))
+    page.focus("#map-kind")
+    page.keyboard.press("Tab")
+    assert focused(page, "title").startswith("node0") and "(failed)" in text(page, "#map-caption")
+    before = focused(page, "title")
+    page.keyboard.press("ArrowLeft")
+    host = text(page, "#map-caption").partition(":")[0]
+    assert host < before.partition(":")[0]
+    page.keyboard.press("Enter")
+    expect(page.locator("#chips")).to_contain_text(host)
+    page.keyboard.press("Tab")
+    assert focused(page, "id") == "q"
+    page.press("#clear", "Enter")
+    shows(page, "40 findings")
+    assert focused(page, "id") == "findings"
+    for __ in range(2):
+        page.press("#later", "Enter")
+        assert (text(page, "#place"), focused(page, "id")) == ("26 to 40", "later")
+
+
+def test_filters_and_states_are_shown_in_plain_words(show):
+    page = show(reports.large(30, 200), "#findings?verdict=kept&lost=disk_bytes&reason=job_gone&kind=other&sort=cpus")
+    assert text(page, "#chips") == "verdict: spared ✕ lost: disk ✕ reason: job gone ✕ kind: other ✕"
+    assert (page.input_value("#kind"), page.input_value("#sort")) == ("other", "cpus")
+    page.click("#map .held_back")
+    shows(page, r"[1-9]\d* of 200")
+    assert "held back" in column(page, "state")
+    assert "held back: 1" in text(page, "#map-legend") and "leak" not in text(page, "#map-legend")
+
+
+@pytest.mark.parametrize("width", [920, 1130])
+def test_a_narrow_window_leaves_the_subject_its_room(show, width):
+    page = show(reports.recorded(), width=width)
+    assert page.locator(".row .c-subject").first.bounding_box()["width"] > 260
+    assert fits(page)
+
+
+def test_of_a_large_pool_the_worst_hosts_are_those_with_something_left(show):
+    report = reports.large(600, 3000)
+    page = show(report, **PHONE)
+    hosts = {
+        state: {one["host"] for one in report["findings"] if state in (one["verdict"], one["outcome"])}
+        for state in ("failed", "held_back", "advice", "unknown")
+    }
+    worst = page.locator("#hosts tbody th").all_inner_texts()
+    assert ({worst[0]}, set(worst[1:3])) == (hosts["failed"], hosts["held_back"])
+    assert set(worst) <= set().union(*hosts.values())
+    assert page.locator("#map .failed").bounding_box()["width"] >= 24

@@ -14,6 +14,15 @@ RECORDED = Path(__file__).with_name("recorded") / "report.json"
 HOSTILE = (
     "</script><script>alert(1)</script><img src=x onerror=alert(2)> \"' {{ 7 * 7 }} {% raw %} | `` [a](b) @all \\ <!--"
 )
+RESTORE = {"command": 'ansible ap1 -a \'{"ids":  "<1>"}\'', "purge_after": "2027-01-09T06:00:00+00:00"}
+COMMANDS = {
+    "controller": "admin.example.org",
+    "clear": "cd '/a  b' && ansible-playbook -i '<hosts>' remediate",
+    "clear_named": "ansible-playbook -e condor_cleanup_clear=removed_job remediate",
+    "copy_plan": "cp plan.json approved.json",
+    "apply_plan": "ansible-playbook -e condor_cleanup_plan=approved.json remediate",
+    "plan_expires_at": "2027-01-02T06:00:00+00:00",
+}
 
 
 def recorded():
@@ -75,11 +84,13 @@ def hostile(text=HOSTILE):
     texts = dict.fromkeys(("subject", "owner", "evidence", "outcome_detail", "prevention"), text)
     findings = [{**one, **texts, "details": {"command": text, text: [text]}} for one in report["findings"]]
     findings[1]["outcome"] = "failed"
+    findings[2].update(outcome="cleared", outcome_reason="quarantined", restore={**RESTORE, "command": text})
     report["hosts"]["ep1"].update(switched_off=text, htcondor={**report["hosts"]["ep1"]["htcondor"], "pool": text})
     report["hosts"][text] = {"status": "failed", "detail": text, "htcondor": None, "switched_off": None, "kinds": {}}
     return totalled(
         report,
         findings=findings,
+        commands={**dict.fromkeys(COMMANDS, text), "plan_expires_at": day(2)},
         brakes=[{"kind": "spool", "pool": text, "detail": text}],
         exemptions=[{**report["exemptions"][0], "rule": text, "reason": text}],
         inventory={"only_in_collector": [text], "only_in_inventory": [text]},

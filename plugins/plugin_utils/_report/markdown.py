@@ -110,7 +110,7 @@ def _changes(overview: Overview) -> Blocks:
 def _steps(overview: Overview) -> Blocks:
     steps, blocks = steps_of(overview), []
     for step in steps:
-        blocks += [f"**{step.count}** {step.text}" if step.count else step.text]
+        blocks += [f"**{step.extent}** {step.text}" if step.extent else step.text]
         blocks += [block for words, command in step.commands for block in (words, _command(command)) if block]
     return blocks + (_where_to_type(overview) if any(step.commands for step in steps) else [])
 

@@ -11,13 +11,12 @@ from .overview import Overview
 from .states import DUE, FOR_A_PERSON, STILL_THERE, weight
 from .words import at_least, moment, some
 
-LIFTED_BY_A_PLAN = ("budget", "pool_budget", "earlier_queue")
 WITHOUT_COMMAND = "Run the playbook remediate with this run's hosts and variables. In AWX, approve the next step."
 
 
 class Step(NamedTuple):
     name: str
-    count: str  # such as "27 leaks"; it opens the selection
+    extent: str  # such as "27 leaks"; it opens the selection
     selection: Mapping[str, str]
     text: str  # holds no text from a host or a job
     commands: Sequence[tuple[str, str]] = ()  # each with the words that go before it, if any
@@ -77,19 +76,23 @@ def _person(overview: Overview) -> Iterator[Step]:
         yield Step("person", counted(count, "finding"), _selection(FOR_A_PERSON), text)
 
 
+def _is_lifted_by_a_plan(finding: Mapping[str, Any]) -> bool:
+    """The spool files of an earlier queue have an option of their own."""
+    reason = finding["outcome_reason"]
+    return reason in ("budget", "pool_budget") or (reason == "earlier_queue" and finding["kind"] != "spool")
+
+
 def _plan(overview: Overview) -> Iterator[Step]:
     report = overview.report
-    is_over_budget = any(one["outcome_reason"] in LIFTED_BY_A_PLAN for one in report["findings"])
+    is_over_budget = any(map(_is_lifted_by_a_plan, report["findings"]))
     expires_at = (report.get("commands") or {}).get("plan_expires_at")
+    aim = "To pass the budgets, find out why so much leaked. Then" if is_over_budget else "To choose what goes,"
     if expires_at and (is_over_budget or any(overview.states.total[state] for state in DUE)):
-        text = (
-            "To pass the budgets, find out why so much leaked, and then approve the plan"
-            if is_over_budget
-            else "To choose what goes, approve the plan instead"
-        )
         trim = "Delete from the copy the line of each leak that must stay. Then apply it, which lifts the budgets:"
         commands = _commands(overview, copy_plan="Copy it:", apply_plan=trim)
-        yield Step("plan", "", {}, f"{text}. It is valid until {moment(expires_at)}.", commands, not is_over_budget)
+        yield Step("plan", "", {}, f"{aim} approve the plan before {moment(expires_at)}.", commands, not is_over_budget)
+    elif is_over_budget:
+        yield Step("plan", "", {}, f"{aim} approve the plan that an audit writes.")
 
 
 def quarantined(overview: Overview) -> list[Mapping[str, Any]]:

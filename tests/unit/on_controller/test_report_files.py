@@ -149,14 +149,14 @@ def test_the_markdown_opens_with_the_answer():
 
 
 def test_the_markdown_of_a_large_pool_fits_a_ticket_and_owns_up_to_capped_lists():
-    report = large(300, 3000)
+    report = large(600, 3000)
     for host in report["hosts"].values():
         for totals in host["kinds"].values():
             totals["findings_omitted"] = 1
     text = markdown.render(report)
     assert len(text) < 10_000
     assert "at least" in text
-    assert "more hosts in report.html" in text
+    assert "1 more host in report.html" in text
 
 
 def test_the_costliest_cause_is_told_first():
@@ -171,5 +171,13 @@ def test_a_clean_up_says_why_it_left_a_kind():
     report = cleared(recorded())
     left = {**report["findings"][1], "kind": "win_profile", "outcome": "none"}
     text = markdown.render(totalled(report, findings=[*report["findings"], left]))
-    assert "condor_cleanup_clear does not name them: `win_profile`" in text
+    assert "**1 leak** can go only if condor_cleanup_clear names win_profile. Run the playbook windows_self" in text
+    assert text.startswith("# 12 leaks on 3 hosts: 11 cleared, 1 left\n")
     assert "have not run on real Windows" in text
+
+
+def test_no_command_in_the_markdown_is_cut_in_two():
+    command = f"condor_rm -forcex -constraint '{' && '.join(['ClusterId == 1'] * 12)}'"
+    report = recorded()
+    report["findings"] = [{**one, "evidence": f"{'Word. ' * 12}Run `{command}`."} for one in report["findings"]]
+    assert f"    `{command}`." in markdown.render(report).splitlines()
