@@ -1,6 +1,6 @@
 """What the page tells its reader to do, after each kind of run."""
 
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import folder
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import folder, markdown
 from testpool.reading import PHONE, column, numbers_open_what_they_count, shows, text
 from unit import reports
 from unit.reports import COMMANDS, RESTORE
@@ -115,3 +115,23 @@ def test_a_capped_list_says_how_many_of_a_number_it_lacks(show):
     page.select_option("#kind", "ghost_slot")
     assert text(page, "#gaps") == ""
     assert numbers_open_what_they_count(page) > 15
+
+
+def test_a_group_that_ghosts_keep_waiting_and_lost_gpus_are_shown(show):
+    report = audit(groups=[reports.GROUP])
+    ghost = next(one for one in report["findings"] if one["subject"] == "slot1_3@ep1.pool.test")
+    ghost.update(group="group_a", cost={**ghost["cost"], "gpus": 2})
+    report = reports.totalled(report)
+    page = show(report, **PHONE)
+    assert text(page, ".quota").startswith("Ghost slots keep 3 idle jobs of group_a waiting")
+    assert text(page, "#groups table") == "Name Quota Charged Leaked Idle jobs group_a kept waiting 10 10 2 3"
+    assert text(page, "#tile-gpus .value") == "2"
+    assert text(page, "#costliest a >> nth=0") == ghost["subject"]
+    for link in "#tile-gpus", "#groups a":
+        page.click(link)
+        shows(page, "1 of 16")
+        assert "group group_a GPUs 2" in text(page, ".evidence")
+        page.click("#clear")
+        shows(page, "16 findings")
+    words = " ".join(markdown.render(report).split())
+    assert all(part in words for part in ("| Lost | 3 | 2 |", "| `group_a` | 10 | 10 | 2 | 3 |", text(page, ".quota")))

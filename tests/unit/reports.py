@@ -15,6 +15,18 @@ HOSTILE = (
     "</script><script>alert(1)</script><img src=x onerror=alert(2)> \"' {{ 7 * 7 }} {% raw %} | `` [a](b) @all \\ <!--"
 )
 RESTORE = {"command": 'ansible ap1 -a \'{"ids":  "<1>"}\'', "purge_after": "2027-01-09T06:00:00+00:00"}
+GROUP = {
+    "name": "group_a",
+    "pool": "cm.pool.test",
+    "is_submitter": False,
+    "is_kept_waiting": True,
+    "idle_jobs": 3,
+    "quota_cpus": 10,
+    "charged_cpus": 10,
+    "leaked_cpus": 2,
+    "regained_cpus": 0,
+    "excess_cpus": 1,
+}
 COMMANDS = {
     "controller": "admin.example.org",
     "clear": "cd '/a  b' && ansible-playbook -i '<hosts>' remediate",
@@ -91,6 +103,7 @@ def hostile(text=HOSTILE):
         report,
         findings=findings,
         commands={**dict.fromkeys(COMMANDS, text), "plan_expires_at": day(2)},
+        groups=[{**GROUP, "name": text}],
         brakes=[{"kind": "spool", "pool": text, "detail": text}],
         exemptions=[{**report["exemptions"][0], "rule": text, "reason": text}],
         inventory={"only_in_collector": [text], "only_in_inventory": [text]},

@@ -10,11 +10,12 @@ import textwrap
 from collections.abc import Sequence
 
 from ...module_utils._core.text import counted, printable, shortened, size
+from . import groups as accounting
 from .model import Report
 from .next_steps import quarantined, steps_of
 from .overview import Group, Overview, Share, user_of
 from .states import WORDS as STATE_WORDS
-from .words import RESOURCES, amount, cost_words, host_counts, moment, some
+from .words import amount, cost_words, group_figures, host_counts, moment, resources_of, some
 
 MOST_ROWS = 10
 MOST_LEAKS = 5
@@ -31,6 +32,7 @@ def render(report: Report) -> str:
     blocks = [
         f"# {overview.headline}",
         f"{overview.title}{pool}, {moment(report['generated_at'])}: {host_counts(overview.summary['hosts'])}.",
+        *map(_code, accounting.sentences(report)),
         *overview.caveats,
         *(f"**{about}:** {_code(text)}" for about, text in overview.alarms[:MOST_ROWS]),
         *_costs(overview),
@@ -43,6 +45,7 @@ def render(report: Report) -> str:
         *_section("By kind", _kinds(overview)),
         *_section("Worst hosts, by what is still there", _shares("Host", overview.worst_hosts_now)),
         *_section("Worst owners", _shares("Owner", overview.worst_owners)),
+        *_section("Accounting groups with leaked cores", _accounting(report)),
         *_section("Keeps coming back", _recurring(overview.recurring)),
         *_section("What would prevent it", _prevention(overview.prevention)),
         *_section("Notes", _remarks(overview)),
@@ -95,9 +98,10 @@ def _costs(overview: Overview) -> Blocks:
     if not summary["leak"] and not cost_words(summary["lost"]):
         return []
     names = ("lost", "regained") if overview.report["mode"] == "remediate" else ("lost",)
-    rows = [[name.title(), *(amount(part, summary[name][part]) for part in RESOURCES)] for name in names]
+    resources = resources_of(summary)
+    rows = [[name.title(), *(amount(part, summary[name].get(part, 0)) for part in resources)] for name in names]
     kept = summary["quarantined_bytes"]
-    return _table(["", *RESOURCES.values()], rows) + ([f"In quarantine, not yet freed: {size(kept)}."] if kept else [])
+    return _table(["", *resources.values()], rows) + ([f"In quarantine, not yet freed: {size(kept)}."] if kept else [])
 
 
 def _changes(overview: Overview) -> Blocks:
@@ -173,6 +177,12 @@ def _kinds(overview: Overview) -> Blocks:
 def _shares(noun: str, shares: Sequence[Share]) -> Blocks:
     rows = [[_cell(one.name), f"{one.leaks:,}", f"{one.advice:,}", cost_words(one.lost)] for one in shares[:MOST_ROWS]]
     return _table([noun, "Leaks", "Advice", "Lost"], rows, (0, 3)) + _more(len(shares), noun.lower())
+
+
+def _accounting(report: Report) -> Blocks:
+    leaking = accounting.leaking(report)
+    rows = [{"Name": _cell(one["name"]), **group_figures(one, report["mode"])} for one in leaking[:MOST_ROWS]]
+    return _table(list(rows[0]), [list(row.values()) for row in rows]) + _more(len(leaking), "group") if rows else []
 
 
 def _recurring(groups: Sequence[Group]) -> Blocks:

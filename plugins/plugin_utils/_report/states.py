@@ -27,11 +27,11 @@ STILL_THERE = ("failed", "held_back", "left", "leak", "would_clear")
 FOR_A_PERSON = ("failed", "held_back", "advice")
 DUE = ("leak", "would_clear")
 # What goes with one core in an ordinary slot. Shares of the totals would put the only lost file above any ghost.
-ONE_CORE = {"cpus": 1, "memory_bytes": 4 * 2**30, "disk_bytes": 32 * 2**30}
+ONE_CORE = {"cpus": 1, "gpus": 1 / 8, "memory_bytes": 4 * 2**30, "disk_bytes": 32 * 2**30}
 
 
 def weight(cost: Mapping[str, float]) -> float:
-    return sum(cost[part] / amount for part, amount in ONE_CORE.items())
+    return sum(cost.get(part, 0) / amount for part, amount in ONE_CORE.items())
 
 
 class States:

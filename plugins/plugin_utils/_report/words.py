@@ -31,7 +31,7 @@ def cost_words(cost: Mapping[str, Any]) -> str:
 
 
 def amount(resource: str, value: float) -> str:
-    return f"{value:,.2f}".rstrip("0").rstrip(".") if resource == "cpus" else size(value)
+    return f"{value:,.2f}".rstrip("0").rstrip(".") if resource in ("cpus", "gpus") else size(value)
 
 
 def moment(text: str) -> str:
@@ -47,3 +47,16 @@ def at_least(findings: Iterable[Mapping[str, Any]], hosts: Mapping[str, Any]) ->
     """What goes before the number of these findings. Their hosts may have had more than they listed."""
     totals = (hosts.get(one["host"], {}).get("kinds", {}).get(one["kind"], {}) for one in findings)
     return "at least " if any(one.get("findings_omitted") for one in totals) else ""
+
+
+def resources_of(summary: Mapping[str, Any]) -> dict[str, str]:
+    """With GPUs only where some were lost."""
+    return {"cpus": RESOURCES["cpus"], **({"gpus": "GPUs"} if summary["lost"].get("gpus") else {}), **RESOURCES}
+
+
+def group_figures(group: Mapping[str, Any], mode: str) -> dict[str, str]:
+    """Of an accounting group, by their headings."""
+    names = {"Quota": "quota_cpus", "Charged": "charged_cpus", "Leaked": "leaked_cpus"}
+    names.update({"Regained": "regained_cpus"} if mode == "remediate" else {})
+    cores = {title: "" if group[name] is None else amount("cpus", group[name]) for title, name in names.items()}
+    return {**cores, "Idle jobs": f"{group['idle_jobs']:,}"}

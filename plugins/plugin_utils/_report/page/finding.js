@@ -50,6 +50,8 @@ function factsOf(finding) {
     ["subject", finding.subject],
     ["host", finding.host, { host: finding.host }],
     ["owner", finding.owner, { user: userOf(finding) }],
+    ...["job", "schedd", "group", "slot"].filter((name) => !finding.details?.[name]).map((name) => [name, finding[name]]),
+    ["GPUs", finding.cost?.gpus && number(finding.cost.gpus)],
     ["reason", finding.reason, { reason: finding.reason }],
     ["outcome", finding.outcome_reason && `${STATES[finding.state]}, ${finding.outcome_reason}`],
     ["held by", finding.held_by, { id: finding.held_by }],
