@@ -446,6 +446,12 @@ kinds:
       no_execute_directory:
         means: The slot's execute directory is not usable (code 3)
         do: Create or mount it
+      execute_refused:
+        means: The startd has refused an execute directory that does not belong to HTCondor's account
+        do: Run the evidence's `chown`, and restart the startd
+      execute_will_be_refused:
+        means: An execute directory does not belong to HTCondor's account. From 24.4 on, a startd refuses it at its start
+        do: Run the evidence's `chown` before the next restart or upgrade
       not_cleaned_up:
         means: A job's processes, cgroup or logical volume could not be removed (code 4 and above)
         do: Clear the node's orphans and job leftovers
@@ -454,6 +460,24 @@ kinds:
           A partitionable slot has lost cores or memory to dynamic slots that broke (`BrokenSlotCpus`,
           `BrokenSlotMemory`)
         do: Clear the node's orphans and job leftovers
+    unknown:
+      no_answer: The startd did not answer
+  idle_claim:
+    is: Slots that a schedd has claimed and does not use
+    page: broken-slots.md
+    advice:
+      claim_unused:
+        means: Slots have been Claimed and Idle for one user and schedd
+        do: Set `UNUSED_CLAIM_TIMEOUT` above 0 for parallel jobs. For others, look for `keep_claim_idle`
+    unknown:
+      no_answer: The startd did not answer
+  closed_node:
+    is: A node whose `START` turns every job away
+    page: broken-slots.md
+    advice:
+      start_is_false:
+        means: A clause of `START` that depends on no job is false, and the slot has long had no new job
+        do: Mend what `details.clauses` checks
     unknown:
       no_answer: The startd did not answer
   job_leftover:
@@ -476,6 +500,10 @@ kinds:
     advice:
       low_space: Under 5% of the space is free, and under 100 GiB
       low_inodes: Under 5% of the inodes are free, and under ten million
+      many_core_files: '`LOG` or `SPOOL` has 20 core files or more, or 100 MiB of them'
+      large_file: >-
+        A file in `LOG` or `SPOOL` has reached 1 GiB, the accountant's log 256 MiB, or the job queue's log 4 GiB
+      preen_off: '`PREEN` is empty or names no program, or `PREEN_ARGS` lacks `-r`'
     unknown:
       no_answer: The file system did not answer in time, or may not be read
     contents:
@@ -608,6 +636,7 @@ kinds:
       unknown_format:
         means: No line at the start of the file has a known time
         do: Set `time_format`
+      not_a_daemon_log: It is a job's event log, or the job queue's or the accountant's log
       unreadable: The file could not be read
       no_answer: The configuration could not be read, or a file not in time
 others:

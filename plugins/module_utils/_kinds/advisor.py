@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Callable
 
 from .._core.cleaner import Cleaner
-from .._core.findings import Finding, Look, stable_id
+from .._core.findings import Cost, Finding, Look, stable_id
 from .._core.options import Options
 from .._host.installation import Installation
 from .kind import Kind
@@ -27,11 +27,21 @@ class Advisor(Cleaner):
 
 
 def advice_kind(
-    name: str, title: str, daemons: tuple[str, ...], examine: Examine, options: Options | None = None
+    name: str,
+    title: str,
+    daemons: tuple[str, ...],
+    examine: Examine,
+    options: Options | None = None,
+    min_age_about: str = "",
 ) -> Kind:
-    return Kind(name, title, daemons, options or {}, partial(Advisor, examine))
+    return Kind(name, title, daemons, options or {}, partial(Advisor, examine), min_age_about=min_age_about)
 
 
 def advice(kind: str, host: str, subject: str, reason: str, evidence: str, **details: Any) -> Finding:
     identity = stable_id(kind, host, subject, reason)
     return Finding(identity, kind, subject, "advice", reason, evidence, details=details, is_settled=True)
+
+
+def losing(found: Finding, cost: Cost) -> Finding:
+    """Advice whose cost counts as lost, once a second look has shown it too."""
+    return found._replace(cost=cost, is_settled=False)

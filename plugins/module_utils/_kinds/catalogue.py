@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from .black_hole.advisor import BLACK_HOLE
 from .broken_slot.advisor import BROKEN_SLOT
+from .closed_node.advisor import CLOSED_NODE
 from .dead_node.cleaner import DEAD_NODE
 from .disk_space.advisor import DISK_SPACE
 from .execute_dir.cleaner import EXECUTE_DIR
 from .exit_hook.advisor import EXIT_HOOK
 from .false_suspension.advisor import FALSE_SUSPENSION
 from .ghost_slot.cleaner import GHOST_SLOT
+from .idle_claim.advisor import IDLE_CLAIM
 from .job_leftover.advisor import JOB_LEFTOVER
 from .log_fault.advisor import LOG_FAULT
 from .orphan_proc.cleaner import ORPHAN_PROC
@@ -36,6 +38,8 @@ _IN_ORDER = (
     *WINDOWS_KINDS,
     BLACK_HOLE,
     BROKEN_SLOT,
+    IDLE_CLAIM,
+    CLOSED_NODE,
     JOB_LEFTOVER,
     DISK_SPACE,
     TRACKING,

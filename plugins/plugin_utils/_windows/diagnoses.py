@@ -37,7 +37,8 @@ def _log_faults(host: str, config: Config, facts: Facts, settings: Mapping[str, 
     window = values.age("since", settings["since"])
     lines = {log["path"]: log["lines"].split("\n") for log in facts["logs"] if "lines" in log}
     time_format = config.text("STARTER.DEBUG_TIME_FORMAT") or config.text("DEBUG_TIME_FORMAT")
-    look = logs.judge_lines(host, lines, now, now - timedelta(seconds=window) if window else None, time_format)
+    since = now - timedelta(seconds=window) if window else None
+    look = logs.judge_lines(host, lines, now, since, time_format, config)
     unread = (log for log in facts["logs"] if "trouble" in log)
     look.findings += [unchecked(logs.KIND, host, log["path"], "unreadable", log["trouble"]) for log in unread]
     return look

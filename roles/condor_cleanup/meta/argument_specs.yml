@@ -14,8 +14,8 @@ argument_specs:
         description: Kinds to look for. By default all. Any of V(ghost_slot), V(stranded_starter),
           V(orphan_proc), V(execute_dir), V(stuck_node), V(dead_node), V(spool), V(removed_job),
           V(phantom_job), V(unfetched_output), V(win_orphan_proc), V(win_profile), V(black_hole),
-          V(broken_slot), V(job_leftover), V(disk_space), V(tracking), V(exit_hook), V(false_suspension),
-          V(log_fault).
+          V(broken_slot), V(idle_claim), V(closed_node), V(job_leftover), V(disk_space), V(tracking),
+          V(exit_hook), V(false_suspension), V(log_fault).
         type: raw
       condor_cleanup_clear:
         description: Kinds that may be cleared. V(none), an empty list and an empty string clear
@@ -479,6 +479,16 @@ argument_specs:
         description: A node is a black hole if this many starts failed, of its last twice as many.
         type: raw
         default: 10
+      condor_cleanup_idle_claim_min_age:
+        description: How long a slot must have been Claimed and Idle to be reported. It needs
+          a unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
+        type: str
+        default: 1h
+      condor_cleanup_closed_node_min_age:
+        description: How long a slot whose C(START) is false must have been without a new job
+          to be reported. It needs a unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
+        type: str
+        default: 1d
       condor_cleanup_disk_space_free_percent:
         description: A file system of HTCondor's is low with less than this share of its space
           or its inodes free.

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import os
 import re
@@ -34,6 +35,7 @@ HUNG = "ERROR: Child pid 77 appears hung! Killing it hard."
 SANDBOX = "/var/spool/condor/12/0/cluster12.proc0.subproc0"
 DESTROY = "UserProfile::destroy: Removing condor-slot1_1's profile directory {}. (last-error = {})"
 SKIP = "Group {} - skipping, at or over quota (quota=200) (usage={}) (allocation={})"
+WHERE = "at line 5 in file ./src/condor_utils/a.cpp"
 FAULTS = [
     ("childalive_gave_up", "ChildAliveMsg: giving up because deadline expired for sending DC_CHILDALIVE to parent."),
     ("childalive_gave_up", "ChildAliveMsg: failed to send DC_CHILDALIVE to parent daemon at <h:1> (try 3 of 3): x"),
@@ -68,6 +70,38 @@ FAULTS = [
     ("group_at_allocation", SKIP.format("group_a", 8, 8)),
     ("group_skipped_below_quota", SKIP.format("group_a", 8, 1)),
     ("group_skipped_below_quota", "Group group_a - skipping, at or over quota (quota=1e+03) (usage=8)"),
+    ("execute_refused", "Execute path (/data/run) owned by uid 7 (not user condor as required)"),
+    ("execute_refused", "Execute directory /data/run is invalid"),
+    ("execute_refused", f'ERROR "Invalid execute directory: /data/run" {WHERE}'),
+    ("execute_refused", "stat() failed on execute path (/data/run), errno: 2 (No such file or directory)"),
+    ("execute_refused", f'ERROR "Error accessing execute directory /data/run specified in the setting" {WHERE}'),
+    ("sandbox_not_removed", 'Can\'t remove "/data/run/dir_9" as directory owner, giving up!'),
+    ("sandbox_not_removed", 'After chmod(), still can\'t remove "/data/run/dir_9/a" as root, giving up!'),
+    ("sandbox_not_removed", r"Delete of execute directory 'C:\run\dir_9' failed. will try again later"),
+    ("files_not_removed", 'Can\'t remove "/data/other" as directory owner, giving up!'),
+    (
+        "files_not_removed",
+        "Directory::do_remove_file(): Failed to unlink(/a) as root and can't find file owner, giving up",
+    ),
+    ("leftover_not_removed", "Initial cleanup of LV slot1_1+9_1 failed... will retry later."),
+    ("leftover_not_removed", "Retry to clean up logical volume 'slot1_1+9_1' failed (-1). Will retry again later..."),
+    ("leftover_not_removed", "Failed to remove container 'HTCJob1_0_slot1_1_PID9'."),
+    ("leftover_not_removed", "ProcFamilyDirectCgroupV1 error removing cgroup /a/b: Device or resource busy"),
+    ("leftover_not_removed", "slot1_1: Starter exit code: 16 which is SlotBrokenCode=6 Reason=Hung"),
+    ("processes_not_killed", "error killing process family of starter with pid 9"),
+    ("starter_died", "Starter pid 9 died on signal 9 (signal 9 (Killed))"),
+    ("starter_died", "Starter pid 9 exited with status 44"),
+    ("shadow_died", "Shadow pid 9 died with signal 9 (Killed)"),
+    ("disk_full", f'ERROR "fsync of /s/job_queue.log failed, errno = 28" {WHERE}'),
+    ("disk_full", f'ERROR "write to /s/job_queue.log failed, errno = 122" {WHERE}'),
+    ("state_log_damaged", f'ERROR "write to /s/job_queue.log failed, errno = 5" {WHERE}'),
+    ("state_log_damaged", "WARNING: Encountered corrupt log record 7 (byte offset 280)"),
+    ("log_not_written", "dprintf() had a fatal error in pid 9"),
+    ("daemon_died", "The STARTD (pid 9) exited with status 44"),
+    ("daemon_died", "The STARTD (pid 9) died due to signal 11 (Segmentation fault)"),
+    ("daemon_died", "The STARTD (pid 9) was killed because it was no longer responding"),
+    ("fatal_error", f'ERROR "Ran out of system resources" {WHERE}'),
+    ("fatal_error", "Caught signal 11: si_code=1, si_pid=0, si_uid=0, si_addr=0x0"),
 ]
 HARMLESS = [
     "ChildAliveMsg: failed to send DC_CHILDALIVE to parent daemon at <h:1> (try 1 of 3): x",
@@ -78,7 +112,16 @@ HARMLESS = [
     "    Cgroup // is usable",
     SKIP.format("group_a", 200, 190),
     "Group group_a - skipping, zero slots allocated",
+    "The STARTD (pid 9) exited with status 0",
+    "The STARTD (pid 9) exited with status 99 (daemon will not restart automatically)",
+    "Starter pid 9 exited with status 0",
+    "Shadow pid 9 for job 1.0 exited with status 100",
+    "Retry to clean up logical volume 'slot1_1+9_1' successful.",
+    "ProcFamilyDirectCgroupV2::trimCgroupTree error removing cgroup a/b: No such file or directory",
+    'ERROR "Can no longer talk to condor_starter <h:1>" at line 2 in file ./src/condor_shadow.V6.1/NTreceivers.cpp',
     # A job's owner chooses these words.
+    f'ERROR "Error from slot1@h: errno 28 {HUNG}" {WHERE}',
+    f"Output file: /x/{HUNG}",
     f"About to exec /x/job.sh {HUNG} SUSPEND is TRUE",
     f'Args = "12/24/26 05:04:03 {HUNG}"',
 ]
@@ -135,11 +178,62 @@ def test_harmless_lines_give_no_finding(message):
         f"\ufeff{STAMP}",
         f"\udcff\udcfe{STAMP}",
         f"> {STAMP}",
+        f"2026-12-20T01:00:00.120000000Z {STAMP}",
+        f"2026-12-20T01:00:00.12+01:00 stdout F {STAMP}",
+        f"Dec 20 01:00:00 node7 docker/ab1798186505cd[81]: {STAMP}",
+        f"execute-1  | {STAMP}",
+        f"log/StartLog.old:812:{STAMP}",
+        f"\x1b[32m{STAMP}\x1b[0m",
+        "[2026-12-24 05:04:03] ",
+        "(2026-12-24 05:04:03) ",
+        "2026-12-24 05:04:03,120 - node7 - INFO - ",
+        "2026-12-24 05:04:03 node7 ab1798186505cd says: ",
     ],
 )
 def test_every_prefix_gives_the_same_time(prefix):
     (finding,) = judged(prefix + HUNG)
     assert finding.details["last_seen"] == AT.isoformat()
+
+
+@quick
+@given(st.text(st.characters(codec="ascii", exclude_characters="\r\n\0="), max_size=60), st.sampled_from(FAULTS))
+def test_nothing_before_a_message_hides_its_fault(prefix, fault):
+    assert [one.reason for one in judged(f"{prefix} {fault[1]}")] == [fault[0]]
+
+
+@pytest.mark.parametrize("prefix", ["[2026-12-24 05:04:03] ", f"2026-12-20T01:00:00Z {STAMP}", f"{STAMP}node says "])
+def test_the_slot_is_found_behind_any_prefix(prefix):
+    assert judged(f"{prefix}slot1_2: {HUNG}")[0].details["slots"] == ["slot1_2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("000 (7.000.000) 2026-12-24 05:04:03 Job submitted from host: <h:1>\n...\n", "not_a_daemon_log"),
+        ("\tUsr 0 00:00:00, Sys 0 00:00:00\n...\n009 (007.-01.000) 12/24 05:04:03 Job\n", "not_a_daemon_log"),
+        ('{\n    "EventTime": "2026-12-24T05:04:03",\n    "EventTypeNumber": 0,\n}\n', "not_a_daemon_log"),
+        ('<c>\n    <a n="EventTypeNumber"><i>0</i></a>\n</c>\n', "not_a_daemon_log"),
+        ("107 1 CreationTimestamp 1798186505\n105\n", "not_a_daemon_log"),
+        ("QDate = 1798186505\n*** Offset = 0 ClusterId = 7 CompletionDate = 1798186505\n", "unknown_format"),
+        ('[\n{\n  "QDate": 1798186505\n}\n]\n', "unknown_format"),
+    ],
+)
+def test_other_files_with_times_in_them_are_not_healthy_logs(tmp_path, text, reason):
+    look = read(tmp_path / "some.log", text.encode()).look
+    assert (look.healthy, [(one.verdict, one.reason) for one in look.findings]) == (0, [("unknown", reason)])
+
+
+@pytest.mark.parametrize(
+    ("knobs", "is_reported"),
+    [
+        ({"EXECUTE_LOGIN_IS_DEDICATED": "True"}, True),
+        ({"EXECUTE_LOGIN_IS_DEDICATED": "False", "SLOT_TYPE_2.EXECUTE_LOGIN_IS_DEDICATED": "True"}, True),
+        ({"EXECUTE_LOGIN_IS_DEDICATED": "False"}, False),
+        ({}, False),
+    ],
+)
+def test_the_old_dedication_knob_matters_only_while_it_is_true(knobs, is_reported):
+    assert bool(judged(STAMP + dict(FAULTS)["dedicated_login_deprecated"], starter=Config(knobs))) == is_reported
 
 
 @quick
@@ -221,6 +315,10 @@ LOG = "".join(f"{STAMP}{message}\n" for message in (*HARMLESS, *(message for __,
         lambda text: text.replace(" ", "\xa0").encode(),
         lambda text: text.encode().replace(b"\n", b"\n\xff\xfe\x00\x00\x00"),
         lambda text: b"x" * 3_000_000 + b"\n" + text.encode(),
+        lambda text: "".join(f"2026-12-20T01:00:00.1Z {line}\n" for line in text.splitlines()).encode(),
+        lambda text: "\n".join(
+            json.dumps({"log": line, "stream": "stdout"}) for line in text.splitlines(True)
+        ).encode(),
         lambda text: gzip.compress(text.encode()),
         lambda text: bz2.compress(text.encode()),
         lambda text: lzma.compress(text.encode()),

@@ -8,6 +8,7 @@ from datetime import datetime
 from ..._core.findings import Finding, Look, stable_id
 from ..._core.listing import a_few
 from ..._core.text import counted, shortened
+from ..._host.config import Config
 from . import lines
 from .tally import Group, Tally
 from .times import Clock
@@ -18,10 +19,15 @@ EXAMPLE_LENGTH = 400
 
 
 def judge_lines(
-    host: str, by_path: Mapping[str, Iterable[str]], now: datetime, since: datetime | None = None, time_format: str = ""
+    host: str,
+    by_path: Mapping[str, Iterable[str]],
+    now: datetime,
+    since: datetime | None = None,
+    time_format: str = "",
+    starter: Config | None = None,
 ) -> Look:
     """For each log, its lines that hold one of `signatures.NEEDLES`, in order. Times are the host's local ones."""
-    tally, clock = Tally(since), Clock(now, time_format)
+    tally, clock = Tally(since, starter), Clock(now, time_format)
     matched = [tally.add(path, (lines.parse(line, clock) for line in own)) for path, own in by_path.items()]
     return Look(findings_of(tally, host), healthy=matched.count(0))
 

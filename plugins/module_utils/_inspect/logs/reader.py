@@ -6,6 +6,7 @@ import codecs
 import errno
 import importlib
 import os
+import re
 import stat
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
@@ -22,6 +23,12 @@ PROBE_BYTES = 1 << 14
 LINE_BYTES = 4096  # the rest of a longer line is ignored
 CLOCK_STEP = timedelta(hours=1)  # local time runs backwards when summer time ends
 PACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+# Other files of HTCondor's that are full of times.
+LOOK_ALIKES = {
+    "a job's event log": re.compile(r'\d{3} \(\d+\.-?\d+\.-?\d+\) \d|\s*(?:<a n=)?"EventTypeNumber"[>:]'),
+    "a job queue's or an accountant's log": re.compile(r"107 \d+ CreationTimestamp |103 \S+ [A-Za-z]\w* "),
+}
+_AD_VALUE = re.compile(r'.* = |\s*"\w+": |\s*<a n=')
 
 
 class LogReader:
@@ -29,6 +36,7 @@ class LogReader:
         self.path = path
         self.bytes_read = 0
         self.looks_like_a_log = True
+        self.is_instead = ""  # which other file of HTCondor's it is
         self._time_format = time_format
         self._since = since
 
@@ -41,10 +49,16 @@ class LogReader:
             clock = Clock(written, self._time_format)
             for number, block in enumerate(map(_with_plain_spaces, _whole_lines(self._chunks(file, clock)))):
                 if number == 0 and block.strip():
-                    self.looks_like_a_log = any(clock.stamp(line) for line in _some_lines(block))
+                    self._recognise(_some_lines(block), clock)
                 for start in sorted({start for needle in needles for start in _starts(block, needle)}):
                     raw = block[start : start + LINE_BYTES].partition(b"\n")[0]
                     yield lines.parse(raw.decode(errors="surrogateescape"), clock)
+
+    def _recognise(self, first: Collection[str], clock: Clock) -> None:
+        self.is_instead = next((name for name, form in LOOK_ALIKES.items() if any(map(form.match, first))), "")
+        stamps = ((line, clock.stamp(line)) for line in first)
+        # A history file or a listing of ads has times only as values.
+        self.looks_like_a_log = any(stamp and not _AD_VALUE.match(line[: stamp.start]) for line, stamp in stamps)
 
     def _chunks(self, file: BinaryIO, clock: Clock) -> Iterator[bytes]:
         packer = next((name for magic, name in PACKERS.items() if _head(file, len(magic)) == magic), "")

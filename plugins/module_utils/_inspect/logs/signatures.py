@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 
 class Form(NamedTuple):
-    needle: str  # plain text that every such line has, and few others
-    pattern: str  # matched after the time and the prefixes; its named groups become a finding's details
+    needle: str  # plain text that every such line has, and few others. No quotes, which JSON would escape
+    pattern: str  # from the start of the message; its named groups become a finding's details
 
 
 class Signature(NamedTuple):
@@ -19,6 +19,7 @@ class Signature(NamedTuple):
     by: str = ""  # the pattern's group whose values get a finding each
     only_below_quota: bool = False  # it counts only if the group `usage` is far below the group `quota`
     lasts: int = 0  # seconds: it counts only if it went on for that long, or if no line of GROUP_TURNS has ended it
+    only_if_true: str = ""  # a knob of the starter: where its value is known, the line counts only if that is true
 
 
 _SPOOLED = r"Failed to remove (?P<path>.*[/\\](?:cluster\d+\.[\w.]+|condor_submit\.\d+\.\w+|\d{1,4}))"
@@ -26,6 +27,9 @@ _QUOTA = (
     r"Group (?P<group>.+?) - skipping, at or over quota "
     r"\(quota=(?P<quota>\d[\d.e+-]*)\) \(usage=(?P<usage>\d[\d.e+-]*)\)"
 )
+_KEPT_SANDBOX = r'(?P<path>[^"]*[/\\]dir_\d+[^"]*)'
+_DAEMON = r"The (?P<daemon>[\w.]+) \(pid (?P<pid>\d+)\) "
+_NO_ROOM = r"(?:errno ?[=:]? ?(?:28|122)\b|No space left on device|Disk quota exceeded)"
 _CLEAR_SPOOL = "The schedd does not try again; the playbook remediate clears what is left."
 
 SIGNATURES = [
@@ -132,8 +136,9 @@ SIGNATURES = [
     Signature(
         reason="dedicated_login_deprecated",
         forms=[Form("_DEDICATED", r"WARNING: EXECUTE_LOGIN_IS_DEDICATED is deprecated")],
-        meaning="EXECUTE_LOGIN_IS_DEDICATED is deprecated. It still works, and covers whichever account runs a job.",
-        advice="Name the slots' own accounts in DEDICATED_EXECUTE_ACCOUNT_REGEXP instead, as "
+        only_if_true="EXECUTE_LOGIN_IS_DEDICATED",
+        meaning="EXECUTE_LOGIN_IS_DEDICATED is set, and deprecated. If true, it covers whichever account runs a job.",
+        advice="If it is true, name the slots' own accounts in DEDICATED_EXECUTE_ACCOUNT_REGEXP instead, as "
         "condor_configure_tracking=dedicated_accounts does.",
     ),
     Signature(
@@ -182,6 +187,129 @@ SIGNATURES = [
         "allocated. Ghost slots do that for as long as they last.",
         advice="Clear the ghost slots that are charged to the group.",
     ),
+    Signature(
+        reason="execute_refused",
+        forms=[
+            Form("Execute path (", r"Execute path \((?P<path>.*)\) owned by uid (?P<uid>\d+) \(not user"),
+            Form("Execute directory ", r"Execute directory (?P<path>.*) is invalid"),
+            Form("Invalid execute directory", r'ERROR "Invalid execute directory: (?P<path>[^"]*)'),
+            Form("failed on execute path", r"stat\(\) failed on execute path \((?P<path>.*)\), errno"),
+            Form("stat exec path", r'ERROR(?:: | ")(?:ERROR: )?stat exec path \((?P<path>.*)\), errno'),
+            Form("Error accessing execute", r'(?:ERROR ")?Error accessing execute directory (?P<path>.*) specified'),
+        ],
+        meaning="The startd refused an execute directory, so its slots take no job.",
+        advice="The directory must exist and, from HTCondor 24.4 on, belong to HTCondor's account. Then restart the "
+        "startd.",
+    ),
+    Signature(
+        reason="sandbox_not_removed",
+        forms=[
+            Form("giving up!", rf'(?:After chmod\(\), still c|C)an.t remove "{_KEPT_SANDBOX}" as .*giving up!'),
+            Form("Delete of execute", r"Delete of execute directory '(?P<path>.*)' failed"),
+            Form("Failed to remove ", r"Failed to remove execute directory (?P<path>.*) for scheduler universe"),
+        ],
+        meaning="A job's sandbox could not be removed, and keeps its disk space.",
+        advice="Look for mounts, immutable files and running processes in it. The playbook remediate clears it.",
+    ),
+    Signature(
+        reason="files_not_removed",
+        forms=[
+            Form("giving up!", r'(?:After chmod\(\), still c|C)an.t remove "(?P<path>.*)" as .*giving up!'),
+            Form("owner, giving up", r"Directory::do_remove_file\(\): Failed to unlink\((?P<path>.*)\) as "),
+            Form("still exists after", r"ERROR: (?P<path>.*) still exists after trying to add Full control"),
+        ],
+        meaning="A daemon gave up removing a file or a directory.",
+        advice="Look for mounts, immutable files and root squash there. The playbook remediate clears what a job left.",
+    ),
+    Signature(
+        reason="leftover_not_removed",
+        forms=[
+            Form("cleanup of LV", r"(?:Initial|Last chance) cleanup of LV (?P<name>\S+) failed"),
+            Form("Failed to cleanup ", r"Failed to cleanup (?:LV|volume manager)"),
+            Form("Retry to clean up", r"Retry to clean up .* '(?P<name>.*)' failed"),
+            Form("Failed to remove ", r"Failed to remove container '(?P<name>.*)'"),
+            Form("docker_hung", r"DockerAPI::rm returned docker_hung"),
+            # A cgroup that has gone already is no leftover.
+            Form("error removing cgroup", r"ProcFamilyDirect\S+ error removing cgroup (?P<name>.*): (?!No such)[^:]+$"),
+            Form("is SlotBrokenCode", r"Starter exit code: \d+ which is SlotBrokenCode=(?P<code>\d+)"),
+        ],
+        meaning="HTCondor could not remove a job's volume, container, cgroup or directory.",
+        advice="Audit this host for orphan processes, job leftovers and broken slots.",
+    ),
+    Signature(
+        reason="processes_not_killed",
+        forms=[Form("error killing process", r"error killing process family")],
+        meaning="A daemon could not kill the processes of a job or of another daemon.",
+        advice="Audit this host for orphan processes and stranded starters.",
+    ),
+    Signature(
+        reason="starter_died",
+        forms=[
+            Form("Starter pid ", r"Starter pid (?P<pid>\d+) died on signal (?P<signal>\d+)"),
+            Form("Starter pid ", r"Starter pid (?P<pid>\d+) exited with status (?P<status>44|4)$"),
+        ],
+        meaning="A starter was killed or crashed, and so did not clean up after its job.",
+        advice="Audit this host for orphan processes and job leftovers. Unless a clean-up killed that starter, read "
+        "the end of its log, and the kernel's for a lack of memory.",
+    ),
+    Signature(
+        reason="shadow_died",
+        forms=[
+            Form("Shadow pid ", r"Shadow pid (?P<pid>\d+) died with"),
+            Form("Shadow pid ", r"Shadow pid (?P<pid>\d+) successfully killed because the [Ss]hadow was hung"),
+        ],
+        meaning="A shadow was killed or crashed. Its slot can stay claimed until the job's lease ends.",
+        advice="Look for ghost slots, and in the kernel's log for a lack of memory.",
+    ),
+    Signature(
+        reason="disk_full",
+        forms=[
+            Form(" at line ", rf'ERROR "(?!Error from ).*{_NO_ROOM}.*" at line '),
+        ],
+        meaning="A daemon ended because its disk or quota was full. A schedd that is down leaves its claims behind.",
+        advice="Make room: the kind disk_space says what fills the disk. Never delete job_queue.log.",
+    ),
+    Signature(
+        reason="state_log_damaged",
+        forms=[
+            Form("corrupt log record", r'ERROR "Error: (?:failed recovering from )?corrupt log record'),
+            Form("corrupt log record", r"WARNING: Encountered corrupt log record"),
+            Form("is corrupt and", r'(?:ERROR ")?Log (?P<path>.*) is corrupt and needs to be cleaned'),
+            Form("rotate ClassAd log", r'(?:ERROR ")?Failed to rotate ClassAd log'),
+            Form("failed, errno = ", r'ERROR "(?:write to|flush to|f(?:data)?sync of) (?P<path>.*) failed, errno = '),
+        ],
+        meaning="The job queue's or the accountant's log could not be read or written. Jobs that a schedd forgets "
+        "leave their slots and spool files behind.",
+        advice="Keep a copy of the file, and check its file system. Clear no spool files until the queue is whole.",
+    ),
+    Signature(
+        reason="log_not_written",
+        forms=[Form("had a fatal error", r"dprintf\(\) had a fatal error in pid (?P<pid>\d+)")],
+        meaning="A daemon ended because it could not write its own log.",
+        advice="Check the room on the file system of LOG, and that HTCondor's account owns the logs.",
+    ),
+    Signature(
+        reason="daemon_died",
+        by="daemon",
+        forms=[
+            # 99 is a daemon's own wish not to be restarted.
+            Form(") exited with status", rf"{_DAEMON}exited with status (?!0\b|99\b)(?P<status>\d+)"),
+            Form(") died due to", rf"{_DAEMON}died due to"),
+            Form("no longer responding", rf"{_DAEMON}was killed because it was no longer responding"),
+        ],
+        meaning="A daemon ended abnormally. A startd leaves its jobs' processes and files behind, a schedd its claims.",
+        advice="Read the end of that daemon's log before this time, and audit the pool.",
+    ),
+    Signature(
+        reason="fatal_error",
+        forms=[
+            # A shadow ends so whenever its job or the job's node fails.
+            Form(" at line ", r'ERROR "(?!Error from )(?P<message>.*)" at line \d+ in file (?!.*condor_shadow)'),
+            Form("Caught signal", r"Caught signal (?P<signal>\d+): si_code"),
+        ],
+        meaning="A daemon or a starter ended on an error of its own, without cleaning up.",
+        advice="Read the lines before this one, and audit this host.",
+    ),
 ]
 
 # Lines that say which job the following ones of their slot are about. One without a job ends the last.
@@ -197,7 +325,5 @@ GROUP_TURNS = [
     Form(" - skipping, ", r"Group (?P<group>.+?) - skipping, "),
 ]
 
-# A reader needs to pass on only the lines that hold one of these.
-NEEDLES = sorted(
-    {form.needle for forms in (JOB_MARKS, GROUP_TURNS, *(one.forms for one in SIGNATURES)) for form in forms}
-)
+FORMS = [form for forms in (JOB_MARKS, GROUP_TURNS, *(one.forms for one in SIGNATURES)) for form in forms]
+NEEDLES = sorted({form.needle for form in FORMS})  # a reader needs to pass on only the lines that hold one of these

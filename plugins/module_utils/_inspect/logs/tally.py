@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from ..._host.config import Config
 from .lines import SLOT, Line
 from .signatures import GROUP_TURNS, JOB_MARKS, SIGNATURES, Form, Signature
 
@@ -53,8 +54,9 @@ class Group:
 
 
 class Tally:
-    def __init__(self, since: datetime | None = None) -> None:
+    def __init__(self, since: datetime | None = None, starter: Config | None = None) -> None:
         self._since = since
+        self._signatures = [one for one in SIGNATURES if not starter or _applies(one, starter)]
         self._groups: dict[str, dict[str, Group]] = {signature.reason: {} for signature in SIGNATURES}
 
     @property
@@ -75,7 +77,7 @@ class Tally:
                 continue
             if self._since and line.time and line.time < self._since:
                 continue
-            found = _recognise(line.message)
+            found = _recognise(line.message, self._signatures)
             if not (found and found[0].lasts) and (turn := _fields(GROUP_TURNS, line.message)):
                 self._end(turn["group"])
             if found:
@@ -109,8 +111,13 @@ def _fields(forms: Iterable[Form], message: str) -> dict[str, str] | None:
     return None
 
 
-def _recognise(message: str) -> tuple[Signature, dict[str, str]] | None:
-    for signature in SIGNATURES:
+def _applies(signature: Signature, starter: Config) -> bool:
+    knobs = starter.matching(rf"(?:SLOT_TYPE_\d+\.)?{signature.only_if_true}")
+    return not signature.only_if_true or any(starter.may_be_true(knob[0]) for knob, __ in knobs)
+
+
+def _recognise(message: str, signatures: Iterable[Signature]) -> tuple[Signature, dict[str, str]] | None:
+    for signature in signatures:
         fields = _fields(signature.forms, message)
         if fields is not None and (not signature.only_below_quota or _is_below_quota(fields)):
             return signature, fields

@@ -1,8 +1,12 @@
-"""SPOOL, EXECUTE or LOG running out of space or inodes. Only a file system that is low is walked."""
+"""SPOOL, EXECUTE or LOG running out of space or inodes. Only a file system that is low is walked.
+
+On the others, only the files directly in LOG and SPOOL are looked at.
+"""
 
 from __future__ import annotations
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -16,14 +20,14 @@ from ..._deadlines import within
 from ..._errors import NoAnswerError
 from ..._host.installation import Installation
 from ..advisor import advice_kind
-from . import judge
+from . import housekeeping, judge
 from .contents import Contents
 from .judge import KIND
 from .space import KNOBS, Place, Room, places_of, rooms_of
 
 
 def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
-    look = Look()
+    look = Look(list(housekeeping.preen_faults(condor.machine, condor.config_of("MASTER"))))
     places: dict[int, list[Place]] = defaultdict(list)
     rooms = {}
     for place in places_of(condor):
@@ -38,8 +42,20 @@ def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:
         rooms[device] = rooms_there
     for device, own in places.items():
         low = {unit: room for unit, room in rooms[device].items() if judge.is_low(unit, room, settings["free_percent"])}
-        look.add(Look(_findings(condor, own, low)) if low else Look(healthy=1))
+        look.add(Look(_findings(condor, own, low)) if low else _piled_up(condor, own))
     return look
+
+
+def _piled_up(condor: Installation, places: Sequence[Place]) -> Look:
+    findings = []
+    for place in (place for place in places if place.knob in housekeeping.KNOBS):
+        try:
+            files = within(condor.timeout, f"listing {place.path}", partial(housekeeping.files_in, place.path))
+        except (NoAnswerError, OSError) as error:
+            findings.append(unchecked(KIND, condor.machine, place.path, reason_for(error), error))
+        else:
+            findings += housekeeping.piled_up(condor.machine, place, files, time.time())
+    return Look(findings, healthy=int(not findings))
 
 
 def _probe(path: str) -> tuple[int, dict[str, Room]]:

@@ -16,7 +16,7 @@ from ..._host import mounts, trees
 from ..._inspect.quarantine_place import INNER_NAME, places_of
 
 CORES, QUARANTINE, OTHER = "core_files", "quarantine", "other_files"
-_CORE = re.compile(r"core(?:\.\d+|\.[A-Z_]+(?:\.\d+)?|\.\d+\.\d+)?")  # a kernel's, a daemon's, a spooled job's
+CORE_NAME = re.compile(r"core(?:\.\d+|\.[A-Z_]+(?:\.\d+)?|\.\d+\.\d+)?")  # a kernel's, a daemon's, a spooled job's
 _SORTS = {  # by the name of an entry directly below one of the directories
     QUARANTINE: re.compile(re.escape(INNER_NAME)),
     "accountant_log": re.compile(r"Accountant(?:new)?\.log.*"),
@@ -45,14 +45,14 @@ class Contents:
         sorts = {}
         for folder in folders:
             try:
-                sorts.update({os.path.join(folder, name): _sort_of(name) for name in os.listdir(folder)})
+                sorts.update({os.path.join(folder, name): sort_of(name) for name in os.listdir(folder)})
             except OSError:
                 self.is_whole = False
         for beside, __, in_lost_and_found in map(places_of, spools):
             sorts[beside] = QUARANTINE
             lost_and_found = os.path.dirname(in_lost_and_found)
             with suppress(OSError), trees.opened(lost_and_found) as inside:
-                sorts.update({os.path.join(lost_and_found, name): _sort_of(name) for name in os.listdir(inside)})
+                sorts.update({os.path.join(lost_and_found, name): sort_of(name) for name in os.listdir(inside)})
                 sorts.pop(lost_and_found, None)
         try:
             # Jobs' trees go last, in case time runs out.
@@ -78,11 +78,11 @@ class Contents:
             if status.st_ino in self._linked:
                 return
             self._linked.add(status.st_ino)
-        if sort != QUARANTINE and stat.S_ISREG(status.st_mode) and _CORE.fullmatch(name):
+        if sort != QUARANTINE and stat.S_ISREG(status.st_mode) and CORE_NAME.fullmatch(name):
             sort = CORES
         self.amounts["bytes"][sort][path] += status.st_blocks * trees.BLOCK_BYTES
         self.amounts["inodes"][sort][path] += 1
 
 
-def _sort_of(name: str) -> str:
+def sort_of(name: str) -> str:
     return next((sort for sort, pattern in _SORTS.items() if pattern.fullmatch(name)), OTHER)
