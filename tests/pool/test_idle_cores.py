@@ -49,7 +49,7 @@ def test_claims_that_a_removed_parallel_job_leaves_are_named_once_they_are_old(p
     assert survey(pool.ep1, "idle_claim")["findings"] == []
     found = survey(pool.ep1, "idle_claim", min_age="0")
     (advice,) = found["findings"]
-    assert (advice["verdict"], advice["owner"], found["summary"]["lost"]["cpus"]) == ("advice", "DedicatedScheduler", 2)
+    assert (advice["verdict"], advice["owner"], found["summary"]["lost"]["cpus"]) == ("advice", "alice", 2)
     assert "ap1.pool.test" in advice["details"]["schedd"] and "UNUSED_CLAIM_TIMEOUT" in advice["evidence"]
     remove(healthy)
 

@@ -23,9 +23,12 @@ IDLE = (
 )
 ATTRIBUTES = (
     *("Name", "State", "Cpus", "Memory", "MyCurrentTime", "EnteredCurrentActivity"),
-    *("RemoteUser", "RemoteScheddName", "ClientMachine", "AccountingGroup"),
+    *("RemoteUser", "RemoteScheddName", "ClientMachine"),
 )
-DEDICATED = "DedicatedScheduler"
+REMEDY = (
+    "If they are kept for parallel jobs and none is waiting for more slots, give UNUSED_CLAIM_TIMEOUT on that schedd a "
+    "value above 0, such as the default of 600. Otherwise look for keep_claim_idle in that user's jobs."
+)
 
 
 def judge(host: str, idle: Iterable[Ad], min_age: float) -> list[Finding]:
@@ -44,12 +47,6 @@ def _age(slot: Ad) -> int:
 def _finding(host: str, user: str, schedd: str, slots: Sequence[Ad]) -> Finding:
     names, age = sorted(text(slot, "Name") for slot in slots), max(map(_age, slots))
     cost = Cost(*map(sum, zip(*map(charge_for, slots))))
-    remedy = (
-        "It keeps them for parallel jobs. Unless one is waiting for more slots, give UNUSED_CLAIM_TIMEOUT on that "
-        "schedd a value above 0, such as the default of 600."
-        if user.startswith(DEDICATED)
-        else "Look for keep_claim_idle in that user's jobs, and see that the schedd is well."
-    )
     return Finding(
         id=stable_id(KIND, host, user, schedd),
         kind=KIND,
@@ -58,7 +55,7 @@ def _finding(host: str, user: str, schedd: str, slots: Sequence[Ad]) -> Finding:
         reason="claim_unused",
         evidence=(
             f"The schedd {schedd} holds {counted(cost.cpus, 'core')} for {user} in {a_few(names)}, Claimed and Idle "
-            f"for up to {span(age)}. {remedy}"
+            f"for up to {span(age)}. {REMEDY}"
         ),
         owner=user.partition("@")[0] or None,
         age_seconds=age,
