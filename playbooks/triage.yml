@@ -34,7 +34,8 @@
       ansible.builtin.add_host:
         name: "{{ item }}"
         groups: __condor_suspects
-      loop: "{{ __condor_cleanup.hosts }}"
+        __condor_route: "{{ __condor_cleanup.routes[item] }}"
+      loop: "{{ __condor_cleanup.routes | list }}"
       delegate_to: localhost
       vars: {ansible_become: false}
       changed_when: false
@@ -48,7 +49,10 @@
   tasks:
     - name: Prove the suspects on their own host
       poolkeeper.htcondor.condor_internal_step:
-        step: visit
+        step: "{{ item.step }}"
+      delegate_to: "{{ item.host | default(omit) }}"
+      loop: "{{ __condor_route }}"
+      loop_control: {label: "{{ item.step }}"}
       ignore_errors: true  # noqa: ignore-errors
       ignore_unreachable: true
 

@@ -113,7 +113,9 @@ kinds:
     failed:
       still_claimed:
         means: The job is gone, but the startd refuses to end the claim
-        do: Give the node's root ADMINISTRATOR access to its startd. The claim also ends by itself, with its lease
+        do: >-
+          Include the central manager in the run, or add the node's root to its startd's `ALLOW_ADMINISTRATOR`. The claim
+          also ends by itself, with its lease
       still_there: The slot still has the job
       still_advertised: The collector still lists it
       refused: The stale ad could not be invalidated

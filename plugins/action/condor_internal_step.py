@@ -8,7 +8,7 @@ from ..module_utils._errors import PoolkeeperError
 from ..plugin_utils import _configure_drift, _configure_steps, _prepare_step
 from ..plugin_utils._ansible import Result
 from ..plugin_utils._report.delivery import task as delivery
-from ..plugin_utils._run import controller_steps, host_steps, reporting, triage
+from ..plugin_utils._run import controller_steps, host_steps, reporting, routes, triage
 from ..plugin_utils._transport.action import HostAction
 
 STEPS: dict[str, Callable[..., Result]] = {
@@ -21,6 +21,10 @@ STEPS: dict[str, Callable[..., Result]] = {
         host_steps.prove,
         controller_steps.choose_leaks,
         host_steps.clear,
+        routes.ask_for_node,
+        routes.prove_again,
+        routes.look_again,
+        routes.vacate_for_node,
         reporting.report,
         triage.choose_triage_hosts,
         triage.screen_pool,

@@ -13,12 +13,13 @@ from ._configure import runs as configuration
 from ._configure.options import SETUP
 from ._core import options, results, values
 from ._core.findings import Look, unchecked
-from ._core.marker import switched_off
+from ._core.journal import Journal
+from ._core.marker import MARKER_FILE, switched_off
 from ._core.options import Options
 from ._core.steps import reason_for
 from ._core.text import all_printable
 from ._deadlines import within
-from ._errors import BadOptionError, NoAnswerError
+from ._errors import BadOptionError, NoAnswerError, PoolkeeperError
 from ._host import accounting
 from ._host.collector import Collectors
 from ._host.installation import Installation
@@ -27,13 +28,17 @@ from ._host.processes import HAS_PSUTIL
 from ._host.releases import too_old
 from ._kinds import triage as screening
 from ._kinds.catalogue import KINDS
+from ._kinds.ghost_slot import carried, idle_claims
+from ._kinds.ghost_slot.records import KIND as GHOST
 from ._kinds.runs import Run, installation
 from ._protocol import (
     Clearing,
     ClearRequest,
     HTCondor,
     KindAnswer,
+    ListedFinding,
     LookRequest,
+    NodeRequest,
     PoolAnswer,
     PoolOverview,
     PoolRequest,
@@ -45,7 +50,9 @@ from ._protocol import (
 
 OPTIONS = {
     "step": options.as_given(
-        type="str", required=True, choices=["survey", "query_pool", "triage", "clear", "configure"]
+        type="str",
+        required=True,
+        choices=["survey", "query_pool", "triage", "ask_for_node", "clear", "vacate_for_node", "configure"],
     ),
     "request": options.as_given(type="str", required=True, no_log=True),  # or megabytes would be logged and echoed
 }
@@ -59,12 +66,14 @@ def answer(arguments: Mapping[str, Any], check_mode: bool) -> Mapping[str, Any]:
     if step == "clear":
         clearing, effects = clear(request, check_mode)
         return {**effects, "answer": json.dumps(clearing)}
-    looks: dict[str, Callable[[Any], object]] = {"survey": survey, "query_pool": query_pool, "triage": triage}
-    return {"answer": json.dumps(looks[step](request))}
+    if step == "vacate_for_node":
+        return {"answer": json.dumps([] if check_mode else vacate_for_node(request))}
+    looks: list[Callable[[Any], object]] = [survey, query_pool, triage, ask_for_node]
+    return {"answer": json.dumps({look.__name__: look for look in looks}[step](request))}
 
 
 def survey(request: SurveyRequest) -> Survey:
-    run, settings = _run(request)
+    run, settings = _run(request, looks_twice=True)
     condor = run.condor
     answer = results.nothing_surveyed()
     if not condor.exists:
@@ -82,6 +91,8 @@ def survey(request: SurveyRequest) -> Survey:
     if request["leaves_to_pool"]:
         answer["collectors"] = all_printable(ask_collector_names(condor))
     answer["htcondor"], answer["kinds"] = _about(condor), _by_kind(looks, run.host, settings)
+    if GHOST in looks and (question := carried.question_about(looks[GHOST])):
+        answer["kinds"][GHOST]["for_pool_host"] = question
     answer["lacks_psutil"], answer["switched_off"] = not HAS_PSUTIL, switched_off()
     return answer
 
@@ -119,7 +130,20 @@ def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, 
     """With Ansible's own keys for what changed or failed."""
     run, settings = _run(request)
     looks = run.clean(request["clear"], check_mode, frozenset(request["seen_before"].split()))
-    return {"kinds": _by_kind(looks, run.host, settings)}, results.effects_of(looks, settings["max_findings"])
+    kinds = _by_kind(looks, run.host, settings)
+    if GHOST in looks and (left := idle_claims.left_in(looks[GHOST], run.host)):
+        kinds[GHOST]["for_pool_host"] = left
+    return {"kinds": kinds}, results.effects_of(looks, settings["max_findings"])
+
+
+def ask_for_node(request: NodeRequest) -> str:
+    return carried.answer(installation(_settings(options.SWEEP, request)), request["from_node"])
+
+
+def vacate_for_node(request: NodeRequest) -> list[ListedFinding]:
+    if note := switched_off():
+        raise PoolkeeperError(f"{MARKER_FILE} switches cleaning off here: {note}")
+    return idle_claims.vacate(installation(_settings(options.SWEEP, request)), request["from_node"], Journal())
 
 
 def _about(condor: Installation) -> HTCondor:
@@ -148,8 +172,10 @@ def _settings(accepted: Options, request: Request) -> dict[str, Any]:
     return options.read(accepted, checked.validated_parameters)
 
 
-def _run(request: LookRequest) -> tuple[Run, Mapping[str, Any]]:
+def _run(request: LookRequest, looks_twice: bool = False) -> tuple[Run, Mapping[str, Any]]:
     settings, kinds = _settings(options.SWEEP, request), request["kinds"]
+    lifetime = carried.FRESH_SECONDS + (settings["confirm_delay"] if looks_twice else 0)
+    settings["carried"] = carried.Carried(request.get("carried", ""), lifetime)
     chosen = values.choices("kinds", list(kinds), tuple(KINDS))
     return Run(settings, [(KINDS[name], options.read(KINDS[name].options, kinds[name])) for name in chosen]), settings
 

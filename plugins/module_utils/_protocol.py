@@ -102,6 +102,7 @@ class _KindAnswer(Leaks):
 
 class KindAnswer(_KindAnswer, total=False):
     nodes: dict[str, Leaks]  # for a kind of the pool: the same again, by the machine that it is about
+    for_pool_host: str  # what this node may not do itself: after a look, queries; after a clearing, vacates
 
 
 class Installed(TypedDict):
@@ -118,8 +119,18 @@ class Request(TypedDict):
     options: dict[str, Any]  # as the modules take them; those that are left out have their defaults
 
 
-class LookRequest(Request):
+class _LookRequest(Request):
     kinds: dict[str, dict[str, Any]]  # each with its own options
+
+
+class LookRequest(_LookRequest, total=False):
+    carried: str  # what a host of the pool has answered to this node's `for_pool_host`
+
+
+class NodeRequest(Request):
+    """To a host of the pool, on behalf of a node."""
+
+    from_node: str  # its `for_pool_host`
 
 
 class SurveyRequest(LookRequest):

@@ -196,7 +196,9 @@ def _with_holders_origin(findings: list[Finding], earlier: Mapping[str, Look]) -
 def _after_holders(findings: list[Finding], looks: Mapping[str, Look], ready: Outcome) -> list[Finding]:
     """Holds back each leak whose holder is not a leak with the outcome `ready`."""
     everything = (finding for look in looks.values() for finding in look.findings)
-    going = {finding.id for finding in everything if finding.verdict == "leak" and finding.outcome == ready}
+    leaks = (finding for finding in everything if finding.verdict == "leak")
+    # One that failed may have got far enough to hold nothing any more.
+    going = {leak.id for leak in leaks if leak.outcome == ready or (leak.outcome == "failed" and not leak.holds)}
     return [
         finding.ended("held_back", "holder_remains", f"The leak that holds it, {finding.held_by}, must go first.")
         if finding.is_due and finding.held_by and finding.held_by not in going

@@ -69,7 +69,8 @@ def plan_in(variables: Mapping[str, Any]) -> Plan:
             hosts.setdefault(host, {}).setdefault(kind, {}).update(leaks)
     pools = tuple(sorted({pool for plan in parts for pool in plan.pools}))
     created_at, expires_at = min(plan.created_at for plan in parts), min(plan.expires_at for plan in parts)
-    return Plan(pools, created_at, expires_at, hosts, SOURCE, all(plan.is_of_triage for plan in parts))
+    asked_from = tuple(sorted({host for plan in parts for host in plan.asked_from}))
+    return Plan(pools, created_at, expires_at, hosts, SOURCE, all(plan.is_of_triage for plan in parts), asked_from)
 
 
 def _bounded(plan: Plan) -> tuple[Plan, str]:

@@ -12,7 +12,7 @@ from .._report import folder
 from .._report.delivery.settings import DeliverySettings
 from .._settings import pool_budgets_in
 from .._variables import Variables
-from . import artifacts, gate, plans, pool_budgets, pools
+from . import artifacts, gate, plans, pool_budgets, pools, routes
 from .command_line import LIFTING
 from .host_steps import IS_RECORDED
 from .records import NO_SETTINGS, HostRecord, PlanChoice, PoolRecord, list_each_cause_once
@@ -43,7 +43,7 @@ def choose_suspects(task: Action) -> Result:
             record.take_pool_answer(state.run.pools[record.pool])
     list_each_cause_once(state.batch)
     state.save(*state.batch)
-    return {"hosts": [record.name for record in state.batch if record.to_prove]}
+    return {"routes": {record.name: routes.to_prove(record) for record in state.batch if record.to_prove}}
 
 
 def choose_leaks(task: Action, may_clear: bool = False) -> Result:
@@ -65,7 +65,7 @@ def choose_leaks(task: Action, may_clear: bool = False) -> Result:
     state.run.mode = "audit" if not may_clear else "check" if task.check_mode else "remediate"
     state.run.plan, state.run.follows_triage = plan.heading() if plan else None, bool(plan and plan.is_of_triage)
     state.save(state.run, *state.batch)
-    return {"hosts": [record.name for record in state.batch if record.to_clear]}
+    return {"routes": {record.name: routes.to_clear(record) for record in state.batch if record.to_clear}}
 
 
 def _after_survey(record: HostRecord, result: Mapping[str, object]) -> HostRecord:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 
 from ...module_utils._core.options import HTCONDOR
@@ -16,7 +17,7 @@ from .._transport.action import HostAction
 from .._windows import steps as windows
 from . import pools
 from .command_line import refuse_cut_values
-from .records import NO_RESULT, HostRecord, HostSettings, PlanChoice
+from .records import NO_RESULT, HostRecord, HostSettings, PlanChoice, PoolHost
 from .requests import Host, UnansweredError
 from .state import State
 
@@ -54,6 +55,8 @@ def query_pool(task: HostAction, host: str) -> Result:
     try:
         own = Host(task, record.settings.deadline)
         pool.answer, __ = own.query_pool({"options": record.settings.query_options, "questions": questions})
+        pool.host = PoolHost(record.name, record.settings.query_options, record.settings.deadline)
+        state.run.asked_from.add(record.name)
         state.run.machines[record.pool] = pool.answer["overview"]["machines"]
     except UnansweredError as error:
         pool.trouble = str(error)
@@ -69,8 +72,11 @@ def prove(task: HostAction) -> Result:
             "A condition has left out the play's first host, and with it the steps that run once for all. "
             "Choose the hosts for the role condor_cleanup with `hosts` or --limit, not with `when`."
         )
+    request = survey_request(settings, record.to_prove, False)
+    request["carried"] = record.carried
     try:
-        answer, result = Host(task, settings.host_deadline).survey(survey_request(settings, record.to_prove, False))
+        answer, result = Host(task, settings.host_deadline).survey(request)
+        record.take_request_for_pool_host(answer["kinds"])
         record.found.update(answer["kinds"])
     except UnansweredError as error:
         record.take_failed_proof(str(error))
@@ -84,7 +90,7 @@ def clear(task: HostAction) -> Result:
     record = state.own
     holders = {name for kind in record.to_clear for name in KINDS[kind].held_by}
     kinds = [name for name, own in record.found.items() if name in record.to_clear or (name in holders and own["due"])]
-    options = settings.module_options(kinds)
+    options, record.for_pool_host = settings.module_options(kinds), ""
     try:
         answer, result = Host(task, settings.host_deadline).clear(
             {
@@ -92,9 +98,14 @@ def clear(task: HostAction) -> Result:
                 "options": options if record.approved is None else {**options, "only": record.approved},
                 "clear": record.to_clear,
                 "seen_before": " ".join(record.found[name]["suspect_ids"] for name in kinds),
+                "carried": record.carried,
             }
         )
+        record.take_request_for_pool_host(answer["kinds"])
         record.take_clearing(answer)
+        failures = sum(own["summary"]["failed"] for own in answer["kinds"].values())
+        if record.pool_host and record.for_pool_host and len(json.loads(record.for_pool_host)) == failures:
+            result = {**result, "changed": True, "failed": False, "msg": ""}  # the next leg fails if they stay
     except UnansweredError as error:
         record.take_failed_clearing(str(error))
         result = error.result

@@ -42,7 +42,8 @@ class Plan:
     expires_at: datetime
     hosts: Leaks
     source: str = ""  # for messages
-    is_of_triage: bool = False  # a clean-up with it then logs in only to the hosts that it needs
+    is_of_triage: bool = False
+    asked_from: tuple[str, ...] = ()  # the hosts that queried the pools' daemons
 
     def ids(self, host: str, kind: str) -> set[str]:
         """A kind of the pool is listed under the nodes that it is about, and any host may clear it."""
@@ -68,6 +69,7 @@ class Plan:
             "created_at": self.created_at.isoformat(),
             "expires_at": self.expires_at.isoformat(),
             **({"made_by": TRIAGE} if self.is_of_triage else {}),
+            "asked_from": list(self.asked_from),
             "hosts": self.hosts,
         }
 
@@ -76,11 +78,13 @@ class Plan:
         return json.dumps(self.as_document(), indent=1) + "\n"
 
     def hosts_needed(self, hosts: Sequence[str], groups: Mapping[str, Sequence[str]]) -> list[str]:
-        """Of these. For dead nodes, and so that a plan without any of them is still checked, some that can query."""
+        """Of these: those with leaks, and those that may ask the pool's daemons for them and clear its dead nodes."""
         of_the_pool = {name for name, kind in KINDS.items() if kind.is_of_the_pool}
         own = [host for host in hosts if self.hosts.get(host, {}).keys() - of_the_pool]
         dead = {host for host, kinds in self.hosts.items() if kinds.keys() & of_the_pool}
-        central = likely_central([host for host in hosts if host not in dead], groups) if dead or not own else []
+        central = [host for host in hosts if host in self.asked_from]
+        if not central and (dead or not own):
+            central = likely_central([host for host in hosts if host not in dead], groups)
         return list(dict.fromkeys([*own, *central]))
 
     def require_valid_for(self, records: Sequence[HostRecord]) -> None:
@@ -150,9 +154,11 @@ def _from_document(document: object, source: str) -> Plan:
         if not isinstance(pools, list) or not all(isinstance(pool, str) for pool in pools):
             raise ValueError("pools is not a list of names")
         times = [_time(document, name) for name in ("created_at", "expires_at")]
-        return Plan(
-            tuple(pools), times[0], times[1], _leaks(document.get("hosts")), source, document.get("made_by") == TRIAGE
-        )
+        asked_from = document.get("asked_from", [])
+        if not isinstance(asked_from, list):
+            raise ValueError("asked_from is not a list of hosts")
+        leaks, is_of_triage = _leaks(document.get("hosts")), document.get("made_by") == TRIAGE
+        return Plan(tuple(pools), times[0], times[1], leaks, source, is_of_triage, tuple(map(str, asked_from)))
     except ValueError as error:
         raise PlanRefusedError(source, f"it is damaged: {error}.") from error
 

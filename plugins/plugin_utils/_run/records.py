@@ -58,6 +58,14 @@ class HostSettings(NamedTuple):
 NO_SETTINGS = HostSettings((), (), (), None, (), PlanChoice(), {}, None)
 
 
+class PoolHost(NamedTuple):
+    """The host that has queried a pool, and so is let in by its daemons."""
+
+    name: str
+    options: dict[str, Any]
+    deadline: float | None
+
+
 @dataclass
 class PoolRecord:
     """The queries to one pool's daemons, for the batch in hand."""
@@ -66,6 +74,7 @@ class PoolRecord:
     tried: list[str] = field(default_factory=list)  # the hosts that queried, of which only the last can have answered
     trouble: str = ""
     answer: PoolAnswer | None = None
+    host: PoolHost | None = None
 
     @property
     def overview(self) -> PoolOverview | None:
@@ -85,6 +94,9 @@ class HostRecord:
     found: dict[str, KindAnswer] = field(default_factory=dict)  # by kind, before anything was cleared
     unsettled: list[str] = field(default_factory=list)  # the kinds of which the pool's answer left suspects
     to_prove: list[str] = field(default_factory=list)
+    pool_host: PoolHost | None = None  # if that is another host
+    for_pool_host: str = ""  # what that is to ask or to vacate for this one
+    carried: str = ""  # what it was told
     to_clear: list[str] = field(default_factory=list)
     approved: str | None = None  # the ids to which a plan limits the clearing, with commas between them
     exceeded_budgets: list[ExceededBudget] = field(default_factory=list)  # of its pool
@@ -127,6 +139,7 @@ class HostRecord:
         questions, self.survey["questions"] = self.survey["questions"], {}  # they are large, and have served
         if not pool.tried:
             return
+        self.pool_host = pool.host if pool.host and pool.host.name != self.name else None
         own = self.pool_kinds if pool.includes_pool_kinds and pool.tried[-1] == self.name else []
         surveyed = self.found.keys() - questions.keys()
         self._not_answered([*questions, *own], f"asked from {', '.join(pool.tried)}, {pool.trouble}")
@@ -155,6 +168,21 @@ class HostRecord:
         """The host does not know why the gate holds a kind back, so that outcome stays."""
         held_back = self.ended.keys() - set(self.to_clear)
         self.ended.update({kind: answer for kind, answer in clearing["kinds"].items() if kind not in held_back})
+
+    def take_request_for_pool_host(self, kinds: Mapping[str, KindAnswer]) -> None:
+        self.for_pool_host = next(filter(None, [answer.pop("for_pool_host", "") for answer in kinds.values()]), "")
+
+    def take_vacates(self, kind: str, ended: Sequence[ListedFinding]) -> None:
+        """Each had failed on this host, and has been tried from another."""
+        answer, by_id = self.ended[kind], {one["id"]: one for one in ended}
+        answer["findings"] = [by_id.get(one["id"], one) for one in answer["findings"]]
+        nothing = results.add_up([])
+        freed = [
+            {**nothing, "failed": -1, "cleared": 1, "regained": one["cost"]}
+            for one in ended
+            if one["outcome"] == "cleared"
+        ]
+        answer["summary"] = results.add_up([answer["summary"], *freed])
 
     def take_failed_clearing(self, why: str) -> None:
         for kind in self.to_clear:

@@ -48,7 +48,7 @@ def report(task: Action) -> Result:
     plan = None
     if run.mode != "remediate" and not run.plan:
         plan = plans.plan_of(records, names, settings.plan_lifetime)
-        plan = replace(plan, is_of_triage=state.is_triage)
+        plan = replace(plan, is_of_triage=state.is_triage, asked_from=tuple(sorted(run.asked_from)))
         folder.write_text(place, plans.FILE_NAME, plan.as_text())
     if not task.no_log:
         way = way_to_clear(command_line(), task.variables, task.extra_vars, os.path.join(place, plans.FILE_NAME))

@@ -12,7 +12,9 @@ from ...module_utils._errors import PoolkeeperError
 from ...module_utils._protocol import (
     Clearing,
     ClearRequest,
+    ListedFinding,
     LookRequest,
+    NodeRequest,
     PoolAnswer,
     PoolRequest,
     Request,
@@ -53,6 +55,12 @@ class Host:
         if self._task.is_windows:
             raise UnansweredError({"failed": True, "msg": "a Windows host cannot screen the pool"})
         return self._send("triage", request)
+
+    def ask_for_node(self, request: NodeRequest) -> tuple[str, Result]:
+        return self._send("ask_for_node", request)
+
+    def vacate_for_node(self, request: NodeRequest) -> tuple[list[ListedFinding], Result]:
+        return self._send("vacate_for_node", request)
 
     def clear(self, request: ClearRequest) -> tuple[Clearing, Result]:
         if self._task.is_windows:

@@ -35,6 +35,7 @@ class RunRecord:
     pools: dict[str, PoolRecord] = field(default_factory=dict)
     machines: dict[str, list[str]] = field(default_factory=dict)  # by pool, as its collector last listed them
     accounts: dict[str, list[Account]] = field(default_factory=dict)  # by pool, before the first batch was cleared
+    asked_from: set[str] = field(default_factory=set)  # the hosts whose queries of a pool were answered
     follows_triage: bool = False  # its plan has chosen the hosts
     triage: TriageAnswer | None = None
     visits: dict[str, set[str]] = field(default_factory=dict)  # in a triage: by host, the kinds with suspects

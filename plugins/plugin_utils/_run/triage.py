@@ -17,9 +17,9 @@ from .._report import folder
 from .._settings import Settings
 from .._transport.action import HostAction
 from .._variables import Variables
-from . import pools
+from . import pools, routes
 from .host_steps import checked_settings, host_settings, survey_request
-from .records import HostRecord, PoolRecord
+from .records import HostRecord, PoolHost, PoolRecord
 from .requests import Host, UnansweredError
 from .state import THE_POOL, State
 
@@ -49,6 +49,8 @@ def screen_pool(task: HostAction, host: str) -> Result:
     try:
         request = survey_request(settings, _kinds_in(settings), False)
         state.run.triage, __ = Host(task, settings.host_deadline).triage(request)
+        state.run.asked_from = {host}
+        attempts.host = PoolHost(host, host_settings(settings, ()).query_options, settings.host_deadline)
     except UnansweredError as error:
         attempts.trouble = str(error)
     state.save(state.run)
@@ -61,24 +63,28 @@ def choose_visits(task: Action) -> Result:
     if answer is None:
         why = f"asked from {', '.join(attempts.tried)}, {attempts.trouble}"
         state.save(HostRecord(THE_POOL, status="failed", trouble=why))
-        return {"hosts": []}
+        return {"routes": {}}
     in_play = set(chosen_hosts(task))
     names = pools.NodeNames((), in_play)
     for suspect in answer["suspects"]:
         if (host := _prover_of(suspect, names, attempts)) in in_play:
             state.run.visits.setdefault(host, set()).add(suspect["kind"])
-    state.save(state.run, *(HostRecord(host) for host in state.run.visits))
-    return {"hosts": sorted(state.run.visits)}
+    records = [HostRecord(host, to_prove=sorted(kinds)) for host, kinds in sorted(state.run.visits.items())]
+    for record in records:
+        record.pool_host = attempts.host if attempts.host and attempts.host.name != record.name else None
+    state.save(state.run, *records)
+    return {"routes": {record.name: routes.to_prove(record, "visit") for record in records}}
 
 
 def visit(task: HostAction) -> Result:
     """The host proves its own suspects, as in an audit."""
     state, settings = State(task), checked_settings(task)
-    record = HostRecord(task.variables["inventory_hostname"])
-    kinds = [name for name in settings.kinds if name in state.run.visits[record.name]]
+    record = state.own
+    kinds = record.to_prove = [name for name in settings.kinds if name in record.to_prove]
     record.settings = host_settings(settings, kinds)
     try:
         answer, result = Host(task, settings.host_deadline).survey(survey_request(settings, kinds, False))
+        record.take_request_for_pool_host(answer["kinds"])
         record.take_survey(answer)
     except UnansweredError as error:
         record.take_failed_survey(result := error.result)

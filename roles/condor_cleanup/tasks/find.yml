@@ -37,7 +37,11 @@
 # If a condition on the role has skipped the steps that run once, this fails and says so.
 - name: Prove the suspects on their own host  # noqa: ignore-errors
   poolkeeper.htcondor.condor_internal_step:
-    step: prove
-  when: __condor_cleanup is skipped or inventory_hostname in __condor_cleanup.hosts
+    step: "{{ item.step }}"
+  delegate_to: "{{ item.host | default(omit) }}"
+  loop: >-
+    {{ __condor_cleanup.routes[inventory_hostname]
+       | default([{'step': 'prove'}] if __condor_cleanup is skipped else []) }}
+  loop_control: {label: "{{ item.step }}"}
   ignore_errors: "{{ __condor_cleanup is not skipped }}"
   ignore_unreachable: true

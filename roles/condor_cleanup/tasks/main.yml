@@ -14,8 +14,10 @@
 # A failure here is in the report, which then fails the play.
 - name: Clear the leaks  # noqa: ignore-errors
   poolkeeper.htcondor.condor_internal_step:
-    step: clear
-  when: inventory_hostname in __condor_cleanup.hosts
+    step: "{{ item.step }}"
+  delegate_to: "{{ item.host | default(omit) }}"
+  loop: "{{ __condor_cleanup.routes[inventory_hostname] | default([]) }}"
+  loop_control: {label: "{{ item.step }}"}
   ignore_errors: true
   ignore_unreachable: true
 

@@ -117,3 +117,18 @@ def fail_over(active, standby):
     until(lambda: standby.pids("condor_schedd.*"), f"the schedd on {standby}")
     active.run("condor_on -daemon schedd")
     until(partial(runs_the_schedd, standby), f"the collector to hear from the schedd on {standby}")
+
+
+def schedd_closed_to(access_point, *nodes):
+    access_point.configure("closed", f"SCHEDD.DENY_READ = {', '.join(node.address for node in nodes)}")
+    for node in nodes:
+        query = f"condor_q -name {access_point.fqdn} -allusers"
+        until(lambda node=node, query=query: not node.succeeds(query), f"{access_point} to refuse {node}")
+
+
+def host_based_security(node):
+    """Only the central manager is ADMINISTRATOR there."""
+    _restart_with(
+        node, "host-based", "use SECURITY : HOST_BASED\nALLOW_WRITE = *.pool.test\nALLOW_DAEMON = *.pool.test"
+    )
+    _await_startd(node)

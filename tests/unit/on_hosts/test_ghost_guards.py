@@ -20,6 +20,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_s
     screening,
     starters,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.ghost_slot.carried import Carried
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import held_claims, slot_listing
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.claims import claims_in
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.exit_hooks import runs_exit_hook
@@ -40,7 +41,7 @@ class Pool:
         self.live, self.advertised, self.hit = [HEALTHY, GHOST_AD], [HEALTHY], []
         self.job, self.identity, self.problem, self.queue_problem = {}, {}, None, None
         self.while_asking = self.after_answering = lambda: None
-        self.startd = SimpleNamespace(slots=self.slots, vacate=self.vacate, pid=lambda: 0)
+        self.startd = SimpleNamespace(slots=self.slots, vacate=self.vacate, pid=lambda: 0, address="<127.0.0.1:9618>")
         self.collectors = SimpleNamespace(
             slots=self.ads,
             slots_of=lambda names, more=(): [ad for ad in self.ads() if ad["Name"].partition("@")[2] in names],
@@ -98,9 +99,9 @@ def pool(monkeypatch):
     return pool
 
 
-def ghosts(*rules, **knobs):
+def ghosts(*rules, carried=None, **knobs):
     exclusions = options.read(options.SWEEP, {"exclude": list(rules)})["exclude"]
-    return cleaner.StartdCleaner(None, SimpleNamespace(config=Config(knobs)), exclusions)
+    return cleaner.StartdCleaner(None, SimpleNamespace(config=Config(knobs)), exclusions, carried or Carried())
 
 
 def reasons(one):

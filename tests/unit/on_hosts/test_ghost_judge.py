@@ -58,7 +58,8 @@ def moment(request):
 
 
 def ruling(claim, queue, its_starter=None, node=NODE):
-    finding = judge.judge(claim, queue, its_starter, node)
+    word = queue if isinstance(queue, NoAnswerError) else judge.word_on(claim, queue)
+    finding = judge.judge(claim, word, its_starter, node)
     return finding and (finding.verdict, finding.reason)
 
 
@@ -133,7 +134,7 @@ def test_a_schedd_of_the_same_name_on_another_host_proves_nothing(moment):
 
 def test_a_claim_from_before_the_queue_is_marked(moment):
     def is_marked(claim, queue):
-        return judge.judge(claim, queue, None, NODE).before_queue
+        return judge.judge(claim, judge.word_on(claim, queue), None, NODE).before_queue
 
     gone, idle = moment.claim("lost_release"), moment.claim("job_idle_again")
     later = idle.started + gone.started

@@ -27,6 +27,7 @@ from ..shared.exit_hooks import DAY, exit_hook_seconds
 from ..shared.queues import about_these, ask_schedds
 from ..shared.slot_ads import SHORTER_LIFETIME
 from . import judge, pool_check, screening
+from .carried import Carried
 from .freeing import Freeing, Ghost
 from .records import KIND, Node
 from .starters import Starters
@@ -42,7 +43,8 @@ class StartdCleaner(Cleaner):
 
     _startd: Startd  # the one that the latest look asked
 
-    def __init__(self, condor: Installation, daemon: Daemon, exclusions: Exclusions) -> None:
+    def __init__(self, condor: Installation, daemon: Daemon, exclusions: Exclusions, carried: Carried) -> None:
+        self._carried = carried
         self._condor = condor
         self._daemon = daemon
         self._collectors = Collectors(condor)
@@ -84,8 +86,9 @@ class StartdCleaner(Cleaner):
     def _judge(self, claim: Claim, queue: Queue | NoAnswerError, starters: Starters | None) -> Finding | None:
         process = starters.process_of(claim) if starters else None
         starter = starters.describe(process) if starters and process else None
-        finding = judge.judge(claim, queue, starter, self._node)
-        return finding and finding._replace(thing=Ghost(finding, claim, process))
+        word = judge.word_on(claim, queue) if isinstance(queue, Queue) else self._carried.word_on(claim, process, queue)
+        finding = judge.judge(claim, word, starter, self._node)
+        return finding and finding._replace(thing=Ghost(finding, claim, process, self._startd.address))
 
     def not_found(self, leak: Finding, look: Look) -> Finding:
         unasked = [finding for finding in look.findings if finding.subject == COLLECTOR_ADS]
@@ -153,8 +156,8 @@ def _run_of(leak: Finding) -> tuple[str, str, int]:
 
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
-    exclusions = settings["exclude"]
-    startds = {one.name.lower(): StartdCleaner(condor, one, exclusions) for one in condor.daemons("STARTD")}
+    exclusions, carried = settings["exclude"], settings.get("carried") or Carried()
+    startds = {one.name.lower(): StartdCleaner(condor, one, exclusions, carried) for one in condor.daemons("STARTD")}
     return Parts(KIND, condor.machine, startds, settings["deadline"])
 
 

@@ -18,6 +18,47 @@ from ..shared.claims import Claim, claims_in
 
 SIGNAL_SECONDS = 10
 POLL_SECONDS = 0.5
+STILL_CLAIMED = "still_claimed"
+
+
+@dataclass
+class IdleClaim:
+    """What a ghost leaves when a signal has ended its starter."""
+
+    claim: Claim
+    refusal: str = ""
+
+    def is_in(self, slots: Sequence[Ad]) -> bool:
+        """Once the claim has another job, it is no longer ours."""
+        return bool(self.claim.claim_id) and any(
+            (text(ad, "Name"), text(ad, "PublicClaimId")) == (self.claim.slot, self.claim.claim_id)
+            and not text(ad, "GlobalJobId")
+            for ad in slots
+        )
+
+
+def release(startd: Startd, claims: Sequence[IdleClaim]) -> list[IdleClaim]:
+    """Vacates those that are idle, and returns those that are not known to have gone."""
+    staying = list(claims)
+
+    def are_gone() -> bool:
+        slots = startd.slots()
+        staying[:] = [one for one in staying if one.is_in(slots)]
+        return not staying
+
+    try:
+        if staying and not are_gone():
+            for one in staying:
+                try:
+                    if one.is_in(startd.slots()):  # the command carries only a name
+                        startd.vacate(one.claim.slot)
+                except NoAnswerError as error:
+                    one.refusal = f"{error}."
+            wait_for(are_gone, SIGNAL_SECONDS, POLL_SECONDS)
+    except NoAnswerError as error:
+        for one in staying:
+            one.refusal = f"{error}."
+    return staying
 
 
 @dataclass
@@ -25,19 +66,12 @@ class Ghost:
     finding: Finding
     claim: Claim
     starter: Process | None
+    startd: str = ""  # its address
     step: str = ""  # the last one taken
     refusal: str = ""
 
     def has_job(self, slots: Sequence[Ad]) -> bool:
         return any(claim.run == self.claim.run for claim in claims_in(slots))
-
-    def has_idle_claim(self, slots: Sequence[Ad]) -> bool:
-        """The job has gone but its claim stays. Once the claim has another job, it is no longer ours."""
-        return bool(self.claim.claim_id) and any(
-            (text(ad, "Name"), text(ad, "PublicClaimId")) == (self.claim.slot, self.claim.claim_id)
-            and not text(ad, "GlobalJobId")
-            for ad in slots
-        )
 
     def has_starter(self) -> bool:
         return self.starter is not None and processes.current(self.starter) is not None
@@ -64,7 +98,7 @@ class Freeing:
         # SIGQUIT gets the time that the startd would give, since an exit hook may run in it.
         for number, seconds in (signal.SIGQUIT, self._vacate_seconds), (signal.SIGKILL, SIGNAL_SECONDS):
             self._wait([ghost for ghost in present if self._signal(ghost, number)], seconds)
-        self._release_idle_claims(present)
+        release(self._startd, [IdleClaim(ghost.claim) for ghost in present])
         yield from self._outcomes(present)
 
     def _vacate(self, ghost: Ghost) -> None:
@@ -86,29 +120,18 @@ class Freeing:
                 return True
         return False
 
-    def _release_idle_claims(self, ghosts: Sequence[Ghost]) -> None:
-        """A signal ends the starter but leaves the slot claimed."""
-        with suppress(NoAnswerError):
-            slots = self._startd.slots()
-            idle = [ghost for ghost in ghosts if ghost.has_idle_claim(slots)]
-            for ghost in idle:
-                if ghost.has_idle_claim(self._startd.slots()):
-                    self._vacate(ghost)
-            if idle:
-                wait_for(lambda: self._are_free(idle, with_claims=True), SIGNAL_SECONDS, POLL_SECONDS)
-
     def _wait(self, ghosts: Sequence[Ghost], seconds: float) -> None:
         if ghosts:
-            wait_for(lambda: self._are_free(ghosts, with_claims=False), seconds, POLL_SECONDS)
+            wait_for(lambda: self._are_free(ghosts), seconds, POLL_SECONDS)
 
-    def _are_free(self, ghosts: Sequence[Ghost], with_claims: bool) -> bool:
+    def _are_free(self, ghosts: Sequence[Ghost]) -> bool:
         if any(ghost.has_starter() for ghost in ghosts):
             return False
         try:
             slots = self._startd.slots()
         except NoAnswerError:
             return False
-        return not any(ghost.has_job(slots) or (with_claims and ghost.has_idle_claim(slots)) for ghost in ghosts)
+        return not any(ghost.has_job(slots) for ghost in ghosts)
 
     def _outcomes(self, ghosts: Sequence[Ghost]) -> list[Finding]:
         try:
@@ -126,7 +149,8 @@ def _outcome(ghost: Ghost, slots: Sequence[Ad]) -> Finding:
         return ghost.finding.judged("advice", "unkillable_starter", advice)
     if ghost.has_starter() or ghost.has_job(slots):
         return ghost.finding.ended("failed", "still_there", f"The slot still has the job.{refusal}")
-    if ghost.has_idle_claim(slots):
+    if IdleClaim(ghost.claim).is_in(slots):
         detail = f"The job is gone, but the slot stays claimed until the lease ends.{refusal}"
-        return ghost.finding.ended("failed", "still_claimed", f"{detail} Vacating needs ADMINISTRATOR access.")
+        advice = "Vacating needs the startd's ALLOW_ADMINISTRATOR."
+        return ghost.finding.ended("failed", STILL_CLAIMED, f"{detail} {advice}")._replace(holds=())
     return ghost.finding.ended("cleared", ghost.step) if ghost.step else ghost.finding.gone()

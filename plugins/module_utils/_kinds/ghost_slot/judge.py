@@ -9,13 +9,18 @@ from ..._core.text import counted, span
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, number, text
 from ..shared import origins
-from ..shared.claims import LEAVING, STATUS_NAMES, Claim, Queue, denial_of, is_backed, time_in_status
+from ..shared.claims import LEAVING, STATUS_NAMES, Claim, Denial, Queue, denial_of, is_backed, time_in_status
 from ..shared.slot_ads import charge_for, startd_of, submitter_of
-from .records import KIND, Node, Starter
+from .records import KIND, Node, Starter, Word
 
 
-def is_leaving(claim: Claim, queue: Queue) -> bool:
-    return number(queue.jobs.get(claim.job, {}), "JobStatus") in LEAVING
+def word_on(claim: Claim, queue: Queue) -> Word:
+    if not is_backed(claim, queue):
+        return Word(denial_of(claim, queue))
+    job = queue.jobs.get(claim.job, {})
+    if number(job, "JobStatus") in LEAVING:
+        return Word(None, STATUS_NAMES[job["JobStatus"]], time_in_status(job, queue.identity))
+    return Word(None)
 
 
 def is_ending(claim: Claim, node: Node) -> bool:
@@ -24,17 +29,18 @@ def is_ending(claim: Claim, node: Node) -> bool:
     return claim.activity == "Vacating" or (is_on_its_way and claim.activity_age <= node.vacate_seconds)
 
 
-def judge(claim: Claim, queue: Queue | NoAnswerError, starter: Starter | None, node: Node) -> Finding | None:
+def judge(claim: Claim, word: Word | NoAnswerError, starter: Starter | None, node: Node) -> Finding | None:
     """None for a plainly healthy slot."""
-    if isinstance(queue, NoAnswerError):
-        return unanswered(claim, queue)
+    if isinstance(word, NoAnswerError):
+        return unanswered(claim, word)
     if starter and starter.process.is_dead:
         advice = "Repair the mount that it hangs on, or end its tracer. Restarting the startd would evict every job."
         words = f"Its starter, pid {starter.process.pid}, is dead but cannot be reaped. {advice}"
         return _finding(claim, starter, "advice", "unkillable_starter", words)
-    if is_backed(claim, queue):
-        return _judge_backed(claim, queue, starter, node)
-    return _judge_unbacked(claim, queue, starter, node)
+    if word.denial is None:
+        return _judge_backed(claim, word, starter, node)
+    carried = f" It was asked from {word.asked_from}, since this host got no answer." if word.asked_from else ""
+    return _judge_unbacked(claim, word.denial._replace(words=word.denial.words + carried), starter, node)
 
 
 def unanswered(claim: Claim, error: NoAnswerError) -> Finding:
@@ -50,25 +56,21 @@ def unanswered_schedd(schedd: str, error: NoAnswerError, slots: int) -> Finding:
     )
 
 
-def _judge_backed(claim: Claim, queue: Queue, starter: Starter | None, node: Node) -> Finding | None:
+def _judge_backed(claim: Claim, word: Word, starter: Starter | None, node: Node) -> Finding | None:
     if starter and starter.process.is_stopped:
         pid = starter.process.pid
         words = f"The schedd still backs it, but its starter is stopped. `kill -CONT {pid}` lets it go on."
         return _finding(claim, starter, "advice", "stopped_starter", words)
-    if is_leaving(claim, queue):
-        job = queue.jobs[claim.job]
-        waited = time_in_status(job, queue.identity)
-        if waited > node.vacate_seconds:
-            words = (
-                f"The job has been {STATUS_NAMES[job['JobStatus']]} for {span(waited)} and still holds the claim; "
-                f"vacating takes at most {span(node.vacate_seconds)}. Read this slot's starter log and the shadow log."
-            )
-            return _finding(claim, starter, "advice", "overdue_vacate", words)
+    if word.leaving and word.waited > node.vacate_seconds:
+        words = (
+            f"The job has been {word.leaving} for {span(word.waited)} and still holds the claim; "
+            f"vacating takes at most {span(node.vacate_seconds)}. Read this slot's starter log and the shadow log."
+        )
+        return _finding(claim, starter, "advice", "overdue_vacate", words)
     return None
 
 
-def _judge_unbacked(claim: Claim, queue: Queue, starter: Starter | None, node: Node) -> Finding:
-    denial = denial_of(claim, queue)
+def _judge_unbacked(claim: Claim, denial: Denial, starter: Starter | None, node: Node) -> Finding:
     words = denial.words
     if not denial.is_proof:
         return _finding(claim, starter, "unknown", denial.reason, words)

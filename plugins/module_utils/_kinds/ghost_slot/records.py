@@ -1,12 +1,22 @@
-"""What the judge of slots is given beside a claim and its queue."""
+"""What the judge of slots is given beside a claim."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from ..._host.processes import Process
+from ..shared.claims import Denial
 
 KIND = "ghost_slot"
+
+
+class Word(NamedTuple):
+    """What a schedd's answer says about one claim."""
+
+    denial: Denial | None  # None if it backs the claim
+    leaving: str = ""  # the job's status, if that is removed, completed or held
+    waited: int = 0  # in that status
+    asked_from: str = ""  # if another host has asked
 
 
 class Starter(NamedTuple):
