@@ -103,6 +103,7 @@ kinds:
       vacated: Vacating the slot was enough
       starter_ended: The starter needed SIGQUIT
       starter_killed: The starter needed SIGKILL
+      vacated_from_pool: The node may not vacate. It ended the starter, and another host of the pool the claim
       ad_removed: The stale ad is out of the collector
     held_back:
       earlier_queue:

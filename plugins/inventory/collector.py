@@ -88,7 +88,6 @@ cache_timeout: 600
 """
 
 import json
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -98,13 +97,13 @@ from ansible.utils.display import Display
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._core import values
-from ..module_utils._core.text import decoded, printable, shortened
+from ..module_utils._core.text import printable, shortened
 from ..module_utils._errors import BadOptionError, NoAnswerError, PoolkeeperError
+from ..plugin_utils._bindings.tokens import tokens_in
 from ..plugin_utils._inventory import collector_query, hosts
 
 Machines = dict[str, dict[str, Any]]
 CACHE_VERSION = 1
-_TOKEN = re.compile(r"[\w-]+\.[\w-]+\.[\w-]+", re.ASCII)
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -157,7 +156,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         """What any of them knows: one that has just restarted knows only a part."""
         constraint = (self.get_option("constraint") or "").strip()
         question = collector_query.Question(constraint, [str(name).strip() for name in self.get_option("attributes")])
-        tokens, timeout = self._tokens(), values.time_limit("timeout", self.get_option("timeout"))
+        tokens = tokens_in(self.get_option("token"), self.get_option("token_file"))
+        timeout = values.time_limit("timeout", self.get_option("timeout"))
         machines: Machines = {}
         troubles = []
         for collector in collectors:
@@ -174,24 +174,6 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         for trouble in troubles:
             Display().warning(trouble)
         return machines
-
-    def _tokens(self) -> list[str]:
-        texts = {"token": self.get_option("token")}
-        if path := self.get_option("token_file"):
-            try:
-                with open(path, "rb") as file:
-                    data = file.read()
-            except OSError as error:
-                raise values.refuse("token_file", path, f"a file that can be read ({error.strerror})") from error
-            texts["token_file"] = decoded(data) or " "
-        tokens = []
-        for option, text in texts.items():
-            lines = (line.partition("#")[0] for line in (text or "").splitlines())
-            own = [word for line in lines for word in _TOKEN.findall(line)]
-            if text and not own:  # the value stays out of the message, since it may be a secret all the same
-                raise BadOptionError(f"{option} holds no IDTOKEN")
-            tokens += own
-        return tokens
 
     def _add(self, name: str, variables: dict[str, Any]) -> None:
         for group in hosts.groups_of(variables):

@@ -113,9 +113,9 @@ def query_pool(request: PoolRequest) -> PoolAnswer:
     return {"hosts": hosts, "overview": {**_overview(condor), "elsewhere": elsewhere}}
 
 
-def triage(request: LookRequest) -> TriageAnswer:
+def triage(request: LookRequest, way_in: Callable[[Mapping[str, Any]], Installation] = installation) -> TriageAnswer:
     settings = _settings(options.SWEEP, request)
-    condor = installation(settings)
+    condor = way_in(settings)
     if why := too_old(condor.version) if condor.exists else "HTCondor is not installed on this host":
         raise NoAnswerError(why)
     kinds = {name: options.read(KINDS[name].options, own) for name, own in request["kinds"].items()}

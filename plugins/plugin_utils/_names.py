@@ -18,6 +18,11 @@ OF_PLAYBOOKS: Options = {
         "merges slices, it is the pattern that they ran on, and a host of it that no slice reported is listed as "
         "failed."
     ),
+    "condor_triage_collector": as_given(type="str").described(
+        "With this, C(triage) asks the pool from the controller, through HTCondor's Python bindings. It names the "
+        "pool's collectors as C(COLLECTOR_HOST) does. A token is taken from E(CONDOR_INVENTORY_TOKEN) or "
+        "E(CONDOR_INVENTORY_TOKEN_FILE), or else from the controller's own HTCondor configuration."
+    ),
     "condor_self_check_dir": as_given(type="path").described(
         "Where C(windows_self_check) makes its scratch folder, which is removed afterwards. By default "
         r"C(%SystemRoot%\Temp). Choose the drive that has the profiles."
@@ -29,7 +34,7 @@ OF_PLAYBOOKS: Options = {
 }
 _INPUTS = frozenset((*_settings.variable_names(), *_configure_settings.VARIABLES, *delivery.VARIABLES, *OF_PLAYBOOKS))
 KNOWN = _INPUTS.union(_settings.RESULTS)
-_OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|self[_-]check)[_-](.*)", re.IGNORECASE)
+_OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|triage|self[_-]check)[_-](.*)", re.IGNORECASE)
 # What people look for among the variables, and Ansible has elsewhere.
 _ELSEWHERE = {
     r"dry_?run|check(_mode|_only)?|no_?op|test|simulate|pretend|preview": "To change nothing, add --check.",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from testpool.controller import about, remediate
+from testpool.controller import about, remediate, triage
 from testpool.provoke import slots, stuck_state
 from testpool.verdicts import verdicts
 
@@ -18,7 +18,12 @@ def cases(pool):
 
 
 @pytest.fixture(scope="module")
-def runs(pool, cases):
+def triaged(pool, cases):
+    return triage(pool, from_controller=True, condor_cleanup_kinds="dead_node", condor_cleanup_timeout="8s")
+
+
+@pytest.fixture(scope="module")
+def runs(pool, cases, triaged):
     """One after the other: in one run, the removed job could leave between the two looks at the ads."""
     return [
         remediate(pool, limit, condor_cleanup_kinds=kinds, condor_cleanup_clear=kinds, condor_cleanup_timeout="8s")
@@ -59,3 +64,11 @@ def test_removed_job_goes_and_its_dead_peer_is_named(cases, runs):
 def test_sandbox_of_a_node_whose_daemons_died_goes(cases, runs):
     assert verdicts(cases["sandbox_of_dead_node"], runs[1].report) == {("leak", "starter_gone", "cleared")}
     assert not cases["sandbox_of_dead_node"].present()
+
+
+def test_triage_from_the_controller_has_one_host_prove_the_dead_node(cases, triaged, runs):
+    assert verdicts(cases["ad_of_disowned_job"], triaged.report) == {("leak", "job_gone", "none")}
+    assert {one["id"] for one in triaged.findings(verdict="leak")} == {
+        one["id"] for one in runs[0].findings(verdict="leak")
+    }
+    assert set(triaged.report["hosts"]) == {"the pool", "cm"} and triaged.findings(reason="suspect") == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from testpool.controller import about, play, remediate
+from testpool.controller import about, play, remediate, triage
 from testpool.pool import together
 from testpool.provoke import ghosts, stage, stuck_state
 from testpool.story import ids, presence
@@ -24,7 +24,13 @@ def cases(pool):
 
 
 @pytest.fixture(scope="module")
-def unnamed(pool, cases):
+def triaged(pool, cases):
+    kinds = {"condor_cleanup_kinds": "removed_job,phantom_job"}
+    return triage(pool, **kinds), triage(pool, "--limit=ep1", from_controller=True, **kinds)
+
+
+@pytest.fixture(scope="module")
+def unnamed(pool, cases, triaged):
     return remediate(pool, condor_cleanup_kinds=KINDS), presence(cases)
 
 
@@ -109,3 +115,21 @@ def test_defaults_leave_young_things_unmentioned(pool, named):
     settings = {"condor_cleanup_kinds": "removed_job,unfetched_output", "condor_cleanup_confirm_delay": "2s"}
     run = play(pool, "audit", "--limit=ap1", **settings)
     assert [one["reason"] for one in run.report["findings"]] == ["bouncing"]
+
+
+def test_triage_proves_pinned_and_phantom_jobs_on_their_access_point(cases, triaged):
+    report = triaged[0].report
+    assert verdicts(cases["pinned_by_expression"], report) == {("leak", "leave_in_queue", "none")}
+    assert verdicts(cases["hung_shadow"], report) == {("advice", "lease_expired", "none")}
+    assert not {"cm", "ep1", "ep2"} & report["hosts"].keys()
+
+
+def test_triage_from_the_controller_lists_them_as_suspects_and_logs_in_nowhere(cases, triaged):
+    suspects = {one["subject"]: one["kind"] for one in triaged[1].findings(reason="suspect")}
+    subjects = {name: f"{case.subjects[0]} of {case.host.fqdn}" for name, case in cases.items()}
+    assert (suspects[subjects["pinned_by_expression"]], suspects[subjects["hung_shadow"]]) == (
+        "removed_job",
+        "phantom_job",
+    )
+    assert not suspects.keys() & {subjects["pinned_but_not_removed"], subjects["long_runner"]}
+    assert list(triaged[1].report["hosts"]) == ["the pool"]

@@ -1,6 +1,7 @@
 """Running the collection against a test pool, the way an administrator does."""
 
 import json
+import os
 import re
 import subprocess
 import tempfile
@@ -72,6 +73,15 @@ def audit(pool, *arguments, **variables):
 
 def remediate(pool, *arguments, **variables):
     return play(pool, "remediate", *arguments, **{**ROLE_IMPATIENT, **variables})
+
+
+def triage(pool, *arguments, from_controller=False, **variables):
+    """The controller has no HTCondor configuration, as in an execution environment."""
+    if from_controller:
+        token = pool.cm.run("condor_token_create -identity triage@pool.test -authz READ")
+        environment = {"CONDOR_INVENTORY_TOKEN": token, "CONDOR_CONFIG": os.devnull, "_CONDOR_UPDATE_INTERVAL": "10"}
+        variables = {"condor_triage_collector": pool.cm.address, "environment": environment, **variables}
+    return play(pool, "triage", *arguments, **{**ROLE_IMPATIENT, **variables})
 
 
 def module(host, name, *arguments, fails=False, **options):

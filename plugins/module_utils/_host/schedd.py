@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any
 
 from .._errors import NoAnswerError
@@ -68,7 +69,7 @@ class Schedd:
 
     def tables(self, attributes: Sequence[str], constraint: str | None = None) -> Iterator[Table]:
         """The same by column, some thousand jobs at a time, which costs a fraction."""
-        columns = list(dict.fromkeys(["ClusterId", "ProcId", "JobUniverse", *attributes, "JobStatus"]))
+        columns = self.columns_for(attributes)
         output = self._list(columns, *(["-constraint", constraint] if constraint else []))
         totals: dict[str, int] = {}
         statuses: Counter[object] = Counter()
@@ -83,6 +84,10 @@ class Schedd:
         for total in ["query"] if constraint else ["query", "all users"]:
             if totals.get(total) not in (counted, counted + statuses[FAILED]):
                 raise NoAnswerError(f"the reply has {counted} jobs, but its total for {total} is {totals.get(total)}")
+
+    @staticmethod
+    def columns_for(attributes: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(["ClusterId", "ProcId", "JobUniverse", *attributes, "JobStatus"]))
 
     def factories(self) -> set[int]:
         """Clusters that make their jobs late. One may have no job at all just now."""
@@ -104,6 +109,12 @@ class Schedd:
             }
             environment = {f"_CONDOR_{scope}{knob}": value for knob, value in knobs.items() for scope in ("", "TOOL.")}
             return self._condor.run("condor_q", "-allusers", *arguments, "-pr", layout_file, environment=environment)
+
+
+@singledispatch
+def schedd_at(condor: Installation, address: str) -> Schedd:
+    """The controller, which has no condor_q, registers a way of its own."""
+    return Schedd(condor, address)
 
 
 def parse_listing(output: str, columns: Sequence[str]) -> tuple[list[Ad], dict[str, int]]:

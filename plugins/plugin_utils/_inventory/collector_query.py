@@ -1,15 +1,14 @@
-"""Asking one collector through HTCondor's bindings, which no other file of the collection imports."""
+"""Asking one collector through HTCondor's bindings."""
 
 from __future__ import annotations
 
 import multiprocessing
-import os
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...module_utils._errors import BadOptionError, NoAnswerError, PoolkeeperError
+from .._bindings.tokens import knobs_for
 from .hosts import ATTRIBUTES, Answer
 
 AD_TYPES = ("Master", "Startd", "Schedd", "Collector", "Negotiator")
@@ -23,12 +22,9 @@ class Question(NamedTuple):
 
 def ask(collector: str, question: Question, tokens: Sequence[str], timeout: float) -> Answer:
     """In a child process: the bindings cannot be interrupted, and keep settings and sessions for ever."""
-    with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("fork").Pool(1) as child:
-        if tokens:
-            with open(os.open(os.path.join(folder, "tokens"), os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
-                file.writelines(f"{token}\n" for token in tokens)
+    with knobs_for(tokens) as knobs, multiprocessing.get_context("fork").Pool(1) as child:
         try:
-            return child.apply_async(_ask, (collector, question, folder if tokens else None)).get(timeout)
+            return child.apply_async(_ask, (collector, question, knobs)).get(timeout)
         except multiprocessing.TimeoutError:
             raise NoAnswerError(f"no answer came within {timeout:g} s") from None
 
@@ -45,25 +41,16 @@ def _bindings() -> Any:
     return htcondor2
 
 
-def _ask(collector: str, question: Question, token_folder: str | None) -> Answer:
+def _ask(collector: str, question: Question, token_knobs: Mapping[str, str]) -> Answer:
     htcondor = _bindings()
-    if token_folder:
-        htcondor.param.update(
-            SEC_TOKEN_DIRECTORY=token_folder,
-            SEC_TOKEN_SYSTEM_DIRECTORY=token_folder,
-            # Left optional, a query would go without the token, and the collector would not prove itself.
-            SEC_CLIENT_AUTHENTICATION="REQUIRED",
-            SEC_CLIENT_AUTHENTICATION_METHODS="IDTOKENS",
-        )
+    htcondor.param.update(token_knobs)
     constraint = question.constraint and _parsed(htcondor, question.constraint)
 
     def query(ad_type: str, where: str | None, attributes: Sequence[str]) -> list[dict[str, Any]]:
         try:
             ads = htcondor.Collector(collector).query(htcondor.AdType[ad_type], where, list(attributes))
         except htcondor.HTCondorException as error:
-            causes = "It is down, out of reach, or refuses this " + (
-                "token" if token_folder else "host without a token"
-            )
+            causes = "It is down, out of reach, or refuses this " + ("token" if token_knobs else "host without a token")
             raise NoAnswerError(f"{error} {causes}") from None
         return [_plain(htcondor, ad, attributes) for ad in ads]
 

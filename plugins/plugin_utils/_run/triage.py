@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ...module_utils._core import results
+from ...module_utils import _answers
+from ...module_utils._core import results, values
 from ...module_utils._core.findings import Finding, Look, stable_id
 from ...module_utils._core.options import SWEEP
-from ...module_utils._errors import BadOptionError
+from ...module_utils._core.text import printable
+from ...module_utils._errors import BadOptionError, NoAnswerError
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.triage import KINDS as TRIAGED
 from ...module_utils._protocol import WHOLE_POOL, Suspect
 from .._ansible import Action, Result
+from .._bindings import tokens
+from .._bindings.installation import Bindings
 from .._report import folder
 from .._settings import Settings
 from .._transport.action import HostAction
@@ -21,7 +25,9 @@ from . import pools, routes
 from .host_steps import checked_settings, host_settings, survey_request
 from .records import HostRecord, PoolHost, PoolRecord
 from .requests import Host, UnansweredError
-from .state import THE_POOL, State
+from .state import THE_POOL, RunRecord, State
+
+COLLECTOR = "condor_triage_collector"
 
 
 def choose_triage_hosts(task: Action) -> Result:
@@ -35,8 +41,24 @@ def choose_triage_hosts(task: Action) -> Result:
     state = State(task)
     state.run.triage, state.run.visits = None, {}
     state.run.pools = {THE_POOL: PoolRecord()}
+    collectors = Variables(task.variables, task.lookup).get(COLLECTOR)
+    if collectors is not None:
+        _screen_from_controller(state.run, settings, ",".join(values.words(COLLECTOR, collectors)))
     state.save(state.run)
-    return {"hosts": pools.likely_central(chosen_hosts(task), task.variables["groups"])}
+    return {"hosts": pools.likely_central(chosen_hosts(task), task.variables["groups"]) if collectors is None else []}
+
+
+def _screen_from_controller(run: RunRecord, settings: Settings, collectors: str) -> None:
+    if not collectors:
+        raise BadOptionError(f"{COLLECTOR} names no collector. Leave it out to ask from a host of the pool.")
+    attempts = run.pools[THE_POOL]
+    attempts.tried.append("the controller")
+    with tokens.knobs_for(tokens.from_environment()) as knobs:
+        try:
+            request = survey_request(settings, _kinds_in(settings), False)
+            run.triage = _answers.triage(request, lambda own: Bindings(own["timeout"], collectors, knobs))
+        except NoAnswerError as error:
+            attempts.trouble = printable(str(error))
 
 
 def screen_pool(task: HostAction, host: str) -> Result:
@@ -49,8 +71,7 @@ def screen_pool(task: HostAction, host: str) -> Result:
     try:
         request = survey_request(settings, _kinds_in(settings), False)
         state.run.triage, __ = Host(task, settings.host_deadline).triage(request)
-        state.run.asked_from = {host}
-        attempts.host = PoolHost(host, host_settings(settings, ()).query_options, settings.host_deadline)
+        attempts.host = _as_pool_host(host, task)
     except UnansweredError as error:
         attempts.trouble = str(error)
     state.save(state.run)
@@ -66,6 +87,13 @@ def choose_visits(task: Action) -> Result:
         return {"routes": {}}
     in_play = set(chosen_hosts(task))
     names = pools.NodeNames((), in_play)
+    if answer["suspects"] and not attempts.host:  # the controller has asked, but only a host can prove a dead node
+        dead = {names.of(one["machine"]) for one in answer["suspects"] if KINDS[one["kind"]].is_of_the_pool}
+        living = pools.likely_central(
+            [host for host in chosen_hosts(task) if host not in dead], task.variables["groups"]
+        )
+        attempts.host = _as_pool_host(living[0], task) if living else None
+    state.run.asked_from = {attempts.host.name} if attempts.host else set()
     for suspect in answer["suspects"]:
         if (host := _prover_of(suspect, names, attempts)) in in_play:
             state.run.visits.setdefault(host, set()).add(suspect["kind"])
@@ -130,9 +158,16 @@ def _kinds_in(settings: Settings) -> list[str]:
     return [name for name in settings.kinds if name in TRIAGED]
 
 
+def _as_pool_host(host: str, task: Action) -> PoolHost:
+    settings = Settings(*task.variables_of(host))
+    return PoolHost(host, host_settings(settings, ()).query_options, settings.host_deadline)
+
+
 def _prover_of(suspect: Suspect, names: pools.NodeNames, attempts: PoolRecord) -> str:
     """A dead node cannot speak for itself."""
-    return attempts.tried[-1] if KINDS[suspect["kind"]].is_of_the_pool else names.of(suspect["machine"])
+    if KINDS[suspect["kind"]].is_of_the_pool:
+        return attempts.host.name if attempts.host else ""
+    return names.of(suspect["machine"])
 
 
 def _has_looked(record: HostRecord | None, suspect: Suspect) -> bool:

@@ -120,7 +120,7 @@ def test_an_idle_claim_is_checked_once_more_just_before_its_vacate(starter):
     startd = Startd(starter, GHOST_AD, TAKEN)
     answers = iter([[IDLE]])
     startd.slots = lambda: next(answers, [TAKEN])
-    freeing.Freeing(startd, 60)._release_idle_claims([freeing.Ghost(None, *claims_in([GHOST_AD]), None)])
+    freeing.release(startd, [freeing.IdleClaim(*claims_in([GHOST_AD]))])
     assert startd.vacates == 0
 
 

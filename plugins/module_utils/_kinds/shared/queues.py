@@ -10,7 +10,7 @@ from typing import Callable
 from ..._errors import NoAnswerError
 from ..._host.classads import Ad, one_of, text
 from ..._host.installation import Installation
-from ..._host.schedd import Schedd
+from ..._host.schedd import Schedd, schedd_at
 from .claims import JOB_ATTRIBUTES, Claim, Queue, is_same_host, may_be_same_host
 
 AT_ONCE = 8
@@ -63,7 +63,7 @@ def schedd_named(condor: Installation, schedd_ads: Sequence[Ad], name: str) -> S
     addresses = {text(ad, "MyAddress") for ad in schedd_ads if text(ad, "Name").lower() == name.lower()}
     if len(addresses) != 1:
         raise NoAnswerError(f"the collector knows {len(addresses) or 'no'} schedds of that name")
-    return Schedd(condor, addresses.pop())
+    return schedd_at(condor, addresses.pop())
 
 
 def _ask(condor: Installation, schedd_ads: Sequence[Ad], name: str, constraint: str) -> Queue:
