@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-AD_TYPES = ("Schedd", "Master", "Negotiator", "Submitter", "Accounting")
+AD_TYPES = {"-schedd": "Schedd", "-master": "Master", "-negotiator": "Negotiator", "-submitters": "Submitter"}
 
 
 def _value(ad: Any, name: str) -> object:
@@ -29,8 +29,9 @@ def _status(htcondor: Any, arguments: Sequence[str]) -> None:
     parser.add_argument("-json", action="store_true")
     parser.add_argument("-attributes", type=lambda names: names.split(","))
     parser.add_argument("-af:t", dest="attributes", nargs="+")
-    for name in AD_TYPES:
-        parser.add_argument(f"-{name.lower()}", f"-{name.lower()}s", dest="type", action="store_const", const=name)
+    parser.add_argument("-subsystem", dest="type", type=str.capitalize)
+    for option, name in AD_TYPES.items():
+        parser.add_argument(option, dest="type", action="store_const", const=name)
     given = parser.parse_args(arguments)
     ad_type = htcondor.AdType[given.type or "Startd"]
     ads = htcondor.Collector(given.pool).query(ad_type, given.constraint, given.attributes)

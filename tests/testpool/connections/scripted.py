@@ -44,7 +44,8 @@ class Connection(ConnectionBase):
                 print(json.dumps([script.stem, step, request]), file=calls)
             reply = json.loads(script.read_text())[step]
             if isinstance(reply, dict):
-                result = reply if "failed" in reply else {"changed": step == "clear", "answer": json.dumps(reply)}
+                answer = json.dumps(reply.get("answer", reply))  # an answer that is no mapping stands under that key
+                result = reply if "failed" in reply else {"changed": step == "clear", "answer": answer}
                 return 0, json.dumps(result).encode(), b""
             self._fate = reply
             if reply == "crashes, then hangs":

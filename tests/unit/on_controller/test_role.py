@@ -366,7 +366,7 @@ def test_triage_and_its_plan_log_in_only_to_hosts_with_suspects(run):
     assert "condor_cleanup_plan_lifts_budgets=false poolkeeper.htcondor.remediate" in played.output
     plan = {"condor_cleanup_plan": "condor-report/plan.json", "condor_cleanup_plan_lifts_budgets": "true"}
     applied = run("remediate", hosts, **ghosts, **plan)
-    assert sorted(applied.sent("survey")) == sorted(applied.sent("clear")) == ["ep1", "ep5"]
+    assert (sorted(applied.sent("survey")), sorted(applied.sent("clear"))) == (["cm", "ep1", "ep5"], ["ep1", "ep5"])
 
 
 def test_a_plan_that_nobody_has_read_lifts_no_budget(run):
@@ -384,3 +384,36 @@ def test_a_plan_that_nobody_has_read_lifts_no_budget(run):
 def test_a_triage_that_no_host_could_answer_fails(run):
     played = run("triage", {"cm": host(triage="dies")}, status=2, condor_cleanup_kinds="ghost_slot")
     assert "asked from cm, Connection reset" in played.report["hosts"]["the pool"]["detail"]
+
+
+def shut_out(vacating):
+    """A node that may neither ask its schedd nor vacate, and the host that may."""
+    ghost = {**result("ghost_slot", "slot1@ep"), "for_pool_host": "question"}
+    left = {**result("ghost_slot", "slot1@ep", outcome="failed"), "for_pool_host": "[0]"}
+    ended = [{**left["findings"][0], "outcome": "cleared"}]
+    unsettled = {"hosts": {"ep": {"ghost_slot": None}}, "overview": scripted.NOBODY}
+    node = scripted.survey({"ghost_slot": ghost}, daemons=["STARTD"], questions={"ghost_slot": "{}"})
+    return {
+        "ep": host(survey=node, clear={"kinds": {"ghost_slot": left}}),
+        "cm": host(
+            query_pool=unsettled, ask_for_node={"answer": "word"}, vacate_for_node=vacating or {"answer": ended}
+        ),
+    }
+
+
+@on_both_cores
+def test_a_node_gets_a_new_answer_for_its_clearing_and_its_claim_is_vacated_for_it(run):
+    played = run("remediate", shut_out(None), condor_cleanup_kinds="ghost_slot")
+    steps = [f"{name} {step}" for name, step, __ in played.calls[3:]]
+    carrying = ["ep survey", "cm ask_for_node"]
+    assert steps == [*carrying, "ep survey", *carrying, "ep clear", "cm vacate_for_node"]
+    assert (played.sent("ask_for_node")["cm"]["from_node"], played.sent("clear")["ep"]["carried"]) == (
+        "question",
+        "word",
+    )
+    assert (played.report["summary"]["cleared"], played.report["summary"]["failed"]) == (1, 0)
+
+
+def test_a_claim_that_nobody_vacated_fails_the_run(run):
+    played = run("remediate", shut_out("dies"), status=2, condor_cleanup_kinds="ghost_slot")
+    assert (played.report["summary"]["cleared"], played.report["summary"]["failed"]) == (0, 1)
