@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from ...module_utils._core import results
 from ...module_utils._core.findings import Look, unchecked
 from ...module_utils._core.policy import Budget
+from ...module_utils._core.submitters import SUBMITTER
 from ...module_utils._core.text import printable, shortened
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._protocol import (
@@ -176,13 +177,12 @@ class HostRecord:
         """Each had failed on this host, and has been tried from another."""
         answer, by_id = self.ended[kind], {one["id"]: one for one in ended}
         answer["findings"] = [by_id.get(one["id"], one) for one in answer["findings"]]
-        nothing = results.add_up([])
-        freed = [
-            {**nothing, "failed": -1, "cleared": 1, "regained": one["cost"]}
-            for one in ended
-            if one["outcome"] == "cleared"
-        ]
-        answer["summary"] = results.add_up([answer["summary"], *freed])
+        summary = answer["summary"]
+        for one in (one for one in ended if one["outcome"] == "cleared"):
+            change = {**results.add_up([]), "failed": -1, "cleared": 1, "regained": one["cost"]}
+            summary.update(results.add_up([summary, change]))
+            if charge := summary.get("submitters", {}).get(one["details"][SUBMITTER]):
+                charge["regained_cpus"] += one["cost"]["cpus"]
 
     def take_failed_clearing(self, why: str) -> None:
         for kind in self.to_clear:

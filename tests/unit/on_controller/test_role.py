@@ -390,7 +390,7 @@ def shut_out(vacating):
     """A node that may neither ask its schedd nor vacate, and the host that may."""
     ghost = {**result("ghost_slot", "slot1@ep"), "for_pool_host": "question"}
     left = {**result("ghost_slot", "slot1@ep", outcome="failed"), "for_pool_host": "[0]"}
-    ended = [{**left["findings"][0], "outcome": "cleared"}]
+    ended = [{**left["findings"][0], "outcome": "cleared", "details": {"submitter": None}}]
     unsettled = {"hosts": {"ep": {"ghost_slot": None}}, "overview": scripted.NOBODY}
     node = scripted.survey({"ghost_slot": ghost}, daemons=["STARTD"], questions={"ghost_slot": "{}"})
     return {
