@@ -113,17 +113,8 @@ def test_text_that_others_chose_stays_text_after_being_saved(show):
     report = saved.parse(saved.as_text(reports.hostile()).encode(), "saved")
     page = show(report, "#findings?sort=constructor&__proto__=1&verdict=leak", **PHONE)
     page.locator(".row").first.click()
-    for part in (
-        ".alarm",
-        "#next",
-        "#costliest",
-        "#person",
-        "#unchecked",
-        "#prevention",
-        "#remarks",
-        ".evidence",
-        ".context",
-    ):
+    top = ".context", ".quota", ".alarm", "#next", "#costliest", "#person", "#unchecked"
+    for part in *top, "#groups", "#prevention", "#remarks", ".evidence":
         assert reports.HOSTILE in text(page, part)
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == 2

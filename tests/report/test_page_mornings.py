@@ -39,7 +39,7 @@ def test_an_audit_and_then_a_clean_up_in_the_same_folder(show, tmp_path):
     folder.write_all(audit(), str(tmp_path))
     page = show(tmp_path / folder.PAGE, height=720)
     assert text(page, "#step-due > p >> nth=0") == "10 leaks would go in a clean-up."
-    assert text(page, "#step-left > p") == "2 leaks can go only if condor_cleanup_clear names stranded_starter."
+    assert "2 leaks can go only if condor_cleanup_clear names stranded_starter." in text(page, "#step-left")
     assert text(page, "#step-person") == "1 finding needs a person: 1 advice."
     assert "before 2027-01-02 06:00 UTC" in text(page, "#step-plan")
     assert "admin.example.org" in text(page, "#next h2")
@@ -80,7 +80,7 @@ def test_check_mode_says_what_would_go_and_what_would_stay(show):
     assert text(page, "h1") == "12 leaks on 3 hosts: 10 would be cleared, 1 held back, 1 left"
     assert "Nothing was changed." in text(page, "header")
     assert page.locator("#step-due code").inner_text() == COMMANDS["clear"]
-    assert page.locator("#step-due code").bounding_box()["y"] < PHONE["height"] - 80
+    assert all(page.locator(part).bounding_box()["y"] < 600 for part in ("#step-due code", "#costliest a >> nth=0"))
     assert set(column(page, "state")) == {"would clear", "held back", "left", "advice", "unknown", "spared"}
     assert numbers_open_what_they_count(page) > 15
 

@@ -26,7 +26,7 @@ def make_report():
             lambda: orphans.local_universe_hidden(pool),
             lambda: orphans.after_exit(pool, on=pool.ep2),
         )
-        remediate(pool, **SETTINGS, condor_cleanup_quarantine="0")
+        remediate(pool, **SETTINGS)
     finally:
         pool.destroy()
 

@@ -24,7 +24,7 @@ class Step(NamedTuple):
 
 
 def steps_of(overview: Overview) -> list[Step]:
-    return [step for make in (_due, _still_there, _plan, _left, _person, _quarantine) for step in make(overview)]
+    return [step for make in (_due, _still_there, _left, _person, _plan, _quarantine) for step in make(overview)]
 
 
 def _selection(states: Sequence[str]) -> dict[str, str]:
@@ -64,6 +64,8 @@ def _left(overview: Overview) -> Iterator[Step]:
         named = set(map(states.kind_to_name, own))
         kinds = [kind for name, kind in KINDS.items() if name in named]
         text = f"can go only if condor_cleanup_clear names {some(kind.name for kind in kinds) or 'the kind'}."
+        if any(kind.clearing == "when_named" for kind in kinds):
+            text += " Read in the manual what that does."
         if any(kind.is_of_windows for kind in kinds):
             text += " Run the playbook windows_self_check on one host first."
         yield Step("left", counted(count, "leak"), {"state": "left"}, text, _commands(overview, clear_named=""), True)

@@ -66,7 +66,8 @@ def _clearing(
 def _restore(finding: Mapping[str, Any], arguments: Mapping[str, Any] | None, options: Mapping[str, Any]) -> Restore:
     """The finding's id selects it, so nothing that a job chose is in the command."""
     spool = options["kinds"]["spool"]
-    places = {name: value for name, value in {**options, **spool}.items() if name in (*HTCONDOR, "alternate_roots")}
+    given = {**options, **spool, **finding["details"]}
+    places = {name: value for name, value in given.items() if name in (*HTCONDOR, "alternate_roots")}
     command = restore_command(arguments, finding["host"], {"state": "restored", "ids": finding["id"], **places})
     batch = os.path.basename(os.path.dirname(finding["details"]["stored_at"]))  # it is named after its time
     retention = KINDS["spool"].options["quarantine"]

@@ -171,7 +171,8 @@ def test_a_clean_up_says_why_it_left_a_kind():
     report = cleared(recorded())
     left = {**report["findings"][1], "kind": "win_profile", "outcome": "none"}
     text = markdown.render(totalled(report, findings=[*report["findings"], left]))
-    assert "**1 leak** can go only if condor_cleanup_clear names win_profile. Run the playbook windows_self" in text
+    assert "**1 leak** can go only if condor_cleanup_clear names win_profile." in text
+    assert "Run the playbook windows_self_check" in text
     assert text.startswith("# 12 leaks on 3 hosts: 11 cleared, 1 left\n")
     assert "have not run on real Windows" in text
 
