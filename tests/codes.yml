@@ -362,6 +362,7 @@ kinds:
     leak:
       folder_without_key: A slot's folder that no key names. No job will get it again, so it goes beside running jobs
       idle_profile: A slot's key and folder, with no hive loaded, no process of its SID and no starter on the host
+      hive_left_loaded: The same, but its hive is loaded, as a killed starter leaves it. The hive is unloaded first
       key_without_folder: An idle slot's key whose folder is missing
       backup_key: An idle slot has a `.bak` key. Its other key and its folders go with it
       temp_of_slot: A `TEMP` folder whose ACL names an account of HTCondor's, and no person or group
@@ -373,9 +374,7 @@ kinds:
     unknown:
       no_answer: The registry, the accounts, a process or the folder could not be read
     kept:
-      in_use:
-        means: Its hive is loaded or locked, or a process has its SID
-        do: If that lasts for days with no process, Windows has not unloaded the hive. Reboot when the node is idle
+      in_use: A process has its SID, or a program holds its hive's file
       starter_running:
         means: >-
           A job may load it at any moment. It is not even opened, since a starter that finds its profile open deletes it
@@ -396,11 +395,23 @@ kinds:
         do: End or reconfigure that program. The cleaner never ends another account's process
       not_removed: It could not be deleted. `details` has the `win32_error` and what is `left`
       key_remains: Windows did not remove the key
+      hive_remains:
+        means: Windows did not unload the hive, since a program has a key in it open. Nothing was removed
+        do: Reboot when the node is idle
   win_orphan_proc:
     is: Processes that outlived their job on Windows
     page: windows-processes.md
     leak:
       starter_gone: No starter uses the account
+      earlier_job: >-
+        A `SLOT<N>_USER` has a logon session from before its slot's starter began, beside that of the running job
+    advice:
+      not_declared:
+        means: A `SLOT<N>_USER` has processes of no running job, but nothing says that only jobs use the account
+        do: If that is so, declare it with `condor_configure_tracking=dedicated_accounts`, and they can be cleared
+      shared_account:
+        means: The same, but several slots have the account, or jobs can run as their owner
+        do: Unset `SLOT<N>_USER`, so that jobs get HTCondor's own accounts
     unknown:
       no_answer: The configuration or a process could not be read
     kept:
@@ -685,7 +696,8 @@ others:
     starter_accounts: A real starter's arguments tell which account it uses. It needs a running job, and changes nothing
     clashing_names: >-
       With `condor_self_check_make_account`: the folder that Windows gives when the name is taken is recognised
-    loaded_profile: 'With `condor_self_check_make_account`: a loaded profile stays'
+    loaded_profile: 'With `condor_self_check_make_account`: a hive that is open is not unloaded, and its profile stays'
+    left_hive: 'With `condor_self_check_make_account`: a hive that nobody unloads goes, with its profile'
     delete_profile: >-
       With `condor_self_check_make_account`: an idle profile goes by the real `DeleteProfileW`. It needs a moment without jobs
     second_account: >-

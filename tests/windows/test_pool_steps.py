@@ -49,22 +49,27 @@ def held(host):
 
 
 def test_one_run_ends_a_lost_process_and_then_removes_the_profile_that_it_held(held):
-    def is_late():
-        return held.calls.count(("get", "hives")) > 1 and len(held.processes) == 1
-
-    held.before("list_keys", held.hives.clear, is_late)  # Windows takes a moment to unload it
+    checked = clear(held, ["win_orphan_proc", "win_profile"], check=True)
+    assert [kind["findings"][0]["outcome"] for kind in checked.values()] == ["would_clear"] * 2
     kinds = clear(held, ["win_orphan_proc", "win_profile"], win_profile_retry_delay="0")
     (process,), (profile,) = (kind["findings"] for kind in kinds.values())
     assert (process["outcome"], profile["outcome"], profile["held_by"]) == ("cleared", "cleared", process["id"])
-    assert (held.keys, held.drive.profiles()) == ({}, set())
+    assert (held.keys, held.hives, held.drive.profiles()) == ({}, [], set())
 
 
 def test_a_profile_stays_while_its_holder_or_its_hive_does(held):
     (profile,) = clear(held, ["win_profile"])["win_profile"]["findings"]
     assert profile["outcome_reason"] == "holder_remains"
+    held.unload_hive = lambda name: 5
     kinds = clear(held, ["win_orphan_proc", "win_profile"], win_profile_retry_delay="0")
-    assert rulings(kinds["win_profile"]) == {"condor-slot1": "in_use"}
+    assert rulings(kinds["win_profile"]) == {"condor-slot1": "idle_profile failed"}
     assert held.drive.profiles() == {"condor-slot1"}
+
+
+def test_a_loaded_hive_without_a_key_is_not_promised_to_go(held):
+    held.keys.clear()
+    kinds = clear(held, ["win_orphan_proc", "win_profile"], check=True)
+    assert rulings(kinds["win_profile"]) == {"condor-slot1": "in_use"}
 
 
 def test_a_survey_changes_nothing_and_says_what_it_did_not_check(held):
@@ -117,7 +122,8 @@ def test_profile_failures_are_read_from_the_starter_logs(host, encoding, newline
     assert (unread["verdict"], unread["subject"]) == ("unknown", r"C:\condor\log\StarterLog.slot2")
 
 
-def test_a_suspension_is_traced_to_the_lost_process_and_not_to_the_job(host):
+def suspended_by(host, spinners):
+    """The findings while these processes burn CPU."""
     host.config.update(CONSTANT | SUSPENDING, STARTD_ADDRESS_FILE=r"C:\condor\address")
     host.drive.path(r"C:\condor\address").write_text("<127.0.0.1:9618>\r\n")
     ad = {"Name": "slot2@node7", "Activity": "Suspended", "TotalLoadAvg": 2.0, "TotalCondorLoadAvg": 1.0}
@@ -127,16 +133,31 @@ def test_a_suspension_is_traced_to_the_lost_process_and_not_to_the_job(host):
         return {"Status": 0, "Output": json.dumps([ad])} if "condor_status" in program else of_config(program, *rest)
 
     host.run = run
-    busy = host.account("condor-slot2")
-    spinners = [host.process("lost.exe", host.account("condor-slot1")), host.process("detached.exe", busy)]
-    spinners.append(host.process("job.exe", busy, parent=host.starter("slot2")))
 
     def spin():
         for pid in spinners:
             host.processes[pid]["CpuSeconds"] = 1000
 
     host.before("list_processes", spin, lambda: ("list_processes",) in host.calls)
-    findings = survey(host, kinds="false_suspension")["kinds"]["false_suspension"]["findings"]
+    return survey(host, kinds="false_suspension")["kinds"]["false_suspension"]["findings"]
+
+
+def test_the_detached_child_of_a_slot_users_job_is_named_and_no_setting_is_promised(host):
+    host.config.update(SLOT2_USER=r".\worker", EXECUTE_LOGIN_IS_DEDICATED="True")
+    worker = host.account("worker", "")
+    spinners = [host.process("sh.exe", worker, parent=999), host.process("task.exe", worker, logon="2")]
+    spinners.append(host.process("bash.exe", worker, parent=host.starter("slot2", logon="3e7")))
+    findings = {one["reason"]: one for one in suspended_by(host, spinners)}
+    escaped, other = findings["load_from_escaped_children"], findings["load_from_other_work"]
+    assert [source["pid"] for one in (escaped, other) for source in one["details"]["sources"]] == spinners[:2]
+    assert "condor_configure_tracking" not in escaped["evidence"] and "own accounts" in escaped["evidence"]
+
+
+def test_a_suspension_is_traced_to_the_lost_process_and_not_to_the_job(host):
+    busy = host.account("condor-slot2")
+    spinners = [host.process("lost.exe", host.account("condor-slot1")), host.process("detached.exe", busy)]
+    spinners.append(host.process("job.exe", busy, parent=host.starter("slot2")))
+    findings = suspended_by(host, spinners)
     assert [one["reason"] for one in findings] == ["load_from_orphans", "policy_depends_on_load"]
     (source,) = findings[0]["details"]["sources"]
     assert (source["pid"], source["finding"]) == (spinners[0], host.clean_processes(check=True)["findings"][0]["id"])

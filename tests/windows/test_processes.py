@@ -2,7 +2,7 @@
 
 import pytest
 
-from winrig.drive import MACHINE_SID, OWN_SID
+from winrig.drive import GENERATED, MACHINE_SID, OWN_SID
 from winrig.played import refusing, rulings
 
 DECLARED = {"SLOT1_USER": r"NODE7\worker1", "SLOT2_USER": r".\worker2", "EXECUTE_LOGIN_IS_DEDICATED": "True"}
@@ -102,22 +102,86 @@ def test_an_account_that_the_site_declares_dedicated_counts(host, pattern):
 
 
 @pytest.mark.parametrize(
-    "change",
+    ("change", "told"),
     [
-        {"EXECUTE_LOGIN_IS_DEDICATED": ""},
-        {"EXECUTE_LOGIN_IS_DEDICATED": "Arch == 1"},
-        {"DEDICATED_EXECUTE_ACCOUNT_REGEXP": "other"},
-        {"DEDICATED_EXECUTE_ACCOUNT_REGEXP": "("},
-        {"STARTER_ALLOW_RUNAS_OWNER": "True"},
-        {"STARTER_ALLOW_RUNAS_OWNER": 'Owner == "worker1"'},
-        {"SLOT3_USER": r".\WORKER1"},
-        {"SLOT1_USER": r"CAMPUS\worker1"},
+        ({"EXECUTE_LOGIN_IS_DEDICATED": ""}, ["not_declared"]),
+        ({"EXECUTE_LOGIN_IS_DEDICATED": "Arch == 1"}, ["not_declared"]),
+        ({"DEDICATED_EXECUTE_ACCOUNT_REGEXP": "other"}, ["not_declared"]),
+        ({"DEDICATED_EXECUTE_ACCOUNT_REGEXP": "("}, ["not_declared"]),
+        ({"STARTER_ALLOW_RUNAS_OWNER": "True"}, ["shared_account"]),
+        ({"STARTER_ALLOW_RUNAS_OWNER": 'Owner == "worker1"'}, ["shared_account"]),
+        ({"SLOT3_USER": r".\WORKER1"}, ["shared_account"]),
+        ({"SLOT1_USER": r"CAMPUS\worker1"}, []),
     ],
 )
-def test_an_account_that_may_be_shared_is_never_touched(host, change):
+def test_an_account_that_may_be_shared_is_never_touched(host, change, told):
     host.config.update({**DECLARED, **change})
-    host.process("sleep.exe", host.account("worker1", ""))
-    assert host.clean_processes()["findings"] == []
+    child = host.process("sleep.exe", host.account("worker1", ""))
+    result = host.clean_processes()
+    assert (reasons(result), result["summary"]["leak"], child in host.processes) == (told, 0, True)
+
+
+@pytest.fixture
+def busy(host):
+    """A SLOT1_USER with a running job and its detached child, in the logon session 2."""
+    host.config.update(DECLARED)
+    host.worker, host.own_starter = host.account("worker1", ""), host.starter("slot1")
+    host.job = host.process("bash.exe", host.worker, parent=host.own_starter, logon="2")
+    host.process("detached.exe", host.worker, parent=999, logon="2")
+    return host
+
+
+def test_what_an_earlier_job_left_is_ended_beside_the_slots_running_job(busy):
+    survivors = set(busy.processes)
+    shell = busy.process("bash.exe", busy.worker, parent=998, seconds_old=9000)
+    busy.before("end", lambda: busy.process("sleep.exe", busy.worker, parent=shell, seconds_old=0))
+    result = busy.clean_processes()
+    assert (reasons(result), set(busy.processes)) == (["earlier_job cleared"], survivors)
+    assert "cannot track a SLOT<N>_USER" in result["findings"][0]["prevention"]
+    assert busy.clean_processes()["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [
+        "younger",
+        "same session",
+        "job unseen",
+        "second starter",
+        "clock set back",
+        "task",
+        "hidden",
+        "undeclared",
+        "own",
+    ],
+)
+def test_a_session_that_may_be_the_running_jobs_stays(busy, doubt):
+    facts = {
+        "younger": {"seconds_old": 7000},
+        "same session": {"logon": "2"},
+        "clock set back": {"parent": busy.own_starter},
+        "task": {"parent": busy.services},
+    }
+    busy.process("sleep.exe", busy.worker, **{"seconds_old": 9000, **facts.get(doubt, {})})
+    if doubt == "job unseen":
+        del busy.processes[busy.job]
+    if doubt == "second starter":
+        busy.process("condor_starter.exe", seconds_old=60)
+    if doubt == "hidden":
+        busy.processes[busy.job]["Logon"] = None
+    if doubt == "undeclared":
+        del busy.config["EXECUTE_LOGIN_IS_DEDICATED"]
+    if doubt == "own":  # the procd counts all of such an account as the job's
+        busy.accounts[busy.worker] = {"Name": "condor-slot1", "Comment": GENERATED}
+    before = set(busy.processes)
+    assert (busy.clean_processes()["summary"]["leak"], set(busy.processes)) == (0, before)
+
+
+def test_a_session_that_turns_out_to_be_a_starters_is_not_ended_with_another(busy):
+    busy.process("old.exe", busy.worker, seconds_old=9000, logon="3")
+    kept = busy.process("sleep.exe", busy.worker, seconds_old=9000)
+    busy.between_looks_and_acting(lambda: busy.process("job.exe", busy.worker, parent=busy.own_starter))
+    assert (reasons(busy.clean_processes()), kept in busy.processes) == (["changed"], True)
 
 
 @pytest.mark.parametrize("sid", [OWN_SID, f"{MACHINE_SID}-500"])

@@ -178,13 +178,13 @@ def test_a_folder_that_a_person_shares_with_a_slot_stays(host):
     assert len(host.keys) == 2
 
 
-@pytest.mark.parametrize("sign", ["hive", "classes", "process", "lock"])
+@pytest.mark.parametrize("sign", ["process", "process and hive", "lock"])
 def test_a_profile_in_use_stays(host, sign):
     slot = host.account("condor-slot1")
     folder = host.profile("condor-slot1", "NTUSER.DAT")
     host.key(slot, "condor-slot1")
-    host.hives = {"hive": [slot], "classes": [f"{slot}_Classes"]}.get(sign, [])
-    if sign == "process":
+    host.hives = [slot] if "hive" in sign else []
+    if "process" in sign:
         host.process("sleep.exe", slot)
     if sign == "lock":
         host.files.locks[folder / "NTUSER.DAT"] = host.services
@@ -222,6 +222,7 @@ def test_a_stale_key_goes_without_the_folder_of_the_account_that_has_it_now(host
     host.key(DELETED, "condor-slot1")
     host.key(slot, "condor-slot1")
     host.hives = [slot]
+    host.process("job.exe", slot)
     host.clean_profiles()
     assert (set(host.keys), folder.exists()) == ({slot}, True)
     assert not [call for call in host.calls if call[0] == "delete_profile"]

@@ -207,7 +207,7 @@ def test_a_retry_spares_the_folder_that_has_taken_the_name_meanwhile(host):
         folder.rename(host.drive.root / "deleted")
         host.profile("condor-slot1", "NTUSER.DAT", seconds_old=0)  # Windows makes the folder before the key
 
-    host.before("delete", refusing(5))
+    host.before("delete", refusing(5, r"C:\users\condor-slot1\b"))
     host.before("holders", replace)
     assert rulings(host.clean_profiles(min_age="0")) == {"condor-slot1": "changed"}
     assert (folder / "NTUSER.DAT").exists()
@@ -223,3 +223,86 @@ def test_a_delete_that_only_claims_success_is_found_out(host):
 def test_a_deep_tree_is_removed(host):
     folder = host.profile("condor-slot1.000", "d/" * 40 + "file")
     assert (host.clean_profiles()["summary"]["cleared"], folder.exists()) == (1, False)
+
+
+@pytest.fixture
+def loaded(host, slot):
+    """As a killed starter leaves it."""
+    host.hives = [slot, f"{slot}_Classes"]
+    host.files.locks[host.drive.users / "condor-slot1/NTUSER.DAT"] = slot
+    return slot
+
+
+def test_a_hive_that_a_killed_starter_left_goes_and_a_persons_stays(host, carol, loaded):
+    (person,) = set(host.keys) - {loaded}
+    host.hives.append(person)
+    assert rulings(host.clean_profiles(check=True)) == {"condor-slot1": "hive_left_loaded would_clear"}
+    assert len(host.hives) == 3
+    assert rulings(host.clean_profiles()) == {"condor-slot1": "hive_left_loaded cleared"}
+    assert (host.hives, set(host.keys), host.drive.profiles()) == ([person], {person}, {"carol"})
+
+
+@pytest.mark.parametrize(
+    ("doubt", "reason"),
+    [
+        ("own starter", None),
+        ("other starter", "starter_running"),
+        ("other starter, no folder", "starter_running"),
+        ("process", "in_use"),
+        ("hidden process", "no_answer"),
+        ("just loaded", "too_young"),
+    ],
+)
+def test_a_hive_that_may_be_in_use_stays_loaded(host, loaded, doubt, reason):
+    if "starter" in doubt:
+        host.starter("slot1" if doubt == "own starter" else "slot2")
+    if "process" in doubt:
+        host.process("job.exe", loaded if doubt == "process" else None)
+    if "no folder" in doubt:
+        shutil.rmtree(host.drive.users / "condor-slot1")
+    if doubt == "just loaded":
+        host.key(loaded, "condor-slot1", seconds_old=60)
+    assert (rulings(host.clean_profiles()).get("condor-slot1"), len(host.hives)) == (reason, 2)
+
+
+@pytest.mark.parametrize("arrival", ["starter", "process"])
+def test_a_job_that_arrives_during_the_last_look_keeps_its_hive(host, loaded, arrival):
+    def arrive():
+        return host.starter("slot1") if arrival == "starter" else host.process("job.exe", loaded)
+
+    host.between_looks_and_acting(lambda: host.before("open", arrive, lambda path, purpose: path.endswith("Local")))
+    assert (rulings(host.clean_profiles()), len(host.hives)) == ({"condor-slot1": "changed"}, 2)
+
+
+@pytest.mark.parametrize("code", [0, 5])
+def test_a_hive_that_windows_does_not_unload_keeps_its_profile_whole(host, loaded, code):
+    host.unload_hive = lambda name: code
+    before = host.drive.picture(host.drive.users)
+    assert host.clean_profiles()["findings"][0]["outcome_reason"] == "hive_remains"
+    assert (host.drive.picture(host.drive.users), set(host.keys)) == (before, {loaded})
+
+
+@pytest.mark.parametrize("tag", [0x9000001A, 0x9000601A])
+def test_a_cloud_placeholder_goes_with_what_is_in_it(host, carol, tag):
+    folder = host.profile("condor-slot1.000", f"OneDrive/{DOCUMENT}")
+    (folder / "OneDrive/link").symlink_to(carol)
+    age(folder)
+    host.files.tags = {folder / name: tag for name in ("OneDrive", "OneDrive/Documents", f"OneDrive/{DOCUMENT}")}
+    assert (host.clean_profiles()["summary"]["cleared"], folder.exists()) == (1, False)
+
+
+@pytest.mark.parametrize("tag", [0xA0000003, 0x8000000A, 0x9000001C, 0])  # a mount point, DFS, ProjFS, unreadable
+def test_no_other_reparse_point_is_entered(host, tag):
+    folder = host.profile("condor-slot1.000", f"Mounted/{DOCUMENT}")
+    host.files.tags[folder / "Mounted"] = tag
+    host.clean_profiles()
+    assert (folder / "Mounted" / DOCUMENT).exists()
+
+
+@pytest.mark.parametrize("held", [".", "AppData"])
+def test_the_holder_of_a_locked_folder_is_named_by_a_file_in_it(host, held):
+    folder, scanner = host.profile("condor-slot1.000", "AppData/Local/index"), host.process("scanner.exe")
+    host.files.locks = {folder / held: scanner, folder / "AppData/Local/index": scanner}
+    (finding,) = host.clean_profiles()["findings"]
+    assert not finding["details"]["left"].endswith("index")
+    assert finding["details"]["holders"] == [f"scanner.exe (pid {scanner})"]

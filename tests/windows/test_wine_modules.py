@@ -7,6 +7,7 @@ import pytest
 
 from testpool import controller, schemas
 from testpool.pool import OLDEST_CORE
+from testpool.waiting import until
 from winrig.drive import LEFT_BEHIND, USERS, age
 from winrig.played import rulings
 
@@ -53,6 +54,7 @@ def test_a_thousand_leaked_folders_go_and_a_second_run_changes_nothing(wine, car
     keys = {loaded: "condor-slot1_1", admin: "condor-admin", wine.account("dave", "A person"): "CONDOR-SLOT7"}
     wine.set_profile_keys({sid: rf"%SystemDrive%\Users\{name}" for sid, name in keys.items()})
     wine.set_registry({rf"HKEY_USERS\{loaded}": {}})
+    job = wine.spawn("job.exe", sid=loaded)
     before = drive.picture(*kept), wine.profile_keys()
 
     first, second = tasks(wine, profiles(), profiles())
@@ -62,6 +64,12 @@ def test_a_thousand_leaked_folders_go_and_a_second_run_changes_nothing(wine, car
     spared = {"TEMP.CAMPUS.034": "unproved_temp", "condor-slot1_1": "in_use", "condor-slot7": "other_account"}
     assert (second["changed"], rulings(second)) == (False, spared)
     assert sum(entry["outcome"] == "cleared" for entry in wine.journal()) == 1000
+    wine.run("taskkill", "/f", "/pid", str(job))
+    until(lambda: job not in wine.pids(), "the job to end")
+    wine.forget_owners()
+    (third,) = tasks(wine, profiles())
+    assert rulings(third)["condor-slot1_1"] == "hive_left_loaded cleared"
+    assert loaded not in wine.run("reg", "query", "HKEY_USERS")
 
 
 def test_awkward_profiles(wine, carol):
@@ -144,6 +152,6 @@ def test_the_self_check_tells_what_wine_lacks_and_leaves_nothing(wine):
         by_result.setdefault(check["result"], set()).add(check["name"])
     assert by_result["failed"] == {"acls", "lock_holders", "second_account"}
     assert by_result["not_run"] == {"junctions", "symbolic_links", "starter_accounts"}
-    assert by_result["passed"] >= {"odd_names", "locks", "hard_links", "clashing_names", "delete_profile"}
+    assert by_result["passed"] >= {"odd_names", "locks", "hard_links", "clashing_names", "delete_profile", "left_hive"}
     assert (wine.drive.profiles(), wine.profile_keys(), wine.drive.path(r"C:\rig\accounts").read_text()) == before
     assert os.listdir(wine.drive.path(r"C:\scratch")) == ["mine.txt"]

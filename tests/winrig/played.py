@@ -117,6 +117,12 @@ class PlayedHost:
     def delete_key(self, name):
         del self.keys[name]
 
+    def unload_hive(self, name):
+        """The kernel holds a loaded hive's file."""
+        self.hives.remove(name)
+        self.files.locks = {path: holder for path, holder in self.files.locks.items() if holder != name}
+        return 0
+
     def delete_profile(self, sid):
         """As Windows has been seen to."""
         return 145 if self.keys.pop(sid, None) else 2

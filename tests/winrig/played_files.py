@@ -12,6 +12,7 @@ from pathlib import Path
 from .powershell import RefusedError
 
 WIN32_ERRORS = {errno.ENOENT: 2, errno.ENOTDIR: 3, errno.ENOTEMPTY: 145, errno.ELOOP: 1921}
+SYMBOLIC_LINK = 0xA000000C
 SYSTEM, ADMINISTRATORS = "S-1-5-18", "S-1-5-32-544"
 
 
@@ -30,7 +31,8 @@ def _as_windows(path):
 class PlayedFiles:
     def __init__(self, drive):
         self.drive = drive
-        self.locks = {}  # by path, the pid that holds it
+        self.locks = {}  # by path, the pid or the hive that holds it
+        self.tags = {}  # by path, the tag of a reparse point that is no symbolic link
         self.acls = {}  # by path, the SIDs beside SYSTEM and Administrators
         self.owners = {}
         self.handles = {}
@@ -51,7 +53,8 @@ class PlayedFiles:
 
     def _facts(self, path):
         status = os.lstat(path)
-        kind = {"IsFolder": os.path.isdir(path), "IsLink": stat.S_ISLNK(status.st_mode)}
+        kind = {"IsFolder": os.path.isdir(path), "IsLink": stat.S_ISLNK(status.st_mode) or path in self.tags}
+        kind["ReparseTag"] = SYMBOLIC_LINK if stat.S_ISLNK(status.st_mode) else self.tags.get(path, 0)
         return {"Name": path.name, "Bytes": status.st_size, "Changed": moment(status.st_mtime), **kind}
 
     def open(self, path, purpose):
@@ -90,8 +93,11 @@ class PlayedFiles:
         real = self.real(path) if path[:2].upper() == "C:" else None
         return self._windows(real.resolve()) if real and real.exists() else None
 
-    def holders(self, path):
-        return [self.locks[self.real(path)]] if self.real(path) in self.locks else []
+    def holders(self, paths):
+        """Restart Manager tells nothing if it is given a folder."""
+        real = [self.real(path) for path in paths]
+        pids = {self.locks[path] for path in real if isinstance(self.locks.get(path), int)}
+        return [] if any(path.is_dir() for path in real) else sorted(pids)
 
     def read(self, path):
         if self.real(path) in self.locks:

@@ -32,6 +32,7 @@ namespace Poolkeeper
     {
         public string Name;
         public bool IsFolder, IsLink;
+        public uint ReparseTag; // what kind of link; 0 for none
         public long Bytes;
         public DateTime Changed; // the later of creation and last write, in UTC
     }
@@ -61,7 +62,7 @@ namespace Poolkeeper
     {
         IEntry Open(string path, Purpose purpose);
         string Resolve(string path); // with links and short names worked out; null if that cannot be done
-        List<int> Holders(string path);
+        List<int> Holders(IList<string> files); // no folders, at which Restart Manager fails
         System.IO.Stream Read(string path); // beside a daemon that writes or rotates it
         void Write(string path, byte[] bytes); // in one step, so that no reader sees a part
         long[] Space(string path); // free and total bytes
@@ -117,6 +118,7 @@ namespace Poolkeeper
         string ProfilesFolder();
         List<ProfileKey> ProfileKeys();
         List<string> LoadedHives();
+        int UnloadHive(string name); // the Win32 error, or 0. Windows refuses while any key in it is open
         int DeleteProfile(string sid); // the Win32 error, or 0
         void DeleteProfileKey(string name);
 

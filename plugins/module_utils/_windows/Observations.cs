@@ -54,7 +54,7 @@ namespace Poolkeeper
             });
         }
 
-        /// What HTCondor tracks as a job's is left out: a starter's descendants, and all of a dedicated account that is in use.
+        /// What HTCondor tracks as a job's is left out: a starter's descendants, and all of its own accounts that are in use.
         List<Map> Sources()
         {
             var before = machine.Processes.List().ToDictionary(process => process.Pid);
@@ -62,17 +62,17 @@ namespace Poolkeeper
             Sweep.Pause(SampleSeconds);
             var judge = new OrphanJudge(machine, condor);
             double seconds = elapsed.Elapsed.TotalSeconds;
-            var lost = judge.Findings().Where(finding => finding.IsLeak).ToDictionary(finding => finding.Holds);
-            var dedicated = new HashSet<string>(judge.Accounts.Local.Where(judge.IsDedicated).Select(account => account.Sid));
+            var lost = judge.Findings().Where(finding => finding.IsSuspect).ToList();
             var sources = new List<Map>();
             foreach (var process in judge.Table.All.Where(one => before.ContainsKey(one.Pid) && before[one.Pid].Started == one.Started))
             {
-                var finding = process.Sid != null && lost.ContainsKey(process.Sid) ? lost[process.Sid] : null;
-                bool isTracked = dedicated.Contains(process.Sid) || judge.Table.Ancestors(process).Any(judge.Table.Starters.Contains);
+                var finding = lost.FirstOrDefault(one => OrphanCleaner.Members(one).Contains(process));
+                bool isTracked = judge.Accounts.IsGenerated(process.Sid) || judge.Table.IsUnderStarter(process);
                 double load = (process.CpuSeconds - before[process.Pid].CpuSeconds) / seconds;
                 if (load < 0.01 || (isTracked && finding == null) || process.Pid == Process.GetCurrentProcess().Id) continue;
                 sources.Add(new Map
                 {
+                    { "origin", finding != null ? "orphans" : judge.HasEscaped(process) ? "escaped_children" : "other_work" },
                     { "load", load }, { "pid", process.Pid }, { "owner", judge.Accounts.NameOf(process.Sid) ?? process.Sid ?? "" },
                     { "command", process.Name }, // an unrelated command line may hold a password
                     { "finding", finding == null ? null : finding.Id },

@@ -1,4 +1,6 @@
-// Which processes belong to a dedicated slot account that no live starter uses. Broken ancestry proves nothing.
+// Which processes of a dedicated slot account belong to no live starter. Broken ancestry proves nothing.
+// HTCondor tracks jobs by account only under the accounts that it makes. For a SLOT<N>_USER the starter gives the procd
+// name\domain, which that compares with the bare name. So there a declaration is only the site's word to this cleaner.
 using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -9,6 +11,7 @@ namespace Poolkeeper
     public class OrphanJudge
     {
         public const string Kind = "win_orphan_proc";
+        const string Prevention = "HTCondor cannot track a SLOT<N>_USER on Windows. Without that knob, jobs get accounts of its own, which it does track.";
         const int MostListed = 20, CommandLength = 200;
         public readonly ProcessTable Table;
         public readonly Accounts Accounts;
@@ -28,28 +31,68 @@ namespace Poolkeeper
             return Accounts.IsGenerated(account.Sid) || IsDeclaredDedicated(account);
         }
 
-        /// One for each dedicated account that has processes and is not plainly a running job's.
+        /// One for each slot's account that has processes which are not plainly a running job's.
         public List<Finding> Findings()
         {
-            return Accounts.Local.Where(IsDedicated).Select(Of).Where(finding => finding != null).ToList();
+            var unproved = Accounts.Local.Where(account => IsSlotUser(account) && !IsDedicated(account)).Select(Unproved);
+            return Accounts.Local.Where(IsDedicated).Select(account => Of(account)).Concat(unproved).Where(finding => finding != null).ToList();
         }
 
-        public Finding Of(Account account)
+        /// `lostLogons` were proved lost a moment ago, and may since have lost the old process that showed it.
+        public Finding Of(Account account, ICollection<string> lostLogons = null)
         {
-            var members = Table.Of(account.Sid);
-            if (members.Count == 0 || members.SelectMany(Table.Ancestors).Any(Table.Starters.Contains)) return null;
+            var all = Table.Of(account.Sid);
+            var earlier = Accounts.IsGenerated(account.Sid) ? new List<ProcessFacts>() : OfEarlierJobs(account, lostLogons ?? new string[0]);
+            if (earlier.Count == 0 && (all.Count == 0 || all.Any(Table.IsUnderStarter))) return null;
+            var members = earlier.Count > 0 ? earlier : all;
             var finding = About(account, members);
             var starter = Table.StarterThatMayUse(account.Sid, account.Name);
-            if (starter != null) return finding.Judged("kept", "starter_running", "The starter with pid " + starter.Pid + " may be using that account.");
-            var parent = members.Select(Table.ParentOf).FirstOrDefault(one => one != null && !Paths.Same(one.Sid, account.Sid) && !IsHelper(one, account));
+            if (starter != null && earlier.Count == 0)
+                return finding.Judged("kept", "starter_running", "The starter with pid " + starter.Pid + " may be using that account.");
+            var parent = all.Where(one => !Table.IsUnderStarter(one)).Select(Table.ParentOf)
+                .FirstOrDefault(one => one != null && !Paths.Same(one.Sid, account.Sid) && !IsHelper(one, account));
             if (parent != null)
                 return finding.Judged("kept", "started_by_other", Text.Format("{0} (pid {1}), of another account, started one of them and still runs.", parent.Name, parent.Pid));
             if (!Accounts.IsGenerated(account.Sid) && members.Any(one => one.Name.StartsWith("condor_", StringComparison.OrdinalIgnoreCase)))
                 return finding.Judged("kept", "started_by_other", "One of HTCondor's own programs runs under that account.");
-            var hidden = members.FirstOrDefault(one => one.Started == null || one.Logon == null);
+            var hidden = all.FirstOrDefault(one => one.Started == null || one.Logon == null);
             if (hidden != null) return finding.Judged("unknown", "no_answer", "Pid " + hidden.Pid + " may not be inspected.");
             finding.AgeSeconds = Finding.AgeOf(members.GroupBy(one => one.Logon).Max(logon => logon.First().Started.Value));
-            return finding.Judged("leak", "starter_gone", "No starter that runs uses that account.");
+            if (starter == null) return finding.Judged("leak", "starter_gone", "No starter that runs uses that account.");
+            return finding.Judged("leak", "earlier_job", "They were logged on before the starter with pid " + starter.Pid + " began, whose job has a logon session of its own.");
+        }
+
+        /// A detached process in the logon session of a running job, under an account that HTCondor does not track.
+        public bool HasEscaped(ProcessFacts process)
+        {
+            return process.Logon != null && Accounts.IsPrincipal(process.Sid) && !Accounts.IsGenerated(process.Sid) && !Table.IsUnderStarter(process)
+                && Table.Starters.All(starter => starter.Logon != process.Logon)
+                && Table.Of(process.Sid).Any(one => one.Logon == process.Logon && Table.IsUnderStarter(one));
+        }
+
+        /// What earlier jobs left on a slot that is busy again. Every starter that may use the account must be seen to
+        /// have its job in another logon session, and be younger. A clock can be set back, so a starter's pid as the
+        /// parent spares a session whatever the times say.
+        List<ProcessFacts> OfEarlierJobs(Account account, ICollection<string> lostLogons)
+        {
+            var all = Table.Of(account.Sid);
+            var starters = Table.Starters.Where(one => Table.MayUse(one, account.Name) || all.SelectMany(Table.Ancestors).Contains(one)).ToList();
+            if (starters.Count == 0 || !starters.All(starter => all.Any(one => Table.ParentOf(one) == starter))) return new List<ProcessFacts>();
+            return all.GroupBy(one => one.Logon)
+                .Where(logon => !logon.Any(one => Table.IsUnderStarter(one) || Table.Starters.Any(starter => starter.Pid == one.ParentPid)))
+                .Where(logon => lostLogons.Contains(logon.Key) || starters.All(starter => logon.First().Started < starter.Started))
+                .SelectMany(logon => logon).ToList();
+        }
+
+        /// Advice about what would be a leak if the account were dedicated.
+        Finding Unproved(Account account)
+        {
+            var finding = Of(account);
+            if (finding == null || !finding.IsLeak) return null;
+            if (IsShared(account))
+                return finding.Judged("advice", "shared_account", "But other slots, or jobs that run as their owner, may use it too. " + Prevention);
+            return finding.Judged("advice", "not_declared", "But nothing says that only jobs use it. If that is so, declare it with " +
+                "condor_configure_tracking=dedicated_accounts, and they can be cleared. " + Prevention);
         }
 
         /// Windows starts COM servers and the like for a job. Only HTCondor has a generated account's password, so nothing
@@ -59,14 +102,23 @@ namespace Poolkeeper
             return Paths.Same(parent.Name, "svchost.exe") && Accounts.IsGenerated(account.Sid);
         }
 
+        /// A SLOT<N>_USER names this local account. The module's own and the built-in ones never count.
+        bool IsSlotUser(Account account)
+        {
+            return !Paths.Same(account.Sid, machine.OwnSid) && !Regex.IsMatch(account.Sid, @"-[0-9]{1,3}\z")
+                && Table.SlotsOf(account.Name).Select(slot => Paths.Parent(config[slot + "_USER"])).Any(domain => domain == "." || Paths.Same(domain, machine.Name));
+        }
+
+        bool IsShared(Account account)
+        {
+            return Table.SlotsOf(account.Name).Count != 1 || config.MayBeTrue("STARTER_ALLOW_RUNAS_OWNER");
+        }
+
         /// The site calls it dedicated, just one slot has it, and no job runs as its owner.
         bool IsDeclaredDedicated(Account account)
         {
-            var slots = Table.SlotsOf(account.Name);
-            if (slots.Count != 1 || Paths.Same(account.Sid, machine.OwnSid) || Regex.IsMatch(account.Sid, @"-[0-9]{1,3}\z")) return false;
-            if (config.MayBeTrue("STARTER_ALLOW_RUNAS_OWNER")) return false;
-            string login = config[slots[0] + "_USER"], domain = Paths.Parent(login), pattern = config["DEDICATED_EXECUTE_ACCOUNT_REGEXP"];
-            if (domain != "." && !Paths.Same(domain, machine.Name)) return false;
+            if (!IsSlotUser(account) || IsShared(account)) return false;
+            string login = config[Table.SlotsOf(account.Name)[0] + "_USER"], domain = Paths.Parent(login), pattern = config["DEDICATED_EXECUTE_ACCOUNT_REGEXP"];
             if (pattern == "") return config.Flag("EXECUTE_LOGIN_IS_DEDICATED") == true;
             try
             {
@@ -90,7 +142,9 @@ namespace Poolkeeper
                 Kind = Kind,
                 Subject = "pid " + members[0].Pid,
                 Owner = account.Name,
-                Evidence = Text.Format("The dedicated account {0} has {1}.", account.Name, Text.Counted(members.Count, "process", "processes")),
+                Evidence = Text.Format("The {0} account {1} has {2} under no starter.",
+                    IsDedicated(account) ? "dedicated" : "slot's", account.Name, Text.Counted(members.Count, "process", "processes")),
+                Prevention = Accounts.IsGenerated(account.Sid) ? "" : Prevention,
                 MemoryBytes = members.Sum(one => one.MemoryBytes),
                 Details = new Map
                 {

@@ -58,6 +58,11 @@ namespace Poolkeeper
             while ((process = ParentOf(process)) != null && seen.Add(process)) yield return process;
         }
 
+        public bool IsUnderStarter(ProcessFacts process)
+        {
+            return Ancestors(process).Any(Starters.Contains);
+        }
+
         public string CommandOf(ProcessFacts process)
         {
             if (!commands.ContainsKey(process.Pid)) commands[process.Pid] = processes.CommandLine(process);

@@ -76,7 +76,8 @@ namespace Poolkeeper
             var locked = snapshot.HiveLock(folder);
             if (locked == null) return judged;
             string holder = leaked.Keys.FirstOrDefault(sid => Paths.Same(snapshot.Accounts.NameOf(sid), judged.Owner ?? ""));
-            if (holder == null) return InUse(judged, locked);
+            // A loaded hive outlasts the processes, and is unloaded only along with its key.
+            if (holder == null || (snapshot.IsLoaded(holder) && snapshot.List.Of(holder).Count == 0)) return InUse(judged, locked);
             judged.HeldBy = leaked[holder];
             return judged;
         }
@@ -109,34 +110,31 @@ namespace Poolkeeper
         {
             bool hasBackup = profile.Keys.Any(ProfileList.IsBackup);
             var starter = snapshot.Processes.StarterThatMayUse(profile.Sid, account);
-            string use = WhyInUse(profile.Sid);
-            if (use != null && starter != null && !hasBackup) return null;
-            if (use != null && !leaked.ContainsKey(profile.Sid)) return finding.Judged("kept", "in_use", use);
-            if (use != null) finding.HeldBy = leaked[profile.Sid];
+            var user = snapshot.Processes.Of(profile.Sid).FirstOrDefault();
+            bool isLoaded = snapshot.IsLoaded(profile.Sid);
+            if ((user != null || isLoaded) && starter != null && !hasBackup) return null;
+            if (user != null && !leaked.ContainsKey(profile.Sid))
+                return finding.Judged("kept", "in_use", Text.Format("{0} (pid {1}) runs under that account.", user.Name, user.Pid));
+            if (user != null) finding.HeldBy = leaked[profile.Sid];
             var refusal = profile.Keys.Select(key => AddFolder(finding, profile, key)).FirstOrDefault(one => one != null);
             if (refusal != null) return refusal;
             finding.Id = Text.StableId(finding.Id, profile.Folders.Select(folder => folder.Identity));
             // From here on the folders are opened, which would get in the way of a starter that loads one.
-            starter = starter ?? (profile.Folders.Count > 0 ? snapshot.Processes.Starters.FirstOrDefault() : null);
+            starter = starter ?? (profile.Folders.Count > 0 || isLoaded ? snapshot.Processes.Starters.FirstOrDefault() : null);
             if (starter != null)
                 return finding.Judged("kept", "starter_running", "A starter runs (pid " + starter.Pid + "), and a job may load the profile at any moment.");
             if (snapshot.Processes.Unowned.Count > 0)
                 return finding.Judged("unknown", "no_answer", "The owner of pid " + snapshot.Processes.Unowned[0].Pid + " cannot be read, so it may be in use.");
             var used = profile.Keys.Select(key => key.Used ?? (profile.Folders.Count == 0 ? key.Written : DateTime.MinValue)).Max();
             finding.AgeSeconds = Finding.AgeOf(used);
-            refusal = profile.Folders.Select(folder => Examine(finding, folder)).FirstOrDefault(one => one != null);
+            refusal = profile.Folders.Select(folder => Examine(finding, folder, isLoaded)).FirstOrDefault(one => one != null);
             if (refusal != null) return refusal;
-            string idle = use == null ? "Its hive is not loaded, and no process has its SID." : "Only lost processes keep it in use.";
+            if (isLoaded && user == null)
+                return finding.Judged("leak", "hive_left_loaded", "Its hive is loaded, as a killed starter leaves it, but no process has its SID and no starter runs.");
+            string idle = user == null ? "Its hive is not loaded, and no process has its SID." : "Only lost processes keep it in use.";
             if (hasBackup) return finding.Judged("leak", "backup_key", "Windows sets a key aside as .bak when its profile fails to load. " + idle);
             if (profile.Folders.Count > 0) return finding.Judged("leak", "idle_profile", idle + " No starter runs.");
             return finding.Judged("leak", "key_without_folder", "The folder is missing, so the account's next job would get a TEMP folder. " + idle);
-        }
-
-        string WhyInUse(string sid)
-        {
-            var process = snapshot.Processes.Of(sid).FirstOrDefault();
-            if (process != null) return Text.Format("{0} (pid {1}) runs under that account.", process.Name, process.Pid);
-            return snapshot.IsLoaded(sid) ? "Its hive is loaded under HKEY_USERS." : null;
         }
 
         /// Notes the key's folder, or says why the key must be left alone.
@@ -157,9 +155,9 @@ namespace Poolkeeper
         }
 
         /// Measures a registered folder. Null if nothing speaks against removing it.
-        Finding Examine(Finding finding, Folder folder)
+        Finding Examine(Finding finding, Folder folder, bool isLoaded)
         {
-            var locked = finding.HeldBy == null ? snapshot.HiveLock(folder) : null;
+            var locked = finding.HeldBy == null && !isLoaded ? snapshot.HiveLock(folder) : null;
             if (locked != null) return InUse(finding, locked);
             var contents = Measure(finding, folder);
             // The key may be older than the folder, which another account has been given since.

@@ -31,6 +31,8 @@ namespace Poolkeeper
         {
             profile = current;
             if (profile.Sid == null) return Finish();
+            var refusal = snapshot.IsLoaded(profile.Sid) ? UnloadHives() : null;
+            if (refusal != null) return refusal;
             try
             {
                 foreach (var folder in profile.Folders)
@@ -43,10 +45,7 @@ namespace Poolkeeper
                 }
             }
             catch (HostError error) { return Failed(error); }
-            snapshot.ForgetAll(); // walking a large profile takes time, in which a job may have come
-            if (profile.Folders.Count > 0 && snapshot.Processes.Starters.Count > 0) return leak.Changed();
-            if (snapshot.IsLoaded(profile.Sid) || snapshot.Processes.Of(profile.Sid).Count > 0) return leak.Changed();
-            if (!Describe(snapshot.List.Of(profile.Sid)).SequenceEqual(Describe(profile.Keys))) return leak.Changed();
+            if (!IsStillIdle(profile.Folders.Count > 0) || snapshot.IsLoaded(profile.Sid)) return leak.Changed();
             return RemoveKeys() ?? Finish();
         }
 
@@ -62,6 +61,32 @@ namespace Poolkeeper
             }
             catch (HostError error) { return Failed(error); }
             return leak.Ended("cleared", "removed", note.Trim());
+        }
+
+        /// Walking a large profile takes time, in which a job may have come.
+        bool IsStillIdle(bool mindsAnyStarter)
+        {
+            snapshot.ForgetAll();
+            return !(mindsAnyStarter && snapshot.Processes.Starters.Count > 0) && snapshot.Processes.Of(profile.Sid).Count == 0
+                && Describe(snapshot.List.Of(profile.Sid)).SequenceEqual(Describe(profile.Keys));
+        }
+
+        /// Only the starter that loaded a hive unloads it. Null once none is left. Nothing is forced.
+        Finding UnloadHives()
+        {
+            if (!IsStillIdle(true)) return leak.Changed();
+            foreach (string hive in snapshot.HivesOf(profile.Sid))
+            {
+                int code = snapshot.Machine.UnloadHive(hive);
+                snapshot.ForgetAll();
+                if (snapshot.HivesOf(profile.Sid).Contains(hive))
+                {
+                    leak.Details["win32_error"] = code;
+                    return leak.Ended("failed", "hive_remains", Text.Format(@"Windows does not unload HKEY_USERS\{0} (Win32 error {1}).", hive, code));
+                }
+                HasBegun = true;
+            }
+            return null;
         }
 
         /// Null once they are gone, whatever Windows said.

@@ -55,6 +55,7 @@ namespace Poolkeeper
 
     public class ProfileSnapshot
     {
+        const int MostRegistered = 500; // Restart Manager writes each name to the registry
         public readonly IMachine Machine;
         public readonly string Root;
         readonly Installation condor;
@@ -132,10 +133,12 @@ namespace Poolkeeper
             }
         }
 
-        public bool IsLoaded(string sid)
+        public bool IsLoaded(string sid) { return HivesOf(sid).Count > 0; }
+
+        public List<string> HivesOf(string sid)
         {
             hives = hives ?? Machine.LoadedHives();
-            return hives.Contains(sid, Paths.Comparer) || hives.Contains(sid + "_Classes", Paths.Comparer);
+            return new[] { sid, sid + "_Classes" }.Where(name => hives.Contains(name, Paths.Comparer)).ToList();
         }
 
         /// Null if nothing holds the folder's hive file.
@@ -155,7 +158,7 @@ namespace Poolkeeper
         {
             try
             {
-                var pids = Machine.Files.Holders(path);
+                var pids = Machine.Files.Holders(Trees.FilesAt(Machine.Files, path).Take(MostRegistered).ToList());
                 var names = Machine.Processes.List().ToDictionary(process => process.Pid, process => process.Name);
                 return pids.Where(names.ContainsKey).Select(pid => Text.Format("{0} (pid {1})", names[pid], pid)).ToList();
             }

@@ -18,7 +18,7 @@ namespace Poolkeeper
         public static List<FileFacts> Children(IFiles files, string path)
         {
             using (var folder = OpenHere(files, path, Purpose.List))
-                return folder.Facts.IsLink ? new List<FileFacts>() : folder.Children();
+                return LeadsAway(folder.Facts) ? new List<FileFacts>() : folder.Children();
         }
 
         /// Each folder is open only while it is listed, since a starter that finds its profile open deletes it.
@@ -40,11 +40,28 @@ namespace Poolkeeper
             return contents;
         }
 
+        /// The path itself if it is a file, or else the files below it, nearest first.
+        public static IEnumerable<string> FilesAt(IFiles files, string path)
+        {
+            bool isFolder;
+            using (var entry = files.Open(path, Purpose.Inspect)) isFolder = entry.Facts.IsFolder;
+            if (!isFolder) yield return path;
+            for (var pending = new Queue<string>(isFolder ? new[] { path } : new string[0]); pending.Count > 0; )
+            {
+                string folder = pending.Dequeue();
+                foreach (var child in Children(files, folder))
+                {
+                    if (IsEntered(child)) pending.Enqueue(Paths.Join(folder, child.Name));
+                    else if (!child.IsLink) yield return Paths.Join(folder, child.Name);
+                }
+            }
+        }
+
         /// The folder that was judged, held so that nothing can take its place. Null if another is there now.
         public static IEntry Hold(IFiles files, string path, string identity)
         {
             var top = OpenHere(files, path, Purpose.RemoveFolder);
-            if (IsEntered(top.Facts) && top.Identity == identity) return top;
+            if (top.Facts.IsFolder && !top.Facts.IsLink && top.Identity == identity) return top;
             top.Dispose();
             return null;
         }
@@ -128,7 +145,14 @@ namespace Poolkeeper
 
         static bool IsEntered(FileFacts facts)
         {
-            return facts.IsFolder && !facts.IsLink;
+            return facts.IsFolder && !LeadsAway(facts);
+        }
+
+        /// A cloud file's placeholder, as OneDrive makes them, is a reparse point too. But its contents are its own.
+        static bool LeadsAway(FileFacts facts)
+        {
+            const uint Cloud = 0x9000001A, CloudVariants = 0xF000;
+            return facts.IsLink && (facts.ReparseTag & ~CloudVariants) != Cloud;
         }
 
         class Level

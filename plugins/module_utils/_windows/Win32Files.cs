@@ -72,7 +72,7 @@ namespace Poolkeeper
             return new[] { free, total };
         }
 
-        public List<int> Holders(string path)
+        public List<int> Holders(IList<string> files)
         {
             const int InfoBytes = 668, Most = 64; // RM_PROCESS_INFO begins with the pid
             uint session;
@@ -82,7 +82,7 @@ namespace Poolkeeper
                 using (var buffer = new NativeBuffer(InfoBytes * Most))
                 {
                     uint needed, count = Most, reasons = 0;
-                    bool told = RmRegisterResources(session, 1, new[] { path }, 0, IntPtr.Zero, 0, IntPtr.Zero) == 0
+                    bool told = RmRegisterResources(session, (uint)files.Count, files.ToArray(), 0, IntPtr.Zero, 0, IntPtr.Zero) == 0
                         && RmGetList(session, out needed, ref count, buffer.Start, ref reasons) == 0 && needed > 0;
                     return Enumerable.Range(0, told ? (int)count : 0).Select(n => buffer.Int32At(n * InfoBytes)).ToList();
                 }
@@ -127,7 +127,7 @@ namespace Poolkeeper
     public sealed class Win32Entry : IEntry
     {
         const int ReadOnly = 0x1, Folder = 0x10, Normal = 0x80, ReparsePoint = 0x400;
-        const int BasicInfo = 0, NameInfo = 2, DispositionInfo = 4, ListMore = 10, ListFromStart = 11, DispositionInfoEx = 21;
+        const int BasicInfo = 0, NameInfo = 2, DispositionInfo = 4, TagInfo = 9, ListMore = 10, ListFromStart = 11, DispositionInfoEx = 21;
         const int NoMoreFiles = 18, MoreData = 234;
         readonly string path;
         readonly SafeFileHandle handle;
@@ -150,7 +150,7 @@ namespace Poolkeeper
             get
             {
                 long bytes = (long)information.SizeHigh << 32 | information.SizeLow;
-                return FactsOf(Paths.Name(path), information.Attributes, bytes, information.Created, information.Written);
+                return FactsOf(Paths.Name(path), information.Attributes, Tag(), bytes, information.Created, information.Written);
             }
         }
 
@@ -179,13 +179,13 @@ namespace Poolkeeper
             {
                 for (int step = ListFromStart; GetFileInformationByHandleEx(handle, step, buffer.Start, buffer.Length); step = ListMore)
                 {
-                    for (int at = 0, next = -1; next != 0; at += next) // FILE_ID_BOTH_DIR_INFO
+                    for (int at = 0, next = -1; next != 0; at += next) // FILE_ID_BOTH_DIR_INFO, whose EaSize is a link's tag
                     {
                         next = buffer.Int32At(at);
                         string name = Marshal.PtrToStringUni(buffer.Start + at + 104, buffer.Int32At(at + 60) / 2);
                         if (name == "." || name == "..") continue;
                         children.Add(FactsOf(
-                            name, buffer.Int32At(at + 56), buffer.Int64At(at + 40), buffer.Int64At(at + 8), buffer.Int64At(at + 24)));
+                            name, buffer.Int32At(at + 56), buffer.Int32At(at + 64), buffer.Int64At(at + 40), buffer.Int64At(at + 8), buffer.Int64At(at + 24)));
                     }
                 }
                 int code = Marshal.GetLastWin32Error();
@@ -239,6 +239,14 @@ namespace Poolkeeper
             }
         }
 
+        /// 0 where it cannot be read, so that the link is not entered.
+        int Tag()
+        {
+            if ((information.Attributes & ReparsePoint) == 0) return 0;
+            using (var buffer = new NativeBuffer(8))
+                return GetFileInformationByHandleEx(handle, TagInfo, buffer.Start, buffer.Length) ? buffer.Int32At(4) : 0;
+        }
+
         bool Set(int informationClass, byte[] value)
         {
             return SetFileInformationByHandle(handle, informationClass, value, value.Length);
@@ -253,13 +261,14 @@ namespace Poolkeeper
             return new RawSecurityDescriptor(descriptor, 0);
         }
 
-        static FileFacts FactsOf(string name, int attributes, long bytes, long created, long written)
+        static FileFacts FactsOf(string name, int attributes, int tag, long bytes, long created, long written)
         {
             return new FileFacts
             {
                 Name = name,
                 IsFolder = (attributes & Folder) != 0,
                 IsLink = (attributes & ReparsePoint) != 0,
+                ReparseTag = (attributes & ReparsePoint) != 0 ? (uint)tag : 0,
                 Bytes = bytes,
                 Changed = Win32.Time(Math.Max(created, written)),
             };

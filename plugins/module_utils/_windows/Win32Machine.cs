@@ -145,6 +145,11 @@ namespace Poolkeeper
             return Registry.Users.GetSubKeyNames().ToList();
         }
 
+        public int UnloadHive(string name)
+        {
+            return RegUnLoadKeyW(new IntPtr((int)RegistryHive.Users), name);
+        }
+
         public int DeleteProfile(string accountSid)
         {
             return DeleteProfileW(accountSid, null, null) ? 0 : Marshal.GetLastWin32Error();
@@ -285,6 +290,9 @@ namespace Poolkeeper
 
         [DllImport("netapi32.dll")]
         static extern int NetApiBufferFree(IntPtr buffer);
+
+        [DllImport("advapi32.dll", CharSet = CharSet.Unicode)]
+        static extern int RegUnLoadKeyW(IntPtr root, string name);
 
         [DllImport("advapi32.dll")]
         static extern int RegQueryInfoKeyW(

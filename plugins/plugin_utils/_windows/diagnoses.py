@@ -18,6 +18,14 @@ from ...module_utils._kinds.false_suspension import policy
 
 Facts = Mapping[str, Any]
 _MARKS = [form.needle for form in JOB_MARKS]
+_EXPLANATIONS = {
+    **suspension.EXPLANATIONS,
+    suspension.ESCAPED: (
+        "detached processes of a running job",
+        "On Windows no setting makes HTCondor track those under a SLOT<N>_USER or the job's owner. Let jobs run under "
+        "HTCondor's own accounts, or take load out of the policy.",
+    ),
+}
 
 
 class Diagnosis(NamedTuple):
@@ -55,11 +63,8 @@ def _false_suspension(host: str, config: Config, facts: Facts, settings: Mapping
     if chains := policy.chains(expressions, config, slots):
         findings.append(suspension.policy_finding(host, "STARTD", chains))
     if suspension.is_suspending(chains, slots) and "sources" in facts:
-        sources = [
-            suspension.Source(suspension.ORPHANS if one["finding"] else suspension.OTHER, **one)
-            for one in facts["sources"]
-        ]
-        findings += suspension.attribute(host, slots, sources)
+        sources = [suspension.Source(**one) for one in facts["sources"]]
+        findings += suspension.attribute(host, slots, sources, _EXPLANATIONS)
     return Look(findings, healthy=int(not findings))
 
 

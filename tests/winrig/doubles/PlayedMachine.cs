@@ -63,13 +63,14 @@ namespace Poolkeeper
         public string ProfilesFolder() => Line.Ask<string>("get", "profiles_folder");
         public List<ProfileKey> ProfileKeys() => Line.Ask<List<ProfileKey>>("list_keys");
         public List<string> LoadedHives() => Line.Ask<List<string>>("get", "hives");
+        public int UnloadHive(string name) => Line.Ask<int>("unload_hive", name);
         public int DeleteProfile(string sid) => Line.Ask<int>("delete_profile", sid);
         public void DeleteProfileKey(string name) => Line.Do("delete_key", name);
         public List<string> ProgramFolders() => new List<string> { @"C:\condor\bin" };
         public void MakePrivateFolder(string path) => Line.Do("make_folder", path);
         public IEntry Open(string path, Purpose purpose) => Line.Ask<Entry>("open", path, purpose.ToString());
         public string Resolve(string path) => Line.Ask<string>("resolve", path);
-        public List<int> Holders(string path) => Line.Ask<List<int>>("holders", path);
+        public List<int> Holders(IList<string> files) => Line.Ask<List<int>>("holders", files);
         public Stream Read(string path) => new MemoryStream(Line.Ask<byte[]>("read", path));
         public void Write(string path, byte[] bytes) => Line.Do("write", path, bytes);
         public long[] Space(string path) => Line.Ask<long[]>("space", path);

@@ -72,13 +72,18 @@ def non_condor_load(slots: Sequence[Ad]) -> float:
     return max(0.0, total - condor) if isinstance(total, (int, float)) and isinstance(condor, (int, float)) else 0.0
 
 
-def attribute(host: str, slots: Sequence[Ad], sources: Sequence[Source]) -> Iterator[Finding]:
+def attribute(
+    host: str,
+    slots: Sequence[Ad],
+    sources: Sequence[Source],
+    explanations: Mapping[str, tuple[str, str]] = EXPLANATIONS,
+) -> Iterator[Finding]:
     """One finding for each origin that has a noticeable part in the load. The heaviest sources come first."""
     suspended, load = suspended_slots(slots), non_condor_load(slots)
     opening = f"Jobs are being suspended ({a_few(suspended)}) under a non-Condor load of {load:.1f}."
     details: dict[str, Any] = {"slots": list(suspended[:MOST_LISTED]), "non_condor_load": round(load, 2)}
     explained = 0.0
-    for origin, (what, remedy) in EXPLANATIONS.items():
+    for origin, (what, remedy) in explanations.items():
         own = [source for source in sources if source.origin == origin]
         share = sum(source.load for source in own)
         if share >= NOTICEABLE:

@@ -16,6 +16,7 @@ namespace Poolkeeper
         readonly IMachine machine;
         // No pid begins with a zero, so no starter will ever use this name.
         readonly string name = "condor-run-0" + new Random().Next(100000, 999999);
+        readonly string password = "aZ9!" + Guid.NewGuid().ToString("N");
         string sid, clash;
         bool wasAdded;
         SafeWaitHandle token;
@@ -41,31 +42,30 @@ namespace Poolkeeper
             step("loaded_profile", LoadedProfileStays);
             step("second_account", LostProcessIsEnded);
             step("delete_profile", IdleProfileGoes);
+            step("left_hive", LeftHiveGoes);
             if (wasAdded) self.Check("account_removed", TidyUp);
         }
 
         string LoadProfile()
         {
-            const int User = 1, Script = 1, Interactive = 2, NoDialogs = 1;
-            string password = "aZ9!" + Guid.NewGuid().ToString("N");
+            const int User = 1, Script = 1;
             var user = new UserInfo { Name = name, Password = password, Privilege = User, Comment = Accounts.GeneratedComment, Flags = Script };
             int status = NetUserAdd(null, 1, ref user, IntPtr.Zero);
             if (status != 0) throw new NotRun(Win32.Error(status, "the account " + name).Message);
             wasAdded = true;
             sid = machine.LocalAccounts().Single(account => account.Name == name).Sid;
             clash = Directory.CreateDirectory(Paths.Join(machine.ProfilesFolder(), name) + @"\AppData").Parent.FullName;
-            Win32.Require(LogonUserW(name, ".", password, Interactive, 0, out token), "logging on as " + name);
-            profile = new ProfileInfo { Size = Marshal.SizeOf(new ProfileInfo()), Flags = NoDialogs, UserName = name };
-            Win32.Require(LoadUserProfileW(token, ref profile), "loading the profile of " + name);
+            Load();
             string folder = Paths.Name(machine.ProfileKeys().Single(key => key.Name == sid).Folder);
             SelfCheck.Require(!Paths.Same(folder, name), "Windows gave the account a folder that was there before");
             SelfCheck.Require(new SlotNames(null, new string[0]).AccountOf(folder) == name, "The folder " + folder + " is not recognised");
             return "With its name taken, the account got the folder " + folder;
         }
 
+        /// This process has the hive open, so Windows must refuse to unload it.
         string LoadedProfileStays()
         {
-            return Expect(Clean(steps => steps.CleanProfiles()), "folder_without_key cleared, in_use none");
+            return Expect(CleanProfiles(), "folder_without_key cleared, hive_left_loaded failed");
         }
 
         string LostProcessIsEnded()
@@ -88,14 +88,38 @@ namespace Poolkeeper
         {
             Unload();
             for (int waited = 0; waited < 60 && machine.LoadedHives().Any(hive => hive.StartsWith(sid, StringComparison.Ordinal)); waited++) Sweep.Pause(0.5);
+            return Expect(CleanProfiles(), "idle_profile cleared");
+        }
+
+        /// As a killed starter leaves it: the handle is closed, and nobody unloads the profile.
+        string LeftHiveGoes()
+        {
+            Load();
+            RegCloseKey(profile.Profile);
+            profile.Profile = IntPtr.Zero;
+            token.Dispose();
+            return Expect(CleanProfiles(), "hive_left_loaded cleared");
+        }
+
+        string CleanProfiles()
+        {
             string reasons = Clean(steps => steps.CleanProfiles());
-            if (reasons == "starter_running none") throw new NotRun("A starter is running");
-            return Expect(reasons, "idle_profile cleared");
+            if (reasons.Contains("starter_running")) throw new NotRun("A starter is running");
+            return reasons;
+        }
+
+        void Load()
+        {
+            const int Interactive = 2, NoDialogs = 1;
+            Win32.Require(LogonUserW(name, ".", password, Interactive, 0, out token), "logging on as " + name);
+            profile = new ProfileInfo { Size = Marshal.SizeOf(new ProfileInfo()), Flags = NoDialogs, UserName = name };
+            Win32.Require(LoadUserProfileW(token, ref profile), "loading the profile of " + name);
         }
 
         string TidyUp()
         {
             Unload();
+            foreach (string hive in machine.LoadedHives().Where(one => one == sid || one == sid + "_Classes")) machine.UnloadHive(hive);
             if (sid != null && machine.ProfileKeys().Any(key => key.Name == sid)) machine.DeleteProfile(sid);
             if (clash != null) Clean(steps => steps.CleanProfiles());
             int status = NetUserDel(null, name);
@@ -184,6 +208,9 @@ namespace Poolkeeper
 
         [DllImport("userenv.dll")]
         static extern bool UnloadUserProfile(SafeWaitHandle token, IntPtr profile);
+
+        [DllImport("advapi32.dll")]
+        static extern int RegCloseKey(IntPtr key);
 
         [DllImport("kernel32.dll")]
         static extern bool TerminateProcess(IntPtr process, int status);

@@ -119,7 +119,7 @@ namespace Poolkeeper
         string LockHolders()
         {
             using (File.Open(CanaryFile, FileMode.Open, FileAccess.Write, FileShare.None))
-                SelfCheck.Require(files.Holders(CanaryFile).Contains(Process.GetCurrentProcess().Id), "Restart Manager does not name the holder of a locked file");
+                SelfCheck.Require(files.Holders(Trees.FilesAt(files, canary).ToList()).Contains(Process.GetCurrentProcess().Id), "Restart Manager does not name the holder of a locked file");
             return "Restart Manager names the holder of a locked file";
         }
 
