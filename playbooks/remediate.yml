@@ -3,6 +3,7 @@
   hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', follow_plan=true) }}"
   gather_facts: false
   strategy: ansible.builtin.linear
+  vars: {__condor_follows_plan: true}
   tasks:
     - name: Find, clear and report leaks
       ansible.builtin.import_role:

@@ -17,7 +17,7 @@ options:
     type: bool
     default: false
   follow_plan:
-    description: With a plan that C(triage) wrote, give only the hosts that it needs.
+    description: With a plan, give only the hosts that it needs.
     type: bool
     default: false
 version_added: 0.2.0
@@ -62,7 +62,7 @@ class LookupModule(HostsLookup):
         if not any(map(command_line().get, ONLY_READING)) and not self._matches(pattern, variables):
             raise AnsibleLookupError(f"No host matches {pattern} in the inventory and its limit, so nothing was done.")
         plan = plan_named_in(own, variables) if kwargs.get("follow_plan") else None
-        if not (kwargs.get("only_one") or (plan and plan.is_of_triage)):
+        if not (kwargs.get("only_one") or plan):
             return [pattern]
         allowed = set(variables["ansible_play_hosts_all"])
         hosts = [name for name in self.hosts_matching(pattern, variables) if name in allowed]

@@ -22,7 +22,8 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
         raise PoolkeeperError(f"Reports of different modes cannot be merged: {' and '.join(sorted(modes))}.")
     source = {name: report for report in ordered for name in report["hosts"]}
     parts = [report for report in ordered if any(source[name] is report for name in report["hosts"])] or ordered
-    hosts: dict[str, Any] = {name: {**MISSING, "kinds": {}} for name in expected_hosts}
+    unvisited = {name for part in parts for name in part.get("unvisited") or ()} - source.keys()
+    hosts: dict[str, Any] = {name: {**MISSING, "kinds": {}} for name in expected_hosts if name not in unvisited}
     hosts.update({name: report["hosts"][name] for name, report in source.items()})
     nodes = [one for part in parts for one in part.get("nodes") or () if source.get(one["asked_from"]) is part]
     repeats = _repeats(hosts, nodes)
@@ -44,6 +45,7 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
             findings=[one for one in findings if (found_by(one), one["kind"]) not in repeats],
         ),
         "run_id": stable_id([part.get("run_id", part["generated_at"]) for part in parts]),
+        "unvisited": sorted(unvisited),
         "merged_from": [{"generated_at": part["generated_at"], "hosts": len(part["hosts"])} for part in parts],
         "scope": scope.merged(parts, inventory),
     }

@@ -184,6 +184,7 @@ class _Document(TypedDict):
 class Document(_Document, total=False):
     nodes: Annotated[list[Node], "The totals of what the pool's daemons say about a node, such as a dead one."]
     groups: Annotated[list[AccountingGroup], "Each without its subgroups, and the submitters that are in none."]
+    unvisited: Annotated[list[str], "Hosts that a plan did not need. What is listed of them is from the last report."]
     is_triage: Annotated[bool, "Whether only hosts with suspects were logged in to."]
     run_id: Annotated[str, "The same for each batch of a play with serial."]
     last_success_at: Annotated[Time | None, "The last run that checked something and in which no action failed."]
@@ -208,13 +209,6 @@ def document(
     findings: list[Any],
 ) -> Document:
     """With a summary that agrees with the hosts and nodes. `kinds` are those that were looked for."""
-    parts: dict[str, list[Totals]] = {kind: [] for kind in kinds}
-    of_hosts = (entry for host in hosts.values() for entry in host["kinds"].items())
-    for kind, totals in (*of_hosts, *((node["kind"], node["totals"]) for node in nodes)):
-        parts.setdefault(kind, []).append(totals)
-    by_kind = {kind: add_up(own) for kind, own in parts.items()}
-    statuses = [host["status"] for host in hosts.values()]
-    counts: Any = {"total": len(hosts), **{status: statuses.count(status) for status in STATUSES}}
     return {
         "format_version": FORMAT_VERSION,
         "generated_at": generated_at,
@@ -223,11 +217,22 @@ def document(
         "brakes": list({(one["pool"], one["kind"]): one for one in exceeded_budgets}.values()),
         "exemptions": exemptions,
         "inventory": inventory,
-        "summary": {**add_up(by_kind.values()), "kinds": by_kind, "hosts": counts},
+        "summary": summary_of(kinds, hosts, nodes),
         "hosts": hosts,
         "nodes": nodes,
         "findings": findings,
     }
+
+
+def summary_of(kinds: Iterable[str], hosts: Mapping[str, Host], nodes: Iterable[Node]) -> Summary:
+    parts: dict[str, list[Totals]] = {kind: [] for kind in kinds}
+    of_hosts = (entry for host in hosts.values() for entry in host["kinds"].items())
+    for kind, totals in (*of_hosts, *((node["kind"], node["totals"]) for node in nodes)):
+        parts.setdefault(kind, []).append(totals)
+    by_kind = {kind: add_up(own) for kind, own in parts.items()}
+    statuses = [host["status"] for host in hosts.values()]
+    counts: Any = {"total": len(hosts), **{status: statuses.count(status) for status in STATUSES}}
+    return {**add_up(by_kind.values()), "kinds": by_kind, "hosts": counts}
 
 
 def time_of(text: str) -> datetime:

@@ -10,6 +10,7 @@ from typing import Any
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._protocol import WHOLE_POOL
 from .model import Report, has_checked_something, hosts_with_nodes, time_of
+from .unvisited import carried_over
 
 MEMORY = timedelta(days=14)  # for causes, and for what could not be looked for
 FOLLOWED = ("leak", "advice")
@@ -38,6 +39,7 @@ def compared(report: Report, previous: Report | None) -> Report:
     """The report with its trend, which replaces any that it had."""
     if previous and (why := _why_not_comparable(report, previous)):
         return not_compared(report, why)
+    report = carried_over(report, previous)
     now, summary = report["generated_at"], report["summary"]
     has_succeeded = has_checked_something(report) and not summary["failed"]
     report = {

@@ -25,7 +25,7 @@ from . import artifacts, plans, pools
 from .command_line import way_to_clear
 from .next_commands import with_commands
 from .records import HostRecord
-from .state import IS_TRIAGE, THE_POOL, RunRecord, State
+from .state import FOLLOWS_PLAN, IS_TRIAGE, THE_POOL, RunRecord, State
 from .triage import chosen_hosts
 
 
@@ -40,6 +40,9 @@ def report(task: Action) -> Result:
     report = {**report, "groups": groups.groups_of(report, _accounts(state))}
     run_id = stable_id(task.play_id, run.mode)  # so that no batch is compared with the one before
     report = {**report, "run_id": run_id, "scope": _scope(task, run, kinds, report), "is_triage": state.is_triage}
+    if _stands_for_its_audit(task, run):
+        visited = set(task.variables["ansible_play_hosts_all"])
+        report = {**report, "unvisited": [name for name in chosen_hosts(task) if name not in visited]}
     place, previous = folder.place_for(report, settings.report_dir), settings.previous_report
     if place != settings.report_dir:
         whole = os.path.join(settings.report_dir, model.FILE_NAME)
@@ -156,11 +159,17 @@ def _inventory(records: Sequence[HostRecord], machines: Mapping[str, list[str]])
     }
 
 
+def _stands_for_its_audit(task: Action, run: RunRecord) -> bool:
+    """An audit's plan has chosen the play's hosts, and this report is to replace the audit's."""
+    return bool(FOLLOWS_PLAN in task.variables and run.plan and not run.follows_triage)
+
+
 def _scope(task: Action, run: RunRecord, kinds: Sequence[str], report: Report) -> model.Scope:
     variables = task.variables
-    hosts = len(chosen_hosts(task) if IS_TRIAGE in variables else variables["ansible_play_hosts_all"])
+    is_narrowed = IS_TRIAGE in variables or _stands_for_its_audit(task, run)
+    hosts = len(chosen_hosts(task) if is_narrowed else variables["ansible_play_hosts_all"])
     is_part = hosts < len(variables["groups"]["all"]) or not scope.is_most_of_the_pool(hosts, report["inventory"])
-    pattern = variables.get("condor_hosts") if IS_TRIAGE in variables else task.play_pattern
+    pattern = variables.get("condor_hosts") if is_narrowed else task.play_pattern
     selection = [
         *map(os.path.basename, variables.get("ansible_inventory_sources") or ()),
         *map(str, (variables.get("ansible_limit"), run.follows_triage or pattern, kinds)),

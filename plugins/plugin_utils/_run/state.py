@@ -23,6 +23,7 @@ from .records import HostRecord, PoolRecord
 LAST_RESULT = "__condor_cleanup"  # the role's one registered variable
 RUN_FILE = "run"
 IS_TRIAGE = "__condor_triage"  # set in its three plays, which share one state
+FOLLOWS_PLAN = "__condor_follows_plan"  # set in a play whose hosts a plan may have chosen
 THE_POOL = "the pool"  # in a triage's report, the host that has what the collector and the schedds showed
 
 
@@ -36,7 +37,7 @@ class RunRecord:
     machines: dict[str, list[str]] = field(default_factory=dict)  # by pool, as its collector last listed them
     accounts: dict[str, list[Account]] = field(default_factory=dict)  # by pool, before the first batch was cleared
     asked_from: set[str] = field(default_factory=set)  # the hosts whose queries of a pool were answered
-    follows_triage: bool = False  # its plan has chosen the hosts
+    follows_triage: bool = False  # its plan is a triage's
     triage: TriageAnswer | None = None
     visits: dict[str, set[str]] = field(default_factory=dict)  # in a triage: by host, the kinds with suspects
 

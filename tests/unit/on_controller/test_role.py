@@ -50,6 +50,19 @@ def test_an_audit_clears_nothing_and_its_plan_limits_the_clean_up(run, tmp_path)
     assert run("remediate", hosts, status=2, condor_cleanup_plan="old.json").sent("clear") == {}
 
 
+def test_a_plan_logs_in_only_where_it_must_and_its_report_keeps_the_other_hosts(run):
+    advice = scripted.answer_of(scripted.Look([scripted.leak("spool", "y").judged("advice", "x", "")]), "", 9)
+    hosts = {"a": host(), "b": host("x"), "c": host(survey=scripted.survey({"spool": advice}))}
+    plan = run("audit", hosts).folder / "plan.json"
+    for __ in range(2):
+        applied = run("remediate", hosts, condor_cleanup_plan=str(plan))
+        validate("report", applied.report)
+        assert (sorted(applied.sent("survey")), applied.report["unvisited"]) == (["a", "b"], ["c"])
+        summary = applied.report["summary"]
+        assert (summary["cleared"], summary["advice"], summary["hosts"]["checked"]) == (1, 1, 3)
+        assert "The plan has nothing for 1 host" in applied.output
+
+
 def test_a_plan_for_only_some_hosts_is_refused(run):
     played = run("remediate", {"a": host("x"), "b": host("y", vars={"condor_cleanup_plan": "plan.json"})}, status=2)
     assert "must be the same for all hosts" in played.output
