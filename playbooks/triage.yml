@@ -17,9 +17,10 @@
     - name: Ask the collector and each schedd once  # noqa: run-once[task]
       poolkeeper.htcondor.condor_internal_step:
         step: screen_pool
-        arguments: {host: "{{ item }}"}
-      delegate_to: "{{ item }}"
+        arguments: {host: "{{ __condor_host }}"}
+      delegate_to: "{{ __condor_host }}"
       loop: "{{ __condor_cleanup.hosts }}"
+      loop_control: {loop_var: __condor_host}
       run_once: true
 
     - name: Choose the hosts with suspects  # noqa: run-once[task]
@@ -49,10 +50,10 @@
   tasks:
     - name: Prove the suspects on their own host
       poolkeeper.htcondor.condor_internal_step:
-        step: "{{ item.step }}"
-      delegate_to: "{{ item.host | default(omit) }}"
+        step: "{{ __condor_leg.step }}"
+      delegate_to: "{{ __condor_leg.host | default(omit) }}"
       loop: "{{ __condor_route }}"
-      loop_control: {label: "{{ item.step }}"}
+      loop_control: {loop_var: __condor_leg, label: "{{ __condor_leg.step }}"}
       ignore_errors: true  # noqa: ignore-errors
       ignore_unreachable: true
 

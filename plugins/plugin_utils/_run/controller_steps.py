@@ -32,7 +32,10 @@ def choose_pool_hosts(task: Action) -> Result:
     dealt_with = {record.pool for record in state.earlier if set(record.pool_kinds) & record.found.keys()}
     state.run.pools = {one.pool: PoolRecord(one.pool not in dealt_with) for one in batch if one.pool is not None}
     state.save(state.run, *batch)
-    return {"hosts": pools.hosts_to_query_from(batch)}
+    # A central manager that an earlier batch had may be the only host that the pool's daemons let in.
+    served = [one for one in state.earlier if one.name in state.run.asked_from and one.pool in state.run.pools]
+    served = [one for one in served if one.pool in dealt_with or not one.pool_kinds]
+    return {"hosts": pools.hosts_to_query_from([*batch, *served])}
 
 
 def choose_suspects(task: Action) -> Result:

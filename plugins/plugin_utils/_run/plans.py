@@ -93,7 +93,7 @@ class Plan:
         checked = [record for record in records if record.pool is not None]
         foreign = [record for record in checked if not {record.pool, record.collector_host} & set(self.pools)]
         named = [record for record in foreign if record.name in self.hosts]
-        if foreign and (named or len(foreign) == len(checked)):
+        if self.listed and foreign and (named or len(foreign) == len(checked)):
             host = (named or foreign)[0]
             own = " and ".join(self.pools) or "no pool"
             raise PlanRefusedError(self.source, f"it was made for {own}, but {host.name} belongs to {host.pool}.")

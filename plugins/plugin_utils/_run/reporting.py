@@ -21,6 +21,7 @@ from .._report.delivery.settings import DeliverySettings
 from .._report.model import Report
 from .._report.terminal import summary_text
 from .._settings import Settings
+from .._variables import Variables
 from . import artifacts, plans, pools
 from .command_line import way_to_clear
 from .next_commands import with_commands
@@ -169,7 +170,8 @@ def _scope(task: Action, run: RunRecord, kinds: Sequence[str], report: Report) -
     is_narrowed = IS_TRIAGE in variables or _stands_for_its_audit(task, run)
     hosts = len(chosen_hosts(task) if is_narrowed else variables["ansible_play_hosts_all"])
     is_part = hosts < len(variables["groups"]["all"]) or not scope.is_most_of_the_pool(hosts, report["inventory"])
-    pattern = variables.get("condor_hosts") if is_narrowed else task.play_pattern
+    given = (Variables(variables, task.lookup).get("condor_hosts") or "all") if is_narrowed else task.play_pattern
+    pattern = [given] if isinstance(given, str) else given
     selection = [
         *map(os.path.basename, variables.get("ansible_inventory_sources") or ()),
         *map(str, (variables.get("ansible_limit"), run.follows_triage or pattern, kinds)),

@@ -89,9 +89,8 @@ def choose_visits(task: Action) -> Result:
     names = pools.NodeNames((), in_play)
     if answer["suspects"] and not attempts.host:  # the controller has asked, but only a host can prove a dead node
         dead = {names.of(one["machine"]) for one in answer["suspects"] if KINDS[one["kind"]].is_of_the_pool}
-        living = pools.likely_central(
-            [host for host in chosen_hosts(task) if host not in dead], task.variables["groups"]
-        )
+        members = {names.of(machine) for machine in answer["overview"]["machines"]} - dead
+        living = pools.likely_central([one for one in chosen_hosts(task) if one in members], task.variables["groups"])
         attempts.host = _as_pool_host(living[0], task) if living else None
     state.run.asked_from = {attempts.host.name} if attempts.host else set()
     for suspect in answer["suspects"]:

@@ -430,3 +430,15 @@ def test_a_node_gets_a_new_answer_for_its_clearing_and_its_claim_is_vacated_for_
 def test_a_claim_that_nobody_vacated_fails_the_run(run):
     played = run("remediate", shut_out("dies"), status=2, condor_cleanup_kinds="ghost_slot")
     assert (played.report["summary"]["cleared"], played.report["summary"]["failed"]) == (0, 1)
+
+
+def test_settings_that_are_made_of_the_callers_item_hold_for_the_clearing(run):
+    task = {"loop": ["alice"], "vars": {"condor_cleanup_exclude_owners": "{{ item }}"}}
+    played = run(play(task=task, how="include_role"), {"a": host("x")})
+    assert played.sent("clear")["a"]["options"]["exclude"] == [{"owner": "alice"}]
+
+
+def test_a_later_batch_is_served_by_the_central_manager_of_an_earlier_one(run):
+    hosts = shut_out(None)
+    played = run(play(serial=1), {"cm": hosts["cm"], "ep": hosts["ep"]}, condor_cleanup_kinds="ghost_slot")
+    assert list(played.sent("query_pool")) == list(played.sent("vacate_for_node")) == ["cm"]

@@ -22,7 +22,8 @@ STARTER = processes.read(os.getpid())
 
 @pytest.fixture
 def answer(monkeypatch):
-    monkeypatch.setattr(carried, "Collectors", lambda __: SimpleNamespace(schedds=list))
+    collectors = SimpleNamespace(schedds=list, slots_of=lambda __: MOMENT.slots)
+    monkeypatch.setattr(carried, "Collectors", lambda __: collectors)
     monkeypatch.setattr(carried, "ask_schedds", lambda *given: {one.schedd: MOMENT.queue(one) for one in given[2]})
     findings = [judge.unanswered(one, REFUSAL)._replace(thing=Ghost(None, one, STARTER)) for one in (GHOST, HEALTHY)]
     with socket.socket():
@@ -59,3 +60,8 @@ def test_a_starter_that_has_a_new_connection_or_cannot_be_seen_is_spared(answer)
 def test_nothing_is_carried_from_a_host_that_got_no_answer_either(answer, monkeypatch):
     monkeypatch.setattr(carried, "ask_schedds", lambda *given: {one.schedd: REFUSAL for one in given[2]})
     assert carried.answer(None, answer) == ""
+
+
+def test_nothing_is_carried_from_a_pool_that_has_the_same_names_but_not_this_claim(answer):
+    carried.Collectors(None).slots_of = lambda __: [{**ad, "JobStart": 1} for ad in MOMENT.slots]
+    assert carried.answer(SimpleNamespace(machine="cm"), answer) == ""

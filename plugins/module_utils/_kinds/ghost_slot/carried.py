@@ -14,8 +14,9 @@ from ..._host.collector import Collectors
 from ..._host.installation import Installation
 from ..._host.process_details import Details
 from ..._host.processes import Process
-from ..shared.claims import Claim, Denial
+from ..shared.claims import Claim, Denial, claims_in
 from ..shared.queues import about_these, ask_schedds
+from ..shared.slot_listing import split_name
 from .freeing import Ghost
 from .judge import word_on
 from .records import Word
@@ -34,11 +35,14 @@ def answer(condor: Installation, question: str) -> str:
     """On the host that may ask: the same, with each schedd's word. Empty if it got no answer either."""
     asked = json.loads(question)
     claims = [Claim(**entry["claim"]) for entry in asked["claims"]]
-    queues = ask_schedds(condor, Collectors(condor).schedds(), claims, about_these)
+    collectors = Collectors(condor)
+    queues = ask_schedds(condor, collectors.schedds(), claims, about_these)
+    # Two clusters can have the same names throughout. Only one of them lists this very run.
+    listed = {claim.run for claim in claims_in(collectors.slots_of({split_name(one.slot)[1] for one in claims}))}
     answered = [
         {**entry, "word": word_on(claim, queue)._replace(asked_from=condor.machine)}
         for entry, claim in zip(asked["claims"], claims)
-        if not isinstance(queue := queues[claim.schedd], NoAnswerError)
+        if claim.run in listed and not isinstance(queue := queues[claim.schedd], NoAnswerError)
     ]
     return json.dumps({**asked, "claims": answered}) if answered else ""
 
@@ -50,6 +54,7 @@ class Carried:
         given: dict[str, Any] = json.loads(answer) if answer else {"looked_at": 0, "claims": []}
         self._looked_at, self._lifetime = given["looked_at"], lifetime
         self._entries = {Claim(**entry["claim"]).run: entry for entry in given["claims"]}
+        self.schedds = {entry["claim"]["schedd"] for entry in given["claims"]}
 
     def word_on(self, claim: Claim, starter: Process | None, refusal: NoAnswerError) -> Word | NoAnswerError:
         entry = self._entries.get(claim.run)

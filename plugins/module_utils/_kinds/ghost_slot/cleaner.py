@@ -35,6 +35,7 @@ from .starters import Starters
 VACATE_MARGIN_SECONDS = 10
 LONGEST_VACATE_SECONDS = 600
 COLLECTOR_SECONDS = 15
+CARRIED_SECONDS = 5
 COLLECTOR_ADS = "slot ads in the collector"
 
 
@@ -79,7 +80,14 @@ class StartdCleaner(Cleaner):
 
     def _queues(self, claims: Sequence[Claim]) -> Mapping[str, Queue | NoAnswerError]:
         try:
-            return ask_schedds(self._condor, self._collectors.schedds(), claims, about_these) if claims else {}
+            ads = self._collectors.schedds() if claims else []
+            own = [claim for claim in claims if claim.schedd not in self._carried.schedds]
+            queues = ask_schedds(self._condor, ads, own, about_these)
+            # An answer of its own is better, but waiting long for one would let the carried one grow old.
+            if carried := [claim for claim in claims if claim.schedd in self._carried.schedds]:
+                impatient = self._condor.with_timeout(min(self._condor.timeout, CARRIED_SECONDS))
+                queues.update(ask_schedds(impatient, ads, carried, about_these))
+            return queues
         except NoAnswerError as error:
             return {claim.schedd: error for claim in claims}
 

@@ -26,6 +26,7 @@ class IdleClaim:
     """What a ghost leaves when a signal has ended its starter."""
 
     claim: Claim
+    is_vacated: bool = False
     refusal: str = ""
 
     def is_in(self, slots: Sequence[Ad]) -> bool:
@@ -52,6 +53,7 @@ def release(startd: Startd, claims: Sequence[IdleClaim]) -> list[IdleClaim]:
                 try:
                     if one.is_in(startd.slots()):  # the command carries only a name
                         startd.vacate(one.claim.slot)
+                        one.is_vacated = True
                 except NoAnswerError as error:
                     one.refusal = f"{error}."
             wait_for(are_gone, SIGNAL_SECONDS, POLL_SECONDS)

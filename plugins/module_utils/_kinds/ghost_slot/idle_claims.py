@@ -37,6 +37,9 @@ def vacate(condor: Installation, left: str, journal: Journal) -> list[ListedFind
             if claim in staying:
                 detail = f"{finding['outcome_detail']} It failed from {condor.machine} too. {claim.refusal}"
                 ended.append({**finding, **_outcome("failed", STILL_CLAIMED, detail.strip())})
+            elif not claim.is_vacated:
+                detail = "The node ended the starter, and the claim ended by itself."
+                ended.append({**finding, **_outcome("cleared", "starter_ended", detail)})
             else:
                 detail = f"The node ended the starter, and {condor.machine} the claim."
                 ended.append({**finding, **_outcome("cleared", "vacated_from_pool", detail)})
