@@ -146,6 +146,7 @@ def test_what_an_earlier_job_left_is_ended_beside_the_slots_running_job(busy):
     [
         "younger",
         "same session",
+        "descendant",
         "job unseen",
         "second starter",
         "clock set back",
@@ -163,6 +164,8 @@ def test_a_session_that_may_be_the_running_jobs_stays(busy, doubt):
         "task": {"parent": busy.services},
     }
     busy.process("sleep.exe", busy.worker, **{"seconds_old": 9000, **facts.get(doubt, {})})
+    if doubt == "descendant":
+        busy.process("child.exe", busy.worker, parent=busy.job, seconds_old=60 * 60)
     if doubt == "job unseen":
         del busy.processes[busy.job]
     if doubt == "second starter":
