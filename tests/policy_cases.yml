@@ -221,7 +221,10 @@ runs:
     ends: [not_selected]
   the job's owner counts, and not the account that it ran as:
     options: {only_owners: [alice]}
-    leaks: [{owner: nobody, origin: {user: alice@far.org}}, {origin: {user: bob}}, {origin: {has_several_owners: true}}]
+    leaks:
+      - {owner: nobody, origin: {user: alice@far.org}}
+      - {origin: {user: bob}}
+      - {origin: {mixed_accounts: [alice, bob]}}
     ends: [due, not_selected, not_selected]
     windows: {ends: [not_selected, due, due], because: Nothing there names the job}
   an owner's domain must be the same:
@@ -271,9 +274,12 @@ runs:
     ends: [budget, not_selected]
   an exclusion protects the job's owner and the account alike:
     options: {exclude: [{owner: bob}]}
-    leaks: [{owner: nobody, origin: {user: bob@far.org}}, {owner: bob, origin: {user: alice}}]
-    ends: [excluded, excluded]
-    windows: {ends: [due, excluded], because: Nothing there names the job}
+    leaks:
+      - {owner: nobody, origin: {user: bob@far.org}}
+      - {owner: bob, origin: {user: alice}}
+      - {origin: {mixed_accounts: [alice, bob]}}
+    ends: [excluded, excluded, excluded]
+    windows: {ends: [due, excluded, due], because: Nothing there names the job}
   a look that tells of nothing is warned about:
     leaks: [{verdict: unknown}, {verdict: unknown}]
     ends: [unknown, unknown]

@@ -34,8 +34,9 @@ def _by_name(name: str, pattern: str) -> bool:
 
 
 def _by_owner(finding: Finding, pattern: str) -> bool:
-    """The job's owner, and the account that it ran as."""
-    return any(_by_name(name, pattern) for name in (finding.owner, finding.origin.user) if name)
+    """The job's owner, and each account that it ran as."""
+    names = (finding.owner, finding.origin.user, *finding.origin.mixed_accounts)
+    return any(_by_name(name, pattern) for name in names if name)
 
 
 def _by_slot(finding: Finding, pattern: str) -> bool:

@@ -48,7 +48,7 @@ class Origin(NamedTuple):
     schedd: str = ""
     group: str = ""  # the accounting group
     slot: str = ""  # with its host
-    has_several_owners: bool = False  # such as the processes that one slot's jobs have left
+    mixed_accounts: tuple[str, ...] = ()  # if it has parts of several, as what one slot's jobs have left
 
 
 AS_ITS_HOLDER = Origin()  # told by its identity: it is of the very job of the leak that holds it

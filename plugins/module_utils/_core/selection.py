@@ -72,7 +72,7 @@ class Selection(NamedTuple):
     def misses(self, origin: Origin) -> str:
         """Why it is not selected. Empty if it is."""
         for what, known, wanted, matches in (
-            ("owner", "" if origin.has_several_owners else origin.user, self.owners, _is_owner),
+            ("owner", "" if origin.mixed_accounts else origin.user, self.owners, _is_owner),
             ("group", origin.group, self.groups, _is_group),
             ("job", origin.job, self.jobs, _is_job),
             ("slot", origin.slot, self.slots, _is_slot),

@@ -94,8 +94,12 @@ def is_running(process: Process) -> bool:
     return now is not None and not now.is_dead
 
 
+def uptime() -> float:
+    return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
 def age(process: Process) -> float:
-    return max(0.0, time.clock_gettime(time.CLOCK_BOOTTIME) - process.start / TICKS_PER_SECOND)
+    return max(0.0, uptime() - process.start / TICKS_PER_SECOND)
 
 
 def sysctl(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._core import options
 from ..._core.cleaner import Cleaner, Due, LastLook
-from ..._core.findings import DOES_NOT_APPLY, Cost, Finding, Look, Traits, stable_id, unchecked
+from ..._core.findings import AS_ITS_HOLDER, DOES_NOT_APPLY, Cost, Finding, Look, Traits, stable_id, unchecked
 from ..._core.parts import Parts
 from ..._core.policy import Budget
 from ..._errors import NoAnswerError
@@ -19,6 +19,7 @@ from ..._host.accounts import require_root
 from ..._host.installation import Installation
 from ..._host.schedd import is_highly_available
 from ..kind import Kind
+from ..shared.past_jobs import PastJobs, Trace
 from ..shared.site import ExecuteRoot, Site, site_of
 from . import observer
 from .judge import Ruling, judge
@@ -30,7 +31,8 @@ IF_PRIVATE = "if only this host uses it, set roots_are_private (condor_cleanup_e
 class RootCleaner(Cleaner):
     """The sandboxes in one execute root."""
 
-    def __init__(self, host: str, root: ExecuteRoot, site: Site, is_private: bool) -> None:
+    def __init__(self, host: str, root: ExecuteRoot, site: Site, is_private: bool, past: PastJobs | None = None) -> None:
+        self._past = past
         self._host = host
         self._root = root
         self._site = site
@@ -45,7 +47,19 @@ class RootCleaner(Cleaner):
         rulings = self._rulings(sandboxes, leaked)
         findings = [self._finding(sandbox, ruling) for sandbox, ruling in rulings.items()]
         healthy = len(sandboxes) - len(rulings)
-        return Look(findings, healthy, {"": healthy})
+        return Look(self._with_origins(findings), healthy, {"": healthy})
+
+    def _with_origins(self, findings: Sequence[Finding]) -> list[Finding]:
+        own_accounts = set(map(accounts.name_of, self._site.daemon_uids))
+        traces = {
+            one.id: Trace(one.thing.starter_pid, "" if one.owner in own_accounts else one.owner, 0, one.thing.changed_at)
+            for one in findings
+            if one.owner and one.reason != "starter_leaked"
+        }
+        found = self._past.origins(traces.values()) if self._past else {}
+        origins = {name: found[trace] for name, trace in traces.items() if trace in found}
+        origins.update({one.id: AS_ITS_HOLDER for one in findings if one.reason == "starter_leaked"})
+        return [one._replace(origin=origins.get(one.id, one.origin)) for one in findings]
 
     def _holds_a_root(self, folder: Sandbox) -> bool:
         """Such as SLOT1_EXECUTE = $(EXECUTE)/dir_1."""
@@ -147,7 +161,7 @@ def _owner(sandbox: Sandbox) -> str | None:
 
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
-    site, host = site_of(condor), condor.machine
+    site, host, past = site_of(condor), condor.machine, PastJobs(condor)
     # With high availability, a sandbox in SPOOL may be that of a live starter on the other host.
     shared = [
         os.path.realpath(one.config.text("SPOOL"))
@@ -155,7 +169,7 @@ def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
         if is_highly_available(condor, one)
     ]
     own = (root for root in site.roots if not any(mounts.is_within(root.resolved, spool) for spool in shared))
-    roots = {root.resolved: RootCleaner(host, root, site, settings["roots_are_private"]) for root in own}
+    roots = {root.resolved: RootCleaner(host, root, site, settings["roots_are_private"], past) for root in own}
     return Parts(KIND, host, roots, settings["deadline"])
 
 

@@ -17,12 +17,14 @@ from ..._host.accounts import require_root
 from ..._host.installation import Installation
 from ..._inspect.tracking import startd_process, tracking_under
 from ..kind import Kind
+from ..shared.past_jobs import PastJobs
 from ..shared.site import Site, site_of
 from ..shared.tracking_advice import advised_method, how_to_track
 from .ending import Ending
 from .families import families_in, finding_of
 from .judge import UNKILLABLE
 from .observer import Observer
+from .origins import with_origins
 from .records import KIND
 
 
@@ -32,6 +34,7 @@ class OrphanProcesses(Cleaner):
     def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
         self._condor = condor
         self._host = condor.machine
+        self._past = PastJobs(condor)
         self._grace: float = settings["grace"]
 
     @cached_property
@@ -45,6 +48,7 @@ class OrphanProcesses(Cleaner):
         observer = Observer(self._site)
         snapshot = observer.snapshot()
         findings = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, leaked)]
+        findings = with_origins(findings, self._past, self._host)
         for process in observer.unreadable.values():
             why = f"{process.name} hangs, or may not be inspected"
             findings.append(unchecked(KIND, self._host, f"pid {process.pid}", "no_answer", why))
@@ -61,7 +65,9 @@ class OrphanProcesses(Cleaner):
             same_job = [finding for finding in now if finding.job == leak.job]
             if not same_job:
                 return leak  # still due: a forking family can slip through one snapshot
-            return next((one._replace(id=leak.id) for one in same_job if one.verdict == "leak"), leak.changed())
+            # No guard has seen an account that has joined it since.
+            same = (one for one in same_job if one.verdict == "leak" and one.thing.accounts <= leak.thing.accounts)
+            return next((one._replace(id=leak.id) for one in same), leak.changed())
 
         return as_it_stands
 

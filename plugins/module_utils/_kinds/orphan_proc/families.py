@@ -21,6 +21,11 @@ class Family(NamedTuple):
     roots: Sequence[Detached]
 
     @property
+    def accounts(self) -> set[str]:
+        """More than one where the trail is a slot's, which passes from job to job."""
+        return {root.marks.user for root in self.roots}
+
+    @property
     def members(self) -> list[Process]:
         """The oldest first."""
         alive = (member for root in self.roots for member in root.family if not member.is_dead)
