@@ -6,6 +6,7 @@ action_groups:
     - condor_execute_gc
     - condor_facts
     - condor_ghost_slots
+    - condor_journal_info
     - condor_log_info
     - condor_orphan_procs
     - condor_quarantine
@@ -21,6 +22,7 @@ plugin_routing:
     condor_execute_gc: *watched
     condor_facts: *watched
     condor_ghost_slots: *watched
+    condor_journal_info: *watched
     condor_log_info: *watched
     condor_orphan_procs: *watched
     condor_quarantine: *watched

@@ -11,8 +11,13 @@ import yaml
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure.options import CONFIG, whole_seconds
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import values
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.options import HTCONDOR, RULE_KEYS, SWEEP
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import facts
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.options import (
+    HTCONDOR,
+    RULE_KEYS,
+    RUN_KEYS,
+    SWEEP,
+)
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import facts, journal_info
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import info
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import quarantine_module
@@ -72,6 +77,7 @@ OPTIONS_IN = {  # by file, for each place that has OPTIONS_MARK
     "modules/condor_execute_gc.py": [cleaner_options("execute_dir")],
     "modules/condor_facts.py": [without(facts.OPTIONS, HTCONDOR)],
     "modules/condor_ghost_slots.py": [cleaner_options("ghost_slot")],
+    "modules/condor_journal_info.py": [journal_info.options_for(KINDS)],
     "modules/condor_log_info.py": [without(info.OPTIONS, HTCONDOR)],
     "modules/condor_orphan_procs.py": [cleaner_options("orphan_proc")],
     "modules/condor_quarantine.py": [without(quarantine_module.OPTIONS, HTCONDOR)],
@@ -88,7 +94,9 @@ def entry_of(name, option):
     assert option.about, f"the option {name} has no description"
     spec = {key: copy.deepcopy(value) for key, value in option.spec.items() if value is not None}
     if nested := spec.pop("options", None):
-        spec["suboptions"] = {key: {"description": RULE_KEYS[key], **one} for key, one in nested.items()}
+        spec["suboptions"] = {
+            key: {"description": {**RULE_KEYS, **RUN_KEYS}[key], **one} for key, one in nested.items()
+        }
     return {"description": f"{option.about} {FORMS.get(option.read, '')}".strip(), **spec}
 
 

@@ -27,6 +27,10 @@
         outcome:
           description: V(none), V(would_clear), V(cleared), V(held_back) or V(failed).
           type: str
+    run_id:
+      description: The id under which its actions are in the host's journal.
+      returned: always
+      type: str
     summary:
       description: Exact counts by verdict and outcome, with C(lost), C(regained) and C(findings_omitted).
       returned: always

@@ -95,6 +95,22 @@ options:  # written by scripts/reference, from the options' definitions
       An empty value is refused.
     type: list
     elements: str
+  run:
+    description: What the host's journal says of the run that this task is part of.
+    type: dict
+    suboptions:
+      id:
+        description: By default a new one for each task and host.
+        type: str
+      operator:
+        description: Who started it. By default the account that logged in to the host.
+        type: str
+      awx_job:
+        description: The id of its AWX job.
+        type: str
+      plan:
+        description: What approved it.
+        type: str
   ignore_budgets:
     description: Clear leaks however many there are, and also claims that predate their schedd's
       queue.

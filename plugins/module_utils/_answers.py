@@ -62,7 +62,7 @@ def answer(arguments: Mapping[str, Any], check_mode: bool) -> Mapping[str, Any]:
     """The module's result."""
     step, request = arguments["step"], json.loads(arguments["request"])
     if step == "configure":
-        return configuration.set_up(_settings(SETUP, request), check_mode)
+        return configuration.set_up(_settings({**SETUP, **options.RUN}, request), check_mode)
     if step == "clear":
         clearing, effects = clear(request, check_mode)
         return {**effects, "answer": json.dumps(clearing)}
@@ -143,7 +143,8 @@ def ask_for_node(request: NodeRequest) -> str:
 def vacate_for_node(request: NodeRequest) -> list[ListedFinding]:
     if note := switched_off():
         raise PoolkeeperError(f"{MARKER_FILE} switches cleaning off here: {note}")
-    return idle_claims.vacate(installation(_settings(options.SWEEP, request)), request["from_node"], Journal())
+    settings = _settings(options.SWEEP, request)
+    return idle_claims.vacate(installation(settings), request["from_node"], Journal(run=settings["run"]))
 
 
 def _about(condor: Installation) -> HTCondor:

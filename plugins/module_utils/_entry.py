@@ -58,7 +58,8 @@ def run_cleaner(kind: Kind, wants_psutil: bool) -> None:
         run = Run(settings, [(kind, {})])
         looks = run.clean([kind.name], check_mode)
         result = results.result_of(looks.get(kind.name, Look()), run.host, settings["max_findings"])
-        return {"applicable": bool(looks), **result, **results.effects_of(looks, settings["max_findings"])}
+        effects = results.effects_of(looks, settings["max_findings"])
+        return {"applicable": bool(looks), "run_id": run.journal.run_id, **result, **effects}
 
     run_module(cleaner_options(kind), clean, wants_psutil)
 

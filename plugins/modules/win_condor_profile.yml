@@ -88,3 +88,7 @@ RETURN:
     description: Exact counts by verdict and outcome, with C(lost), C(regained) and C(findings_omitted).
     returned: always
     type: dict
+  run_id:
+    description: The id under which its actions are in the host's journal.
+    returned: always
+    type: str

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
 from . import _configure_settings
 from ._ansible import Result, command_line
 from ._names import refuse_unknown
+from ._run import identity
 from ._run.command_line import refuse_cut_values
 from ._run.requests import MODULE
 from ._transport.action import HostAction
@@ -34,8 +37,13 @@ def configure(task: HostAction) -> Result:
     refuse_cut_values(command_line())
     refuse_unknown(task.variables)
     settings = _configure_settings.read(task.variables, task.lookup)
+    run = identity.of_playbook(task)
+
+    def as_part_of_the_run(module: str, arguments: Mapping[str, Any]) -> Result:
+        return task.run_on_host(module, {**arguments, "run": run})
+
     if task.is_windows:
-        return windows.set_up(task.run_on_host, settings, task.check_mode, task.shows_diff)
+        return windows.set_up(as_part_of_the_run, settings, task.check_mode, task.shows_diff)
     given = {name: value for name, value in settings.items() if value is not None}
     options = {name: str(value) if name in DURATIONS else value for name, value in given.items()}
-    return task.run_on_host(MODULE, {"step": "configure", "request": json.dumps({"options": options})})
+    return task.run_on_host(MODULE, {"step": "configure", "request": json.dumps({"options": {**options, "run": run}})})

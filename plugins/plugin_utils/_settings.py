@@ -90,6 +90,10 @@ REPORT: Options = {
     "previous": Option({"type": "path"}, controller_path, "condor_report_previous").described(
         "The report to compare with. By default the C(report.json) that is already in O(dir)."
     ),
+    "keep": Option({"type": "str", "default": "30d"}, values.retention, "condor_report_keep").described(
+        "How long dated reports stay in the folder C(history) in O(dir), and over how long core-hours are added up. "
+        "V(0) keeps none."
+    ),
 }
 _ON_CONTROLLER: Options = {
     "kinds": Option({"type": "list", "choices": list(KINDS)}, _kinds).described("Kinds to look for. By default all."),
@@ -124,9 +128,9 @@ _ON_CONTROLLER: Options = {
     ),
     **REPORT,
 }
-# The modules' `exclude` has flat variables instead, and `only` is for tasks.
+# The modules' `exclude` has flat variables instead, and `only` and `run` are for tasks.
 _ON_HOSTS: Options = {
-    **{name: option for name, option in options.SWEEP.items() if name not in ("exclude", "only")},
+    **{name: option for name, option in options.SWEEP.items() if name not in ("exclude", "only", "run")},
     **{name: options.SWEEP[name]._replace(read=_host_path) for name in ("config_file", "bin_dir")},
     "ignore_budgets": options.SWEEP["ignore_budgets"].described(
         "Lifts every budget, of hosts and of the pool, and lets through claims that predate their schedd's queue. Set "
@@ -160,8 +164,9 @@ _NAMES = tuple(dict.fromkeys(name for table in (GENERAL, *BY_KIND.values()) for 
 # What the role sets for the play.
 RESULTS = {
     f"{PREFIX}summary": options.as_given(type="dict").described(
-        "The C(summary) of C(report.json), with two more keys. C(report) is the report's path on the controller, and "
-        "C(mode) is V(audit), V(check) or V(remediate). The role sets it and never reads it."
+        "The C(summary) of C(report.json), with three more keys. C(report) is the report's path on the controller, "
+        "C(mode) is V(audit), V(check) or V(remediate), and C(run_id) is the run's id in the journals. "
+        "The role sets it and never reads it."
     )
 }
 
@@ -202,6 +207,7 @@ class Settings:
         self.fail_on: list[str] = own["fail_on"]
         self.report_dir: str = own["dir"]
         self.previous_report: str | None = own["previous"]
+        self.keep_reports: float = own["keep"]
         self.plan: str | None = own["plan"]
         self.plan_from_artifacts: bool = own["plan_from_artifacts"]
         self.plan_lifts_budgets: bool = own["plan_lifts_budgets"]

@@ -122,6 +122,21 @@ def test_results_and_journal_have_the_keys_of_linux(host, leaks, tmp_path):
     ] * 3
 
 
+def test_only_one_slots_profile_goes_and_is_journalled_under_the_given_run(host):
+    for name in "condor-slot1", "condor-slot2":
+        host.profile(name)
+    run = {"id": "7f", "operator": "carol@ctl", "awx_job": "7", "plan": None}
+    assert not host.clean_profiles(only_jobs="12.0")["changed"]
+    result = host.clean_profiles(only_slots=["slot2"], run=run)
+    assert {one["owner"]: one["outcome"] for one in result["findings"]} == {
+        "condor-slot1": "held_back",
+        "condor-slot2": "cleared",
+    }
+    assert {(one["run"], one["operator"], one["awx_job"], one["plan"]) for one in host.journal()} == {(*run.values(),)}
+    assert result["run_id"] == "7f"
+    assert [one["owner"] for one in host.clean_profiles(check=True)["findings"]] == ["condor-slot1"]
+
+
 def test_the_list_is_capped_but_totals_and_clearing_are_not(host, leaks):
     host.profile("TEMP", "notes.txt")
     result = host.clean_profiles(max_findings=2)

@@ -63,7 +63,7 @@ class _Run:
     def __init__(self, settings: Mapping[str, Any], check_mode: bool) -> None:
         self._settings = settings
         self._check_mode = check_mode
-        self._journal = Journal()
+        self._journal = Journal(run=settings.get("run"))
         self.censor = Censor()
         self.has_begun = False
         self.result: Result = {"changed": False, "action": "none", "created": [], "removed": [], "warnings": []}

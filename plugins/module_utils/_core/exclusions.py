@@ -25,7 +25,7 @@ def is_like(text: str, pattern: str) -> bool:
     return False
 
 
-def _by_name(name: str, pattern: str) -> bool:
+def is_named(name: str, pattern: str) -> bool:
     """Slot ads give an owner's domain and a slot's host, and the kernel gives neither. One pattern protects both."""
     name, pattern = name.lower(), re.sub("^@", "*@", pattern.lower())
     if "@" not in name:
@@ -36,11 +36,11 @@ def _by_name(name: str, pattern: str) -> bool:
 def _by_owner(finding: Finding, pattern: str) -> bool:
     """The job's owner, and each account that it ran as."""
     names = (finding.owner, finding.origin.user, *finding.origin.mixed_accounts)
-    return any(_by_name(name, pattern) for name in names if name)
+    return any(is_named(name, pattern) for name in names if name)
 
 
 def _by_slot(finding: Finding, pattern: str) -> bool:
-    return any(_by_name(slot, pattern) for slot in (*finding.traits.slots, finding.origin.slot) if slot)
+    return any(is_named(slot, pattern) for slot in (*finding.traits.slots, finding.origin.slot) if slot)
 
 
 def _by_command(finding: Finding, pattern: str) -> bool:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import errno
 import json
 import os
+import pwd
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
-from typing import Any
+from typing import Any, TypedDict
 
 from ansible.module_utils.common.warnings import warn
 
@@ -22,19 +23,41 @@ FORMAT_VERSION = 1
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO)
 
 
+class RunHeading(TypedDict, total=False):
+    id: str | None
+    operator: str | None
+    awx_job: str | None
+    plan: str | None
+
+
+def logged_in_user() -> str:
+    """The person behind sudo. A container's uid may have no name."""
+    with suppress(KeyError):
+        return os.environ.get("SUDO_USER") or pwd.getpwuid(os.getuid()).pw_name
+    return str(os.getuid())
+
+
 class Journal:
     """Nothing is created until the first entry, so a run with nothing to do leaves no trace."""
 
-    def __init__(self, path: str = JOURNAL_FILE) -> None:
+    def __init__(self, path: str = JOURNAL_FILE, run: RunHeading | None = None) -> None:
+        """A task that is part of no run is a run of its own."""
         self.path = path
         self._waiting = WAITING_FILE if path == JOURNAL_FILE else None
-        self._run = uuid.uuid4().hex[:12]
+        run = run or {}
+        self.run_id = run.get("id") or uuid.uuid4().hex[:16]
+        self._run = {
+            "run": self.run_id,
+            "operator": run.get("operator") or logged_in_user(),
+            "awx_job": run.get("awx_job"),
+            "plan": run.get("plan"),
+        }
         self._system_log = SystemLog()
 
     def write(self, event: str, entries: Iterable[Mapping[str, Any]]) -> None:
         """Returns once the entries are on disk or, if the disk takes no more, somewhere else."""
         now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        heading = {"format_version": FORMAT_VERSION, "time": now, "run": self._run, "event": event}
+        heading = {"format_version": FORMAT_VERSION, "time": now, **self._run, "event": event}
         lines = [f"{json.dumps({**heading, **entry})}\n".encode() for entry in entries]
         try:
             self._catch_up()
@@ -42,7 +65,7 @@ class Journal:
         except OSError as error:
             if error.errno not in NO_ROOM or not (places := self._divert(lines)):
                 raise
-            warn(f"{self.path} cannot be written: {error.strerror}. Run {self._run} is journalled in {places}.")
+            warn(f"{self.path} cannot be written: {error.strerror}. Run {self.run_id} is journalled in {places}.")
 
     def _catch_up(self) -> None:
         if self._waiting and os.path.exists(self._waiting):

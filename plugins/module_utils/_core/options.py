@@ -99,6 +99,19 @@ RULE_KEYS = {
     "reason": "Why. It is shown with each finding that the rule protects.",
     "until": "The last day on which the rule applies, by the host's clock, with the year first as in V(2027-01-31).",
 }
+RUN_KEYS = {
+    "id": "By default a new one for each task and host.",
+    "operator": "Who started it. By default the account that logged in to the host.",
+    "awx_job": "The id of its AWX job.",
+    "plan": "What approved it.",
+}
+RUN: Options = {
+    "run": Option(
+        {"type": "dict", "options": {key: {"type": "str"} for key in RUN_KEYS}},
+        lambda name, value: value,
+        about="What the host's journal says of the run that this task is part of.",
+    )
+}
 _ONLY = " Leaks that do not match, or of which it cannot be told, are V(held_back). An empty value is refused."
 _NAMES = Option({"type": "list", "elements": "str"}, names)
 # In the order of Selection. A leak must match each one that is set.
@@ -137,6 +150,7 @@ SWEEP: Options = {
         "Ids of findings. Other leaks are reported as V(held_back). An empty list clears nothing."
     ),
     **ONLY,
+    **RUN,
     "ignore_budgets": flag().described(
         "Clear leaks however many there are, and also claims that predate their schedd's queue."
     ),

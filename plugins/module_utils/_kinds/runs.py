@@ -46,6 +46,7 @@ class Run:
         """`settings` are those of all kinds. Each kind comes with its own."""
         self.condor = installation(settings)
         self.host = socket.gethostname()
+        self.journal = Journal(run=settings.get("run"))
         self._settings = settings
         with suppress(NoAnswerError):  # an owner with a domain then matches no account
             if settings.get("only_owners") and self.condor.exists:
@@ -83,7 +84,7 @@ class Run:
             elif check_mode:
                 sweep.mark_would_clear(looks, kinds)
             else:
-                sweep.clear(looks, kinds, Journal())
+                sweep.clear(looks, kinds, self.journal)
         sweep.measure(looks)
         return self._with_prevention(looks)
 

@@ -52,9 +52,9 @@ namespace Poolkeeper
         }
 
         /// `fingerprint` is that of the trial: a reconfig would also activate whatever somebody has edited since.
-        public Map Apply(string text, string fingerprint, Options journalled)
+        public Map Apply(string text, string fingerprint, Options journalled, Options run)
         {
-            var state = new HostState(machine);
+            var state = new HostState(machine, run);
             using (state.TakeLock("configure.lock", condor.Timeout))
             {
                 if (Fingerprint() != fingerprint) throw new PoolkeeperError("Nothing was changed. A configuration file was edited while the change was being checked.");

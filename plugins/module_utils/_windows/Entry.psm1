@@ -63,6 +63,15 @@ Function Get-CondorSweepOption {
         only_groups = @{ type = 'list'; elements = 'str' }
         only_jobs = @{ type = 'raw' }
         only_slots = @{ type = 'list'; elements = 'str' }
+        run = @{
+            type = 'dict'
+            options = @{
+                id = @{ type = 'str' }
+                operator = @{ type = 'str' }
+                awx_job = @{ type = 'str' }
+                plan = @{ type = 'str' }
+            }
+        }
         ignore_budgets = @{ type = 'bool'; default = $false }
         max_findings = @{ type = 'int'; default = 200 }
     }

@@ -13,10 +13,14 @@ namespace Poolkeeper
     {
         const int JournalFormat = 1, NoteLength = 200;
         readonly IMachine machine;
-        readonly string run = Guid.NewGuid().ToString("N").Substring(0, 12);
+        readonly Options run;
+        public readonly string RunId;
 
-        public HostState(IMachine machine)
+        /// A task that is part of no run is a run of its own.
+        public HostState(IMachine machine, Options run = null)
         {
+            this.run = run ?? new Options(null);
+            RunId = Told("id") ?? Guid.NewGuid().ToString("N").Substring(0, 16);
             this.machine = machine;
         }
 
@@ -70,13 +74,21 @@ namespace Poolkeeper
                 string now = Text.Format("{0:s}+00:00", DateTime.UtcNow);
                 foreach (var fields in entries)
                 {
-                    var entry = new Map { { "format_version", JournalFormat }, { "time", now }, { "run", run }, { "event", step } };
+                    var entry = new Map { { "format_version", JournalFormat }, { "time", now }, { "run", RunId } };
+                    entry["operator"] = Told("operator") ?? Environment.UserName;
+                    foreach (string key in new[] { "awx_job", "plan" }) entry[key] = Told(key);
+                    entry["event"] = step;
                     foreach (var field in fields) entry.Add(field.Key, field.Value);
                     byte[] line = Encoding.ASCII.GetBytes(Text.Json(entry) + "\n");
                     file.Write(line, 0, line.Length);
                 }
                 file.Flush(true);
             }
+        }
+
+        string Told(string key)
+        {
+            return string.IsNullOrEmpty(run.Word(key)) ? null : run.Word(key);
         }
 
         string PrivateFile(string name)

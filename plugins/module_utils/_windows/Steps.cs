@@ -45,7 +45,7 @@ namespace Poolkeeper
             var file = new ConfigFile(machine, condor, options.Word("name"), options.Words("knobs"));
             string text = options.Verbatim("text") ?? "";
             if (options.Word("step") == "try") return file.Try(text);
-            return checkMode ? new Map() : file.Apply(text, options.Word("fingerprint"), options.Section("journal"));
+            return checkMode ? new Map() : file.Apply(text, options.Word("fingerprint"), options.Section("journal"), options.Section("run"));
         }
 
         /// The step `survey` of a run over the pool. It changes nothing.
@@ -85,6 +85,7 @@ namespace Poolkeeper
             var sweep = SweepOf(new[] { kind }, name => options);
             sweep.Clean(new[] { kind }, checkMode, null);
             var result = Results.Of(sweep.Kinds[0].Look, machine.Name, most);
+            result["run_id"] = sweep.RunId;
             Results.AddEffects(result, new[] { sweep.Kinds[0].Look }, most);
             return result;
         }

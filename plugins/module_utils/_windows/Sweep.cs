@@ -41,11 +41,13 @@ namespace Poolkeeper
         {
             this.machine = machine;
             Kinds = kinds.ToList();
-            state = new HostState(machine);
+            state = new HostState(machine, options.Section("run"));
             deadline = options.TimeLimit("deadline");
             timeout = options.TimeLimit("timeout");
             confirmDelay = options.Duration("confirm_delay");
         }
+
+        public string RunId { get { return state.RunId; } }
 
         public static T Within<T>(double seconds, string doing, Func<T> work)
         {

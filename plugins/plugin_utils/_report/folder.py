@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import gzip
+import json
 import os
 import tempfile
 import uuid
 from contextlib import suppress
 
+from ...module_utils._core.text import printable
 from ...module_utils._core.values import refuse
 from ...module_utils._errors import PoolkeeperError
 from ...module_utils._host import files
-from . import markdown, metrics, page, saved, scope, trend
+from . import archive, history, markdown, metrics, page, saved, scope, trend
 from .model import FILE_NAME, Report
 
 PAGE, MARKDOWN, METRICS, PREVIOUS = "report.html", "report.md", "metrics.prom", "report.previous.json"
@@ -50,14 +53,34 @@ def write_text(folder: str, name: str, text: str) -> str:
     return write_bytes(folder, name, text.encode("utf-8", "backslashreplace"))
 
 
-def write_all(report: Report, folder: str, previous: str | None = None) -> Report:
-    """Writes every format, and returns the report with its trend. `previous` is the path of the last report."""
+def write_all(
+    report: Report, folder: str, previous: str | None = None, keep_seconds: float = 0, is_aside: bool = False
+) -> Report:
+    """Writes every format, and returns the report with its trend. `previous` is the path of the last report.
+
+    A report that `place_for` has put aside is dated in the same folder as the others.
+    """
+    dated = os.path.join(os.path.dirname(folder) if is_aside else folder, archive.FOLDER)
     try:
-        report = trend.compared(report, _last_report(report, folder, previous))
+        last = _last_report(report, folder, previous)
+        report = trend.compared(report, last)
     except saved.UnreadableReportError as error:  # leaks may have been cleared by now, so the report must go out
-        report = trend.not_compared(report, str(error))
+        last, report = None, trend.not_compared(report, str(error))
+    between = archive.clean_ups_between(last, report, dated) if last else ()
+    report = history.carried_on(history.begun(report, keep_seconds), last, between, is_aside)
+    try:
+        _date(report, dated, keep_seconds)
+    except (PoolkeeperError, OSError) as error:
+        report = {**report, "notes": [*report["notes"], printable(f"The dated reports are not up to date: {error}")]}
     write_formats(report, folder)
     return report
+
+
+def _date(report: Report, folder: str, keep_seconds: float) -> None:
+    archive.prune(folder, report, keep_seconds)
+    if keep_seconds:
+        os.makedirs(folder, exist_ok=True)
+        write_bytes(folder, archive.name_of(report), gzip.compress(json.dumps(report).encode(), compresslevel=3))
 
 
 def write_again(report: Report, folder: str) -> Report:

@@ -46,7 +46,12 @@ def merged(reports: Iterable[Report], expected_hosts: Iterable[str] = ()) -> Rep
         ),
         "run_id": stable_id([part.get("run_id", part["generated_at"]) for part in parts]),
         "unvisited": sorted(unvisited),
-        "merged_from": [{"generated_at": part["generated_at"], "hosts": len(part["hosts"])} for part in parts],
+        "merged_from": [
+            {"generated_at": part["generated_at"], "hosts": len(part["hosts"]), "run_id": part.get("run_id")}
+            for part in parts
+        ],
+        "operator": ", ".join(sorted({part["operator"] for part in parts if part.get("operator")})) or None,
+        "awx_job": ", ".join(sorted({part["awx_job"] for part in parts if part.get("awx_job")})) or None,
         "scope": scope.merged(parts, inventory),
     }
     return {**whole, "groups": groups.groups_of(whole, groups.accounts_in(parts))}

@@ -34,6 +34,8 @@ Family = tuple[str, str, tuple[str, ...], Samples]  # name, help, labels
 
 def render(report: Report) -> str:
     lines = [f"{_SELECTION}{printable(selection)}"] if (selection := Extent.of(report).selection) else []
+    # As a label, the id would make a new series with each run.
+    lines += [f"# run {printable(report['run_id'])}"] if report.get("run_id") else []
     for name, words, labels, samples in (*_about_the_run(report), *_by_kind(report), *_by_group(report)):
         lines += [f"# HELP {PREFIX}{name} {words}", f"# TYPE {PREFIX}{name} gauge"]
         for key, value in samples.items():
@@ -72,6 +74,11 @@ def _about_the_run(report: Report) -> Iterator[Family]:
     if inventory:
         sides = {side: len(inventory[f"only_in_{side}"]) for side in ("collector", "inventory")}
         yield "unmatched_machines", "Machines that only the collector or the inventory has.", ("only_in",), sides
+    if history := report.get("history"):
+        yield "history_start_timestamp_seconds", "Since when core-hours are added up.", (), _seconds(history["since"])
+        for total, words in ("lost", "leaks took"), ("regained", "clearing gave back"):
+            seconds = {(): round(history[f"{total}_core_hours"] * 3600)}
+            yield f"history_{total}_core_seconds", f"An estimate of the core time that {words} since then.", (), seconds
     if trend:
         changes = {**{state: trend[state] for state in STATES}, "gone": len(trend["gone"])}
         yield "trend_findings", "Listed findings, compared with the last report.", ("state",), changes

@@ -154,9 +154,30 @@ class Trend(TypedDict):
     causes: Annotated[list[Cause], "Recent causes, by which the next report tells what comes back."]
 
 
-class Part(TypedDict):
+class PastRun(TypedDict):
+    at: Time
+    run_id: str
+    lost_core_hours: Annotated[float, "Since the report before it."]
+    regained_cpus: float
+
+
+class History(TypedDict):
+    since: Time
+    keep_seconds: float
+    lost_core_hours: Annotated[
+        float, "An estimate. A new leak counts for half the time since the report before, and at most for its age."
+    ]
+    regained_core_hours: Annotated[float, "An estimate. Each freed core counts from its clearing, for up to a day."]
+    runs: Annotated[list[PastRun], "Those that found cores lost, or freed some. The oldest first."]
+
+
+class _Part(TypedDict):
     generated_at: Time
     hosts: int
+
+
+class Part(_Part, total=False):
+    run_id: Annotated[str | None, "As the journals of its hosts have it."]
 
 
 class Commands(TypedDict, total=False):
@@ -186,7 +207,10 @@ class Document(_Document, total=False):
     groups: Annotated[list[AccountingGroup], "Each without its subgroups, and the submitters that are in none."]
     unvisited: Annotated[list[str], "Hosts that a plan did not need. What is listed of them is from the last report."]
     is_triage: Annotated[bool, "Whether only hosts with suspects were logged in to."]
-    run_id: Annotated[str, "The same for each batch of a play with serial."]
+    run_id: Annotated[str, "As in the hosts' journals. The same for each batch of a play with serial."]
+    operator: Annotated[str | None, "Who started the run: the controller's user and host, or the user in AWX."]
+    awx_job: str | None
+    history: Annotated[History | None, "Over the time for which reports are kept. Null if none are."]
     last_success_at: Annotated[Time | None, "The last run that checked something and in which no action failed."]
     scope: Annotated[Scope, "What the run set out to cover, by which a partial run knows a wider report."]
     trend: Annotated[Trend | None, "The comparison with the last report, over listed findings. Null if there was none."]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gzip
+import io
 import json
 import os
+import zlib
 from typing import Any
 
 from ...module_utils._core.text import decoded, printable, shortened
@@ -27,7 +30,7 @@ def as_text(report: Report) -> str:
             return "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(one)}" for key, one in value.items()) + "\n }"
         if name in ("findings", "nodes", "groups") and value:
             return "[\n" + ",\n".join(f"  {json.dumps(one)}" for one in value) + "\n ]"
-        return json.dumps(value, indent=None if name == "trend" else 1).replace("\n", "\n ")
+        return json.dumps(value, indent=None if name in ("trend", "history") else 1).replace("\n", "\n ")
 
     return "{\n" + ",\n".join(f" {json.dumps(name)}: {lines(name, value)}" for name, value in report.items()) + "\n}\n"
 
@@ -45,6 +48,11 @@ def read(path: str) -> Report:
 
 
 def parse(data: bytes, source: str) -> Report:
+    try:
+        if data.startswith(b"\x1f\x8b"):  # a dated one
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UnreadableReportError(source, f"it cannot be unpacked ({error})") from error
     if len(data) > LARGEST_BYTES:
         raise UnreadableReportError(source, f"it is larger than {LARGEST_BYTES // 2**20} MiB")
     try:

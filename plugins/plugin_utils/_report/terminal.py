@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...module_utils._core.text import counted, size
-from . import groups
+from . import groups, history
 from .folder import PAGE
 from .model import FILE_NAME, Report, without_outcome
 from .overview import Group, Overview
@@ -36,6 +36,7 @@ def summary_text(report: Report, folder: str, way_to_clear: str) -> str:
         _section(f"Spared ({summary['kept']:,})", _spared(report["findings"])),
         _section("Notes", _remarks(overview)),
         [
+            *filter(None, [history.run_words(report).replace("Run ", "Run:    ", 1)]),
             f"Data:   {os.path.join(folder, FILE_NAME)}",
             f"Report: {os.path.join(folder, PAGE)}",
             f"Next:   {_next_step(overview, way_to_clear)}",
@@ -53,6 +54,7 @@ def _headline(overview: Overview) -> Iterator[str]:
         yield f"Regained: {cost_words(summary['regained']) or 'nothing yet'}."
     if summary["quarantined_bytes"]:
         yield f"In quarantine, not yet freed: {size(summary['quarantined_bytes'])}."
+    yield from _wrapped(history.core_hour_words(overview.report), "")
     for sentence in (*groups.sentences(overview.report), *overview.caveats):
         yield from _wrapped(sentence, "")
 

@@ -95,8 +95,8 @@ def _where(host: str, kind: str) -> tuple[str, str]:
 
 def _cause(entry: Entry) -> tuple[str | None, ...]:
     """Earlier releases gave some owners with their domain."""
-    named = {**entry, "owner": entry["owner"] and entry["owner"].partition("@")[0]}
-    return tuple(named[name] for name in CAUSE)
+    named = {**entry, "owner": (entry.get("owner") or "").partition("@")[0] or None}
+    return tuple(named.get(name) for name in CAUSE)
 
 
 def _capped(report: Report) -> set[tuple[str, str]]:

@@ -34,6 +34,7 @@ def stats_of(report: Mapping[str, Any], plan: Plan | None, variables: Mapping[st
     summary = {
         "format_version": FORMAT_VERSION,
         **{name: report[name] for name in ("generated_at", "mode", "summary")},
+        "run_id": report.get("run_id"),
         "brakes": report["brakes"][:MOST_BUDGETS],
         "plan": None,
     }

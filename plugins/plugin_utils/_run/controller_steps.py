@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from ...module_utils._core.options import ONLY
 from ...module_utils._core.policy import Budget
 from ...module_utils._errors import BadOptionError
 from .._ansible import Action, Result
@@ -17,6 +18,8 @@ from .command_line import LIFTING
 from .host_steps import IS_RECORDED
 from .records import NO_SETTINGS, HostRecord, PlanChoice, PoolRecord, list_each_cause_once
 from .state import State
+
+ONLY_JOBS = "condor_cleanup_only_jobs"
 
 
 def choose_pool_hosts(task: Action) -> Result:
@@ -60,6 +63,10 @@ def choose_leaks(task: Action, may_clear: bool = False) -> Result:
     if plan and plan.is_of_triage and variables.get(LIFTING) is None:
         why = f"a schedule may have written it since anybody read it. Set {LIFTING} to false, or to true if you have."
         raise plans.PlanRefusedError(plan.source, why)
+    if may_clear:
+        gate.refuse_ambiguous_jobs(
+            [*state.earlier, *state.batch], variables.read({ONLY_JOBS: ONLY["only_jobs"]})[ONLY_JOBS]
+        )
     inventory = pool_budgets.Inventory(state.inventory, partial(_budgets_of, task), variables.is_awx_job)
     is_lifted = plan and choice.lifts_budgets
     exceeded = [] if is_lifted else pool_budgets.exceeded(state.batch, state.earlier, state.run.pools, inventory)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...module_utils._core.policy import NOT_LISTED
+from ...module_utils._core.findings import Origin
+from ...module_utils._core.policy import NOT_LISTED, NOT_SELECTED
+from ...module_utils._core.selection import Selection
+from ...module_utils._errors import BadOptionError
 from .._report.model import ExceededBudget
 from .plans import Plan
 from .records import NO_RESULT, HostRecord, leaks_in
@@ -27,3 +30,16 @@ def decide(record: HostRecord, exceeded: Sequence[ExceededBudget], plan: Plan | 
                 approved |= listed
     record.approved = ",".join(sorted(approved)) if plan else None
     record.take_failed_clearing(NO_RESULT)  # until the host says otherwise
+
+
+def refuse_ambiguous_jobs(records: Sequence[HostRecord], jobs: Sequence[str] | None) -> None:
+    """Each host sees only its own leaks, which may all be of one schedd."""
+    selected = (
+        Origin(job=one.get("job") or "", schedd=one.get("schedd") or "")
+        for record in records
+        for answer in record.found.values()
+        for one in answer["findings"]
+        if one["verdict"] == "leak" and one["outcome_reason"] != NOT_SELECTED
+    )
+    if doubt := Selection(jobs=jobs).doubt(selected):
+        raise BadOptionError(f"condor_cleanup_only_jobs is ambiguous. {doubt}")

@@ -15,7 +15,7 @@ from .._names import refuse_unknown
 from .._settings import Settings
 from .._transport.action import HostAction
 from .._windows import steps as windows
-from . import pools
+from . import identity, pools
 from .command_line import refuse_cut_values
 from .records import NO_RESULT, HostRecord, HostSettings, PlanChoice, PoolHost
 from .requests import Host, UnansweredError
@@ -91,6 +91,7 @@ def clear(task: HostAction) -> Result:
     holders = {name for kind in record.to_clear for name in KINDS[kind].held_by}
     kinds = [name for name, own in record.found.items() if name in record.to_clear or (name in holders and own["due"])]
     options, record.for_pool_host = settings.module_options(kinds), ""
+    options["run"] = identity.of_cleanup(task, state.run, settings)
     try:
         answer, result = Host(task, settings.host_deadline).clear(
             {

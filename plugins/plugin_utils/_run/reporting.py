@@ -9,7 +9,6 @@ from dataclasses import replace
 from datetime import datetime, timezone
 
 from ...module_utils._core.exclusions import read_rule
-from ...module_utils._core.findings import stable_id
 from ...module_utils._core.text import printable
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.triage import KINDS as TRIAGED
@@ -22,7 +21,7 @@ from .._report.model import Report
 from .._report.terminal import summary_text
 from .._settings import Settings
 from .._variables import Variables
-from . import artifacts, plans, pools
+from . import artifacts, identity, plans, pools
 from .command_line import way_to_clear
 from .next_commands import with_commands
 from .records import HostRecord
@@ -39,8 +38,9 @@ def report(task: Action) -> Result:
     kinds = [name for name in settings.kinds if name in TRIAGED or not state.is_triage]
     report: Report = build(records, run, names, is_whole_inventory)
     report = {**report, "groups": groups.groups_of(report, _accounts(state))}
-    run_id = stable_id(task.play_id, run.mode)  # so that no batch is compared with the one before
-    report = {**report, "run_id": run_id, "scope": _scope(task, run, kinds, report), "is_triage": state.is_triage}
+    heading = identity.of_cleanup(task, run, settings)
+    report = {**report, "run_id": heading["id"], "operator": heading["operator"], "awx_job": heading["awx_job"]}
+    report = {**report, "scope": _scope(task, run, kinds, report), "is_triage": state.is_triage}
     if _stands_for_its_audit(task, run):
         visited = set(task.variables["ansible_play_hosts_all"])
         report = {**report, "unvisited": [name for name in chosen_hosts(task) if name not in visited]}
@@ -48,7 +48,8 @@ def report(task: Action) -> Result:
     if place != settings.report_dir:
         whole = os.path.join(settings.report_dir, model.FILE_NAME)
         report, previous = {**report, "notes": [scope.left_alone(whole)]}, previous or whole
-    report = folder.write_all(with_commands(report, task, records, place, settings.plan_lifetime), place, previous)
+    report = with_commands(report, task, records, place, settings.plan_lifetime)
+    report = folder.write_all(report, place, previous, settings.keep_reports, place != settings.report_dir)
     plan = None
     if run.mode != "remediate" and not run.plan:
         plan = plans.plan_of(records, names, settings.plan_lifetime)
@@ -64,7 +65,12 @@ def report(task: Action) -> Result:
     failure = model.failure(report, sorted(fail_on) if is_last else (), must_have_checked=is_whole)
     return {
         "folder": place,
-        "summary": {**report["summary"], "mode": run.mode, "report": os.path.join(place, model.FILE_NAME)},
+        "summary": {
+            **report["summary"],
+            "mode": run.mode,
+            "run_id": report["run_id"],
+            "report": os.path.join(place, model.FILE_NAME),
+        },
         "failure": failure,
         "is_final": bool(failure) or is_last,
         "ansible_stats": artifacts.stats_of(report, plan, task.variables),

@@ -11,6 +11,7 @@ from ...module_utils._kinds.ghost_slot.records import KIND as GHOST
 from .._ansible import Result
 from .._settings import Settings
 from .._transport.action import HostAction
+from . import identity
 from .host_steps import prove, survey_request
 from .records import HostRecord
 from .requests import Host, UnansweredError
@@ -77,9 +78,10 @@ def vacate_for_node(task: HostAction) -> Result:
     record = state.own
     if not (record.for_pool_host and (via := record.pool_host)):
         return NOT_NEEDED
+    run = identity.of_cleanup(task, state.run, Settings(task.variables, task.lookup))
     try:
         ended, __ = Host(task, via.deadline).vacate_for_node(
-            {"options": via.options, "from_node": record.for_pool_host}
+            {"options": {**via.options, "run": run}, "from_node": record.for_pool_host}
         )
     except UnansweredError as error:
         return error.result

@@ -92,6 +92,12 @@ argument_specs:
         description: The report to compare with. By default the C(report.json) that is already
           in O(condor_report_dir).
         type: str
+      condor_report_keep:
+        description: How long dated reports stay in the folder C(history) in O(condor_report_dir),
+          and over how long core-hours are added up. V(0) keeps none. It needs a unit, as in V(12h)
+          or V(7d), unless it is V(0). Minutes are V(min), not V(m).
+        type: str
+        default: 30d
       condor_cleanup_min_age:
         description: The minimum age of each kind whose own is not set. It needs a unit, as in
           V(30min), V(12h) or V(7d), unless it is V(0).

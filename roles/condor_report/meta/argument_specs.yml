@@ -71,6 +71,12 @@ argument_specs:
         description: 'Saved reports on the controller: files, their folders, or shell patterns.
           By default those in O(condor_report_slices_dir) if it is set, and else the one in O(condor_report_dir).'
         type: raw
+      condor_report_keep:
+        description: How long dated reports stay in the folder C(history) in O(condor_report_dir),
+          and over how long core-hours are added up. V(0) keeps none. It needs a unit, as in V(12h)
+          or V(7d), unless it is V(0). Minutes are V(min), not V(m).
+        type: str
+        default: 30d
       condor_report_previous:
         description: The report to compare with. By default a merged report is compared with the
           C(report.json) that is already in O(condor_report_dir), and a single one keeps the comparison

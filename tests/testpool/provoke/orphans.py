@@ -109,9 +109,9 @@ def fully_hidden(pool):
     return _leak("fully_hidden", pool, hidden(SLEEP))
 
 
-def as_nobody(pool):
+def as_nobody(pool, more=""):
     """An orphan of a job that ran as nobody."""
-    return _leak("as_nobody", pool, f"(env -i {SLEEP} &)", more="run_as_owner = false")
+    return _leak("as_nobody", pool, f"(env -i {SLEEP} &)", more=f"run_as_owner = false\n{more}")
 
 
 def family(pool):

@@ -46,7 +46,7 @@ def _not_removed(name, pool, script=":", on=None):
     if run.host is not pool.ap1:  # a startd answers only once it has dealt with the starter's end
         run.host.run(slots.STATUS)
     run.host.run(f"chattr -i {data}")
-    return _left(name, run.host, run.sandbox)
+    return _left(name, run.host, run.sandbox, job=run.job)
 
 
 def removal_failed(pool):

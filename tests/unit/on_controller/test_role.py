@@ -63,6 +63,26 @@ def test_a_plan_logs_in_only_where_it_must_and_its_report_keeps_the_other_hosts(
         assert "The plan has nothing for 1 host" in applied.output
 
 
+def test_one_run_has_one_id_in_its_report_and_on_each_host_of_each_batch(run):
+    hosts = {"a": host("x"), "b": host("y")}
+    played = run(play(serial=1), hosts, awx_job_id=7, awx_user_name="carol", condor_cleanup_ignore_budgets=True)
+    heading = {"id": played.report["run_id"], "operator": "carol", "awx_job": "7", "plan": None}
+    assert [sent["options"]["run"] for sent in played.sent("clear").values()] == [heading, heading]
+    assert f"Run:    {heading['id']} by carol, AWX job 7" in played.output
+    (dated,) = (played.folder / "history").iterdir()
+    assert dated.name.endswith(f"-remediate-{heading['id']}.json.gz")
+
+
+def test_a_job_id_that_two_hosts_have_from_different_schedds_clears_nothing(run):
+    def with_job_of(schedd):
+        answer = result("spool", "x")
+        answer["findings"][0].update(job="12.0", schedd=schedd)
+        return host("x", survey=scripted.survey({"spool": answer}))
+
+    played = run("remediate", {"a": with_job_of("a"), "b": with_job_of("b")}, status=2, condor_cleanup_only_jobs="12.0")
+    assert (played.sent("clear"), "Name it as a#12.0 or b#12.0." in played.output) == ({}, True)
+
+
 def test_a_plan_for_only_some_hosts_is_refused(run):
     played = run("remediate", {"a": host("x"), "b": host("y", vars={"condor_cleanup_plan": "plan.json"})}, status=2)
     assert "must be the same for all hosts" in played.output

@@ -43,6 +43,16 @@ def test_a_value_that_got_lost_is_not_taken_for_the_default(name):
             read(**{short: value})
 
 
+def test_a_survey_may_leave_some_selections_open_but_not_all():
+    shared = surveyed(only_owners="alice, bob", only_groups="", only_jobs=None).shared
+    assert {name: value for name, value in shared.items() if name.startswith("only")} == {
+        "only_owners": ["alice", "bob"]
+    }
+    for lost in {"only_owners": ""}, {"only_owners": " ", "only_jobs": None}, {"only_slots": []}, {"only_groups": ","}:
+        with pytest.raises(BadOptionError, match=f"^condor_cleanup_{next(iter(lost))}"):
+            surveyed(**lost)
+
+
 def test_by_default_all_is_looked_for_and_the_usual_kinds_are_cleared_within_budgets():
     for usual in (
         settings(),

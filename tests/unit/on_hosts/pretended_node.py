@@ -110,7 +110,7 @@ class Node:
             (runs, "Previews", lambda settings, scratch: self),
             (runs, "_has_htcondor", lambda settings: True),
             (runs, "RUN_FOLDER", str(self.folder / "run")),
-            (runs, "Journal", lambda: Journal(str(self.folder / "journal"))),
+            (runs, "Journal", lambda run: Journal(str(self.folder / "journal"), run)),
             (runs, "os", SimpleNamespace(geteuid=lambda: 0, path=os.path, unlink=os.unlink)),
             (hooks, "WRAPPER_FOLDER", str(self.folder / "wrappers")),
             (activation, "SETTLING_SECONDS", 0),

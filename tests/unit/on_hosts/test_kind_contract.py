@@ -47,7 +47,7 @@ def clean(monkeypatch):
         monkeypatch.setattr(runs, "os", SimpleNamespace(geteuid=lambda: 0))
         monkeypatch.setattr(runs, "host_lock", nullcontext)
         monkeypatch.setattr(runs, "switched_off", lambda: None)
-        monkeypatch.setattr(runs, "Journal", lambda: journal)
+        monkeypatch.setattr(runs, "Journal", lambda run: journal)
         settings = options.read({**options.SWEEP, **kind.options}, {"confirm_delay": "0", "min_age": "0", **given})
         return runs.Run(settings, [(kind, {})]).clean([kind.name], check_mode, seen_before)[kind.name]
 

@@ -57,7 +57,7 @@ class Node:
         return self.start(f"mkdir dir_$$; cd dir_$$; {WAIT}")
 
     def cleaner(self, grace=60):
-        orphans = cleaner.OrphanProcesses(SimpleNamespace(machine="ep1"), {"grace": grace})
+        orphans = cleaner.OrphanProcesses(SimpleNamespace(machine="ep1", daemons=lambda name: []), {"grace": grace})
         orphans._site = self.site
         return orphans
 
@@ -136,6 +136,13 @@ def test_exclusion_that_matches_only_at_the_last_look_protects_the_family(node):
     leaks = leaks_of(orphans)
     node.job(f": precious; {WAIT}")
     assert (endings(orphans, leaks, {"command": "*precious*"}), processes.is_running(orphan)) == (["changed"], True)
+
+
+def test_family_that_another_account_has_joined_by_the_last_look_is_left(node, monkeypatch):
+    orphan, orphans = node.job(), node.cleaner()
+    leaks = leaks_of(orphans)
+    monkeypatch.setattr(observer.accounts, "name_of", lambda uid: "bob")
+    assert (endings(orphans, leaks), processes.is_running(orphan)) == (["changed"], True)
 
 
 def test_starter_that_shows_only_at_the_last_look_protects_the_family(node):

@@ -15,7 +15,9 @@ from .files import Log
 from .times import Clock
 
 MOST_BYTES = 256 * 2**20  # of all logs together, the newest first
-_TELLING = re.compile(rb"\*\* PID = |Submitting machine is|universe job with ID|Running job as user|EXITING WITH STATUS")
+_TELLING = re.compile(
+    rb"\*\* PID = |Submitting machine is|universe job with ID|Running job as user|EXITING WITH STATUS"
+)
 _FACTS = {
     "job": re.compile(r"Starting a \w+ universe job with ID: (\d+\.\d+)", re.ASCII),
     "client": re.compile(r'Submitting machine is "([^"\s]+)"'),
@@ -49,7 +51,7 @@ def starts_in(logs: Sequence[Log], pids: Collection[int]) -> Starts:
     found: list[Start] = []
     first_times: dict[str, list[float]] = defaultdict(list)
     whole_since, left = 0.0, MOST_BYTES
-    for written, log in sorted(((os.stat(one.path).st_mtime, one) for one in logs if os.path.isfile(one.path)))[::-1]:
+    for written, log in sorted((os.stat(one.path).st_mtime, one) for one in logs if os.path.isfile(one.path))[::-1]:
         if left <= 0:
             whole_since = max(whole_since, written)
             break

@@ -31,7 +31,9 @@ IF_PRIVATE = "if only this host uses it, set roots_are_private (condor_cleanup_e
 class RootCleaner(Cleaner):
     """The sandboxes in one execute root."""
 
-    def __init__(self, host: str, root: ExecuteRoot, site: Site, is_private: bool, past: PastJobs | None = None) -> None:
+    def __init__(
+        self, host: str, root: ExecuteRoot, site: Site, is_private: bool, past: PastJobs | None = None
+    ) -> None:
         self._past = past
         self._host = host
         self._root = root
@@ -52,7 +54,9 @@ class RootCleaner(Cleaner):
     def _with_origins(self, findings: Sequence[Finding]) -> list[Finding]:
         own_accounts = set(map(accounts.name_of, self._site.daemon_uids))
         traces = {
-            one.id: Trace(one.thing.starter_pid, "" if one.owner in own_accounts else one.owner, 0, one.thing.changed_at)
+            one.id: Trace(
+                one.thing.starter_pid, "" if one.owner in own_accounts else one.owner, 0, one.thing.changed_at
+            )
             for one in findings
             if one.owner and one.reason != "starter_leaked"
         }

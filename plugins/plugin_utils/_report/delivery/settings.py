@@ -100,6 +100,7 @@ _FROM_SAVED: Options = {
         "Saved reports on the controller: files, their folders, or shell patterns. By default those in O(slices_dir) "
         "if it is set, and else the one in O(dir)."
     ),
+    "keep": REPORT["keep"],
     "previous": REPORT["previous"].described(
         "The report to compare with. By default a merged report is compared with the C(report.json) that is already in "
         "O(dir), and a single one keeps the comparison that it has."
@@ -115,6 +116,7 @@ class DeliverySettings:
     def __init__(self, defined: Iterable[str], lookup: Lookup) -> None:
         read = Variables(defined, lookup).settings(VARIABLES)
         self.folder: str = read["dir"]
+        self.keep: float = read["keep"]
         self.previous: str | None = read["previous"]
         self.sources: list[str] = read["sources"] or []
         self.host: str | None = read["host"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ....module_utils._errors import PoolkeeperError
-from .. import folder, merge, metrics, saved, scope, trend
+from .. import folder, history, merge, metrics, saved, scope, trend
 from ..model import FILE_NAME, Report
 from ..overview import Overview
 from . import mail, sources
@@ -45,14 +45,14 @@ class Delivery:
         if settings.slices_dir and not settings.sources:
             slices = sources.Slices(self._store, settings.slices_dir)
             merged = {**merge.merged(slices.reports, expected_hosts), "notes": slices.notes}
-            report = self._deliver(folder.write_all(merged, settings.folder, settings.previous))
+            report = self._deliver(folder.write_all(merged, settings.folder, settings.previous, settings.keep))
             if not self.troubles:  # else they stay for another try
                 slices.remove()
             return report
         first, *others = map(saved.read, sources.paths_of(settings.sources, settings.folder))
         if others or settings.previous:
             report = merge.merged([first, *others]) if others else first
-            return self._deliver(folder.write_all(report, settings.folder, settings.previous))
+            return self._deliver(folder.write_all(report, settings.folder, settings.previous, settings.keep))
         return self._deliver(folder.write_again(first, settings.folder))
 
     def _deliver(self, report: Report) -> Report:
@@ -84,7 +84,7 @@ class Delivery:
                 if self._would_lose_coverage(report, scope.Extent.of(last), path):
                     return report
                 is_again = trend.is_same_run(report, last) and report["hosts"] == last["hosts"]
-                compared = last if is_again else trend.compared(report, last)
+                compared = last if is_again else history.carried_on(trend.compared(report, last), last)
             if not report.get("trend"):
                 folder.write_formats(report := compared, self._settings.folder)
         files = {name: self._local_file(name) for name in (folder.PAGE, folder.MARKDOWN, FILE_NAME)}
