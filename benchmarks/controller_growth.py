@@ -31,13 +31,17 @@ def write_replies(hosts, recorded):
     (hosts.folder / "cm.query_pool").write_text(json.dumps({"answer": json.dumps(answer)}))
 
 
-def measure(sheet, hosts, recorded):
-    count = len(hosts)
+def replaying(hosts, recorded):
+    """The environment for it."""
     write_replies(hosts, recorded)
-    replay = {
+    return {
         "ANSIBLE_CONNECTION_PLUGINS": str(Path(__file__).with_name("plugins")),
         "BENCHMARK_REPLIES": str(hosts.folder),
     }
+
+
+def measure(sheet, hosts, recorded):
+    count, replay = len(hosts), replaying(hosts, recorded)
     used = hosts.audit(**replay)
     sheet.note(f"{count:,} hosts: audit", used)
     pinged = hosts.ping(**replay)

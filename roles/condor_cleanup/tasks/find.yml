@@ -36,14 +36,7 @@
   register: __condor_cleanup
   run_once: true
 
-# If a condition on the role has skipped the steps that run once, this fails and says so.
-- name: Prove the suspects on their own host  # noqa: ignore-errors
-  poolkeeper.htcondor.condor_internal_step:
-    step: "{{ __condor_leg.step }}"
-  delegate_to: "{{ __condor_leg.host | default(omit) }}"
-  loop: >-
-    {{ __condor_cleanup.routes[inventory_hostname]
-       | default([{'step': 'prove'}] if __condor_cleanup is skipped else []) }}
-  loop_control: {loop_var: __condor_leg, label: "{{ __condor_leg.step }}"}
-  ignore_errors: "{{ __condor_cleanup is not skipped }}"
-  ignore_unreachable: true
+# Included, since Ansible takes three times as long to skip an empty loop, and most hosts skip this.
+- name: Turn to the hosts with suspects
+  ansible.builtin.include_tasks: prove.yml
+  when: __condor_cleanup.get('skipped') or inventory_hostname in __condor_cleanup.get('routes', [])

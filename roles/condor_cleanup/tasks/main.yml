@@ -11,15 +11,9 @@
   register: __condor_cleanup
   run_once: true
 
-# A failure here is in the report, which then fails the play.
-- name: Clear the leaks  # noqa: ignore-errors
-  poolkeeper.htcondor.condor_internal_step:
-    step: "{{ __condor_leg.step }}"
-  delegate_to: "{{ __condor_leg.host | default(omit) }}"
-  loop: "{{ __condor_cleanup.routes[inventory_hostname] | default([]) }}"
-  loop_control: {loop_var: __condor_leg, label: "{{ __condor_leg.step }}"}
-  ignore_errors: true
-  ignore_unreachable: true
+- name: Turn to the hosts to clear
+  ansible.builtin.include_tasks: clear.yml
+  when: inventory_hostname in __condor_cleanup.get('routes', [])
 
 - name: Report
   ansible.builtin.import_tasks: report.yml
