@@ -10,12 +10,14 @@ RECORDING_PYTHON = f'#!/bin/sh\n/usr/bin/python3 "$@" | tee -a {usage.FOLDER}/re
 
 
 def record(pool):
-    """Each real host's replies, in the order of the modules that it ran."""
+    """Each real host's replies, in the order of the modules that it ran, and the report of that audit."""
     for host in pool.hosts.values():
         host.write(f"{usage.FOLDER}/recording-python", RECORDING_PYTHON, "755")
-    fleet.Fleet(pool, 2, ansible_python_interpreter=f"{usage.FOLDER}/recording-python").audit()
+    hosts = fleet.Fleet(pool, 2, ansible_python_interpreter=f"{usage.FOLDER}/recording-python")
+    hosts.audit()
     texts = {name: host.run(f"cat {usage.FOLDER}/replies") for name, host in pool.hosts.items()}
-    return {name: [line for line in text.splitlines() if line] for name, text in texts.items()}
+    replies = {name: [line for line in text.splitlines() if line] for name, text in texts.items()}
+    return {**replies, "report": json.loads((hosts.folder / "report.json").read_text())}
 
 
 def write_replies(hosts, recorded):

@@ -55,8 +55,14 @@ def parse(data: bytes, source: str) -> Report:
         raise UnreadableReportError(source, f"it cannot be unpacked ({error})") from error
     if len(data) > LARGEST_BYTES:
         raise UnreadableReportError(source, f"it is larger than {LARGEST_BYTES // 2**20} MiB")
+    alike: dict[str, Any] = {}
+
+    def shared(value: dict[str, Any]) -> Any:
+        """Most hosts have the same totals."""
+        return alike.setdefault(repr(value), value) if "findings_omitted" in value else value
+
     try:
-        document = json.loads(decoded(data), parse_constant=_refuse_constant)
+        document = json.loads(decoded(data), parse_constant=_refuse_constant, object_hook=shared)
     except (ValueError, RecursionError) as error:
         raise UnreadableReportError(source, f"it is not JSON ({error})") from error
     if not isinstance(document, dict) or not {"format_version", "findings"} <= document.keys():

@@ -15,7 +15,7 @@ from typing import Any
 
 from ...module_utils._core.findings import stable_id
 from ...module_utils._errors import PoolkeeperError
-from ...module_utils._protocol import Account, TriageAnswer
+from ...module_utils._protocol import Account, KindAnswer, TriageAnswer
 from .._ansible import Action
 from .._report.model import Mode, PlanHeading
 from .records import HostRecord, PoolRecord
@@ -48,6 +48,7 @@ class State:
     def __init__(self, task: Action) -> None:
         self._task = task
         self._variables = task.variables
+        self._empty_answers: dict[str, KindAnswer] = {}
         self.is_triage = IS_TRIAGE in task.variables
         self._folder = Path(task.local_tmp, IS_TRIAGE if self.is_triage else task.play_id)
 
@@ -62,6 +63,10 @@ class State:
 
     def host(self, name: str) -> HostRecord | None:
         record: HostRecord | None = self._load(stable_id(str(name)))
+        if record:  # most answers are empty and alike, and thousands of copies would take 100 MB
+            for kind, answer in record.found.items():
+                if not (answer["findings"] or answer["leaks"] or "nodes" in answer):
+                    record.found[kind] = self._empty_answers.setdefault(repr(answer), answer)
         return record
 
     def save(self, *records: HostRecord | RunRecord) -> None:
