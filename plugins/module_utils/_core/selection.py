@@ -11,6 +11,7 @@ from . import values
 from .exclusions import is_like
 from .findings import Origin
 
+UNTOLD = "cannot be told"
 _JOB = re.compile(r"(?:(?P<schedd>[^#]+)#)?(?P<cluster>[1-9]\d*)(?P<proc>\.(?:0|[1-9]\d*))?(?:#\d+)?", re.ASCII)
 _NAME = re.compile(r"[^@\s]+(?:@[^@\s]+)*")
 
@@ -78,7 +79,7 @@ class Selection(NamedTuple):
             ("slot", origin.slot, self.slots, _is_slot),
         ):
             if wanted is not None and not (known and any(matches(origin, word) for word in wanted)):
-                state = "is not among those" if known else "cannot be told, and there is a list of those"
+                state = "is not among those" if known else f"{UNTOLD}, and there is a list of those"
                 return f"Its {what} {state} to clear (only_{what}s)."
         return ""
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
+from ...module_utils._core.policy import NOT_SELECTED
+from ...module_utils._core.selection import UNTOLD
 from ...module_utils._core.text import counted, span
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.windows import WINDOWS_KINDS
@@ -31,6 +33,16 @@ def _omissions(report: Report) -> Iterator[str]:
         yield f"{'Triage' if report.get('is_triage') else 'condor_cleanup_kinds'} leaves out {some(names)}."
     if missing := (report.get("inventory") or {}).get("only_in_collector"):
         yield f"Not in the inventory, and so not looked at: {counted(len(missing), 'machine')} of the pool."
+
+
+def not_attributed(report: Report, hosts: Mapping[str, Any]) -> str:
+    """Some of these may be what the run was narrowed to."""
+    own = [
+        one for one in report["findings"] if one["outcome_reason"] == NOT_SELECTED and UNTOLD in one["outcome_detail"]
+    ]
+    kinds = some(name for name in KINDS if any(one["kind"] == name for one in own))
+    leaks = f"{at_least(own, hosts)}{counted(len(own), 'leak')}"
+    return f"Of those not selected, {leaks} could not be attributed: {kinds}." if own else ""
 
 
 def about_windows(report: Report) -> Iterator[str]:

@@ -85,7 +85,7 @@ def _lost_core_seconds(report: Report, seconds: float, is_aside: bool) -> float:
 def _time_lost(finding: Mapping[str, Any], seconds: float) -> float:
     if (finding.get("trend") or {}).get("state") == "persisting":
         return seconds
-    return seconds / 2 if finding["age_seconds"] is None else float(min(seconds / 2, finding["age_seconds"]))
+    return seconds / 2 if finding.get("age_seconds") is None else float(min(seconds / 2, finding["age_seconds"]))
 
 
 def run_words(report: Report) -> str:

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any, Callable, NamedTuple
 
 from ...module_utils._core.findings import Cost
+from ...module_utils._core.policy import NOT_SELECTED
 from ...module_utils._core.text import counted
-from .caveats import TooYoung, about_windows, not_looked_for
+from .caveats import TooYoung, about_windows, not_attributed, not_looked_for
 from .model import NOT_CHECKED, Report, has_checked_something, hosts_with_nodes
 from .states import FOR_A_PERSON, STILL_THERE, States, weight
 from .states import WORDS as STATE_WORDS
@@ -106,6 +107,7 @@ class Overview:
         if summary["cleared"] == summary["leak"]:
             return f"{found}, {'all ' if summary['leak'] > 1 else ''}cleared"
         words, total = {**OUTCOME_WORDS, "would_clear": "would be cleared"}, self.states.total
+        words[NOT_SELECTED] = STATE_WORDS[NOT_SELECTED]
         if self.report["mode"] != "audit":
             words["left"] = "left"
         outcomes = ", ".join(f"{total[name]:,} {word}" for name, word in words.items() if total[name])
@@ -122,12 +124,13 @@ class Overview:
     @property
     def caveats(self) -> list[str]:
         """The sentences right below the headline. They hold no text from a host or a job."""
-        return [sentence for sentence in (self.too_young.sentence, *not_looked_for(self.report)) if sentence]
+        unattributed = not_attributed(self.report, self.hosts_with_nodes)
+        return [words for words in (self.too_young.sentence, unattributed, *not_looked_for(self.report)) if words]
 
     @property
     def needs(self) -> dict[str, int]:
         """How many findings wait for a person, by their label."""
-        return {STATE_WORDS[name]: self.summary[name] for name in FOR_A_PERSON if self.summary[name]}
+        return {STATE_WORDS[name]: self.states.total[name] for name in FOR_A_PERSON if self.states.total[name]}
 
     @cached_property
     def doubts(self) -> dict[str, int]:
@@ -161,7 +164,7 @@ class Overview:
         return self._judged("unknown")
 
     def _ended(self, outcome: str) -> list[Group]:
-        own = (finding for finding in self._followed if finding["outcome"] == outcome)
+        own = (finding for finding in self._followed if self.states.of(finding) == outcome)
         return self._groups(own, outcome, "outcome_detail", ("kind", "outcome", "outcome_reason"))
 
     def _judged(self, verdict: str) -> list[Group]:

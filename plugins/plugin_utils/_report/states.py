@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils._core.policy import NOT_SELECTED
 from ...module_utils._kinds.catalogue import KINDS
 from .model import Report, found_by, without_outcome
 
@@ -18,12 +19,13 @@ WORDS = {
     "left": "left",
     "leak": "leak",
     "would_clear": "would clear",
+    NOT_SELECTED: "not selected",
     "advice": "advice",
     "unknown": "unknown",
     "cleared": "cleared",
     "kept": "spared",
 }
-STILL_THERE = ("failed", "held_back", "left", "leak", "would_clear")
+STILL_THERE = ("failed", "held_back", "left", "leak", "would_clear", NOT_SELECTED)
 FOR_A_PERSON = ("failed", "held_back", "advice")
 DUE = ("leak", "would_clear")
 # What goes with one core in an ordinary slot. Shares of the totals would put the only lost file above any ghost.
@@ -50,10 +52,20 @@ class States:
         for one in report["findings"]:
             if one.get("held_by") and self.of(one) == "left" and self._is_named(found_by(one), one["kind"]):
                 self.counts[one["host"], one["kind"]].update(leak=-1, left=1)
+        self._count_unselected()
         self.total: Counter[str] = sum(self.counts.values(), Counter())
 
+    def _count_unselected(self) -> None:
+        """The totals have them as held back. A list has some of each reason, so if it has no other, they all are."""
+        listed = Counter((one["host"], one["kind"], self.of(one)) for one in self._leaks.values())
+        for (host, kind, state), count in listed.items():
+            if state == NOT_SELECTED:
+                counts = self.counts[host, kind]
+                counts[state] = count if listed[host, kind, "held_back"] else counts["held_back"]
+                counts["held_back"] -= counts[state]
+
     def _count(self, host: str, kind: str, looked_from: str, totals: Mapping[str, Any]) -> None:
-        counts = {state: totals[state] for state in WORDS if state not in ("leak", "left")}
+        counts = {state: totals[state] for state in WORDS if state not in ("leak", "left", NOT_SELECTED)}
         counts["leak" if self._is_named(looked_from, kind) else "left"] = without_outcome(totals)
         self.counts[host, kind].update(counts)
 
@@ -67,7 +79,7 @@ class States:
         if finding["verdict"] != "leak":
             return str(finding["verdict"])
         if finding["outcome"] != "none":
-            return str(finding["outcome"])
+            return NOT_SELECTED if finding["outcome_reason"] == NOT_SELECTED else str(finding["outcome"])
         return "left" if self.kind_to_name(finding) else "leak"
 
     def kind_to_name(self, leak: Finding) -> str | None:

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ...module_utils._core.policy import NOT_SELECTED
 from ...module_utils._core.text import counted, size
 from . import groups, history
 from .folder import PAGE
@@ -142,6 +143,8 @@ def _next_step(overview: Overview, way_to_clear: str) -> str:
         return "deal with what is listed above, then run this again."
     if overview.too_young.words:
         return "run this again when the young suspects qualify, or lower condor_cleanup_min_age."
+    if overview.states.total[NOT_SELECTED]:
+        return "nothing to do in what was selected."
     return "nothing to do in what was looked for." if overview.caveats else "nothing to do."
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Origin
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.selection import Selection
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import markdown, metrics, page, scope
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.terminal import summary_text
 from unit import reports
@@ -63,3 +65,16 @@ def test_the_metrics_tell_how_much_they_cover(more):
     report = reports.unreachable(reports.recorded(), "ep2", **more)
     assert metrics.extent_of(metrics.render(report)) == scope.Extent.of(report)
     assert scope.Extent.of(report).hosts == 5
+
+
+def test_what_a_run_was_not_narrowed_to_needs_no_person():
+    leak = next(one for one in reports.recorded()["findings"] if one["verdict"] == "leak")
+    other = {**leak, "outcome": "held_back", "outcome_reason": "not_selected"}
+    details = [Selection(owners=["carol"]).misses(Origin(user)) for user in ("bob", "")]
+    findings = [{**other, "id": str(at) * 16, "outcome_detail": detail} for at, detail in enumerate(details)]
+    texts = said(reports.totalled(clean(), findings=findings, mode="remediate"))
+    for text in texts:
+        assert "2 leaks on 1 host: 2 not selected" in text
+        assert f"Of those not selected, 1 leak could not be attributed: {leak['kind']}." in text
+    assert "Needs a person" not in texts[0]
+    assert texts[0].endswith("nothing to do in what was selected.")
