@@ -67,7 +67,7 @@ def test_one_finding_names_a_familys_user_sandbox_and_use(story):
     assert sorted(family["details"]["pids"]) == sorted(case.subjects)
     assert (family["owner"], family["details"]["sandbox"]) == ("alice", case.facts["sandbox"])
     assert family["cost"]["memory_bytes"] > 5 * 100_000
-    assert story.findings("as_nobody", story.audited)[0]["owner"] == "nobody"
+    assert story.findings("as_nobody", story.audited)[0]["owner"] == "alice"  # by the startd's history
 
 
 def test_kill_comes_only_where_term_is_ignored(story):

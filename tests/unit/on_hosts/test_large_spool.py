@@ -42,7 +42,7 @@ def spool(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 0)
     monkeypatch.setattr(runs, "installation", lambda __: Condor("SCHEDD", SPOOL=str(tmp_path / "alias")))
     monkeypatch.setattr(runs, "host_lock", nullcontext)
-    monkeypatch.setattr(runs, "Journal", lambda: Journal(str(tmp_path / "journal")))
+    monkeypatch.setattr(runs, "Journal", lambda run: Journal(str(tmp_path / "journal")))
     return SimpleNamespace(left=left, live=live, size=used_by(left), folder=tmp_path)
 
 
