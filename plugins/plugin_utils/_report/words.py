@@ -58,5 +58,5 @@ def group_figures(group: Mapping[str, Any], mode: str) -> dict[str, str]:
     """Of an accounting group, by their headings."""
     names = {"Quota": "quota_cpus", "Charged": "charged_cpus", "Leaked": "leaked_cpus"}
     names.update({"Regained": "regained_cpus"} if mode == "remediate" else {})
-    cores = {title: "" if group[name] is None else amount("cpus", group[name]) for title, name in names.items()}
+    cores = {title: "" if group.get(name) is None else amount("cpus", group[name]) for title, name in names.items()}
     return {**cores, "Idle jobs": f"{group['idle_jobs']:,}"}

@@ -14,7 +14,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delive
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.steps import Delivery
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery.stores import OnController
 from testpool.mailbox import PASSWORD, USER, certificate, mailbox
-from unit.reports import cleared, day, hostile, keeping, recorded, slice_of, unreachable
+from unit.reports import COMMANDS, cleared, day, hostile, keeping, recorded, slice_of, unreachable
 
 CHECKOUT = Path(__file__).parents[3]
 
@@ -87,6 +87,12 @@ def test_the_mail_has_the_answer_the_markdown_and_the_page(job, box):
         *text.splitlines(),
     ]
     assert [(one.get_filename(), one.get_content()) for one in message.iter_attachments()] == [("report.html", page)]
+
+
+def test_a_long_command_arrives_on_one_line(job, box):
+    command = f"{COMMANDS['clear']} {'-e condor_cleanup_min_age=1h ' * 50}remediate"
+    job({**recorded(), "commands": {"clear": command}}, **to(box))
+    assert f"    {command}" in box.messages[0].get_body().get_content().splitlines()
 
 
 def test_a_host_cannot_add_a_header_and_a_large_page_stays_behind(job, box, monkeypatch):
