@@ -114,7 +114,7 @@ def test_text_that_others_chose_stays_text_after_being_saved(show):
     page = show(report, "#findings?sort=constructor&__proto__=1&verdict=leak", **PHONE)
     page.locator(".row").first.click()
     top = ".context", ".quota", ".alarm", "#next", "#costliest", "#person", "#unchecked"
-    for part in *top, "#groups", "#prevention", "#remarks", ".evidence":
+    for part in *top, "#groups", "#prevention", "#remarks", ".evidence", "footer":
         assert reports.HOSTILE in text(page, part)
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == 2

@@ -135,3 +135,21 @@ def test_a_group_that_ghosts_keep_waiting_and_lost_gpus_are_shown(show):
         shows(page, "16 findings")
     words = " ".join(markdown.render(report).split())
     assert all(part in words for part in ("| Lost | 3 | 2 |", "| `group_a` | 10 | 10 | 2 | 3 |", text(page, ".quota")))
+
+
+def test_the_run_and_the_core_hours_of_the_kept_reports_are_shown(show):
+    hours = {"since": "2026-12-25T06:00:00+00:00", "lost_core_hours": 72, "regained_core_hours": 30}
+    report = audit(run_id="0123456789abcdef", operator="alice@admin", awx_job="7", history=hours)
+    page = show(report)
+    sentence = "In the last 7 d, leaks took about 72 core-hours, and clearing gave back about 30 core-hours."
+    for words in text(page, "body"), markdown.render(report):
+        assert sentence in words and "Run 0123456789abcdef by alice@admin, AWX job 7" in words
+
+
+def test_leaks_on_a_host_that_a_plan_passed_over_are_not_put_down_to_their_kind(show):
+    report = audit(mode="remediate")
+    for host in report["hosts"].values():
+        host.setdefault("not_named", [])
+    page = show(report)
+    assert text(page, "h1") == "12 leaks on 3 hosts: 2 left, 10 not looked at"
+    assert text(page, "#step-still-there a") == "12 leaks"

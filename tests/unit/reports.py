@@ -103,6 +103,8 @@ def hostile(text=HOSTILE):
         report,
         findings=findings,
         commands={**dict.fromkeys(COMMANDS, text), "plan_expires_at": day(2)},
+        run_id="0123456789abcdef",
+        operator=text,
         groups=[{**GROUP, "name": text}],
         brakes=[{"kind": "spool", "pool": text, "detail": text}],
         exemptions=[{**report["exemptions"][0], "rule": text, "reason": text}],

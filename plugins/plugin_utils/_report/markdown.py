@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from ...module_utils._core.text import counted, printable, shortened, size
 from . import groups as accounting
+from . import history
 from .model import Report
 from .next_steps import quarantined, steps_of
 from .overview import Group, Overview, Share, user_of
@@ -36,6 +37,7 @@ def render(report: Report) -> str:
         *overview.caveats,
         *(f"**{about}:** {_code(text)}" for about, text in overview.alarms[:MOST_ROWS]),
         *_costs(overview),
+        history.core_hour_words(report),
         *_changes(overview),
         *_section("What to do next", _steps(overview)),
         *_section("Costliest leaks that are still there", _leaks(overview)),
@@ -49,8 +51,9 @@ def render(report: Report) -> str:
         *_section("Keeps coming back", _recurring(overview.recurring)),
         *_section("What would prevent it", _prevention(overview.prevention)),
         *_section("Notes", _remarks(overview)),
+        (run := history.run_words(report)) and _code(run),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _code(text: str) -> str:

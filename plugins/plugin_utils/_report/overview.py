@@ -109,7 +109,7 @@ class Overview:
         words, total = {**OUTCOME_WORDS, "would_clear": "would be cleared"}, self.states.total
         words[NOT_SELECTED] = STATE_WORDS[NOT_SELECTED]
         if self.report["mode"] != "audit":
-            words["left"] = "left"
+            words.update(left="left", leak="not looked at")  # on hosts that a plan had nothing for
         outcomes = ", ".join(f"{total[name]:,} {word}" for name, word in words.items() if total[name])
         return f"{found}: {outcomes}" if outcomes else found
 

@@ -70,10 +70,10 @@ class States:
         self.counts[host, kind].update(counts)
 
     def _is_named(self, host: str, kind: str) -> bool:
-        """For a leak without an outcome. A clean-up has given one to all that it may clear."""
-        not_named = self._report["hosts"].get(host, {}).get("not_named")
-        by_default = kind in KINDS and KINDS[kind].clearing == "by_default"
-        return self._is_audit and (by_default if not_named is None else kind not in not_named)
+        """For a leak without an outcome. Where the host does not say, an audit goes by the default."""
+        if (not_named := self._report["hosts"].get(host, {}).get("not_named")) is not None:
+            return kind not in not_named
+        return self._is_audit and kind in KINDS and KINDS[kind].clearing == "by_default"
 
     def of(self, finding: Finding) -> str:
         if finding["verdict"] != "leak":

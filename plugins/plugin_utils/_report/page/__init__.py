@@ -15,7 +15,7 @@ from jinja2 import Environment, StrictUndefined, Template
 
 from ....module_utils._core.findings import VERDICTS
 from ....module_utils._core.text import counted, printable, shortened, size
-from .. import groups, words
+from .. import groups, history, words
 from ..model import Report, time_of
 from ..next_steps import steps_of
 from ..overview import Overview, user_of
@@ -36,6 +36,8 @@ def render(report: Report) -> str:
         summary=overview.summary,
         words=words,
         accounting=groups,
+        run=history.run_words(report),
+        core_hours=history.core_hour_words(report),
         states=overview.states,
         steps=steps_of(overview),
         for_a_person=",".join(FOR_A_PERSON),
