@@ -34,7 +34,7 @@ def accounts_in(reports: Sequence[Report]) -> dict[str, list[Account]]:
 
 def _of_pool(report: Report, pool: str, accounts: Sequence[Account]) -> Iterator[AccountingGroup]:
     by_name = {account["name"]: account for account in accounts}
-    names = {name.lower(): name for name, account in by_name.items() if account["quota_cpus"] is not None}
+    names = {name.lower(): name for name, account in by_name.items() if account.get("quota_cpus") is not None}
     charges = defaultdict(list)
     for submitter, charge in _charges(report, pool):
         charges[group_of(submitter, names) or submitter].append(charge)
@@ -46,8 +46,8 @@ def _of_pool(report: Report, pool: str, accounts: Sequence[Account]) -> Iterator
         yield {
             "name": name,
             "pool": pool,
-            "is_submitter": account["quota_cpus"] is None,
-            "quota_cpus": account["quota_cpus"],
+            "is_submitter": account.get("quota_cpus") is None,
+            "quota_cpus": account.get("quota_cpus"),
             "charged_cpus": max(account["charged_cpus"], leaked),
             "leaked_cpus": leaked,
             "regained_cpus": regained,
@@ -80,7 +80,7 @@ def sentence_about(group: Mapping[str, Any]) -> str:
     """Of a group or a submitter with leaked cores."""
     name, left = group["name"], counted(group["leaked_cpus"] - group["regained_cpus"], "core")
     idle = counted(group["idle_jobs"], "idle job")
-    share = "" if group["is_submitter"] else f" of its quota of {amount('cpus', group['quota_cpus'])}"
+    share = "" if group.get("quota_cpus") is None else f" of its quota of {amount('cpus', group['quota_cpus'])}"
     if group["regained_cpus"]:
         back = f"{name} got back {counted(group['regained_cpus'], 'core')}{share}"
         if group["is_kept_waiting"]:

@@ -12,7 +12,7 @@ from ...module_utils._core.policy import NOT_SELECTED
 from ...module_utils._core.text import counted, size
 from . import groups, history
 from .folder import PAGE
-from .model import FILE_NAME, Report, without_outcome
+from .model import FILE_NAME, Report
 from .overview import Group, Overview
 from .states import WORDS as STATE_WORDS
 from .words import OUTCOME_WORDS, amount, cost_words, host_counts, some
@@ -136,9 +136,11 @@ def _next_step(overview: Overview, way_to_clear: str) -> str:
     waiting = summary["leak"] - summary["cleared"] - summary["held_back"] - summary["failed"]
     if waiting and report["mode"] != "remediate":
         return way_to_clear
+    if left := overview.states.total["left"]:
+        kinds = some(dict.fromkeys(kind for (__, kind), counts in overview.states.counts.items() if counts["left"]))
+        return f"{counted(left, 'leak')} left, of kinds that condor_cleanup_clear does not name: {kinds}."
     if waiting:
-        kinds = some(kind for kind, totals in summary["kinds"].items() if without_outcome(totals))
-        return f"{counted(waiting, 'leak')} left, of kinds that condor_cleanup_clear does not name: {kinds}."
+        return f"{counted(waiting, 'leak')} left, on hosts that the plan has nothing for."
     if overview.needs or overview.is_unsure:
         return "deal with what is listed above, then run this again."
     if overview.too_young.words:
