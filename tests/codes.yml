@@ -643,6 +643,8 @@ kinds:
   log_fault:
     is: Known faults in the daemons' logs
     page: log-faults.md
+    kept:
+      group_skip_ended: The negotiator skipped a group below its quota, but has stopped, or no ghost is left to cause it
     unknown:
       no_log_file:
         means: The daemon logs to syslog or to no file

@@ -33,8 +33,10 @@ def advice_kind(
     examine: Examine,
     options: Options | None = None,
     min_age_about: str = "",
+    follows_leaks: bool = False,
 ) -> Kind:
-    return Kind(name, title, daemons, options or {}, partial(Advisor, examine), min_age_about=min_age_about)
+    cleaner = partial(Advisor, examine)
+    return Kind(name, title, daemons, options or {}, cleaner, min_age_about=min_age_about, follows_leaks=follows_leaks)
 
 
 def advice(kind: str, host: str, subject: str, reason: str, evidence: str, **details: Any) -> Finding:

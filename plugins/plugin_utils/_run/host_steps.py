@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ...module_utils._core.options import HTCONDOR
 from ...module_utils._errors import BadOptionError
@@ -111,6 +112,11 @@ def clear(task: HostAction) -> Result:
         record.take_failed_clearing(str(error))
         result = error.result
     state.save(record)
+    if kinds := record.advice_to_renew:
+        with suppress(UnansweredError):  # the earlier advice stands
+            again, __ = Host(task, settings.host_deadline).survey(survey_request(settings, kinds, False))
+            record.ended.update(again["kinds"])
+            state.save(record)
     return result
 
 

@@ -128,6 +128,13 @@ class HostRecord:
         final = {**self.found, **self.ended}
         return {name: final[name] for name in KINDS if name in final}
 
+    @property
+    def advice_to_renew(self) -> list[str]:
+        """The kinds whose advice may have been about what has now been cleared."""
+        if not any(answer["summary"]["cleared"] for answer in self.ended.values()):
+            return []
+        return [name for name, own in self.found.items() if KINDS[name].follows_leaks and own["summary"]["advice"]]
+
     def take_survey(self, survey: Survey) -> None:
         self.survey, self.found = {**survey, "kinds": {}}, dict(survey["kinds"])
         self.status, self.trouble = "checked" if survey["htcondor"] else "no_htcondor", ""

@@ -37,7 +37,7 @@ def report(task: Action) -> Result:
     is_whole_inventory = not state.is_triage and len(records) >= len(task.variables["groups"]["all"])
     kinds = [name for name in settings.kinds if name in TRIAGED or not state.is_triage]
     report: Report = build(records, run, names, is_whole_inventory)
-    report = {**report, "groups": groups.groups_of(report, _accounts(state))}
+    report = annotate({**report, "groups": groups.groups_of(report, _accounts(state))})
     heading = identity.of_cleanup(task, run, settings)
     report = {**report, "run_id": heading["id"], "operator": heading["operator"], "awx_job": heading["awx_job"]}
     report = {**report, "scope": _scope(task, run, kinds, report), "is_triage": state.is_triage}
@@ -97,7 +97,7 @@ def build(
             for machine, own in answer.get("nodes", {}).items()
             if machine != WHOLE_POOL
         ],
-        findings=annotate([finding for record in records for finding in _findings(record, names)]),
+        findings=[finding for record in records for finding in _findings(record, names)],
     )
 
 

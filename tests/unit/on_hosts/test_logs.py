@@ -282,6 +282,13 @@ def test_a_skip_that_passes_within_minutes_is_no_fault(messages, is_reported):
     assert bool(judged(*cycles(*messages))) == is_reported
 
 
+def test_a_long_skip_is_advice_only_while_it_lasts():
+    skips = [SKIP.format("a", 8, 1)] * 11
+    (lasting,), (ended,) = (judged(*cycles(*skips, *then)) for then in ([], ["Group a - BEGIN NEGOTIATION"]))
+    assert (lasting.verdict, ended.verdict, ended.id) == ("advice", "kept", lasting.id)
+    assert ("Clear the ghost" in lasting.evidence, "Clear" in ended.evidence) == (True, False)
+
+
 def test_a_rotated_log_is_read_before_its_successor(tmp_path):
     skip, turn = cycles(SKIP.format("a", 8, 1), "Group a - BEGIN NEGOTIATION")
     read(tmp_path / "NegotiatorLog.old", skip.encode(), written=AT)

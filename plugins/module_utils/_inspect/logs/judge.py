@@ -16,6 +16,8 @@ from .times import Clock
 KIND = "log_fault"
 DEFAULT_WINDOW = "24h"
 EXAMPLE_LENGTH = 400
+SKIP_ENDED = "group_skip_ended"
+NOTHING_TO_DO = "There is nothing to do."
 
 
 def judge_lines(
@@ -42,15 +44,15 @@ def _finding(group: Group, host: str) -> Finding:
     when = "" if not first else f" at {first}" if first == last else f" from {first} to {last}"
     where = "".join(f", {_some(noun, group.seen[f'{noun}s'])}" for noun in ("slot", "job") if group.seen[f"{noun}s"])
     example = shortened(group.example.text, EXAMPLE_LENGTH)
+    has_ended = signature.lasts and group.has_ended
+    advice = f"The negotiator has since stopped doing so. {NOTHING_TO_DO}" if has_ended else signature.advice
     return Finding(
         id=stable_id(KIND, host, signature.reason, group.key),
         kind=KIND,
         subject=shortened(group.key, EXAMPLE_LENGTH) or group.seen["files"][0],
-        verdict=signature.verdict,
-        reason=signature.reason,
-        evidence=(
-            f"{signature.meaning} Logged {counted(group.count, 'time')}{when}{where}: `{example}`. {signature.advice}"
-        ),
+        verdict="kept" if has_ended else signature.verdict,
+        reason=SKIP_ENDED if has_ended else signature.reason,
+        evidence=f"{signature.meaning} Logged {counted(group.count, 'time')}{when}{where}: `{example}`. {advice}",
         details={
             **{name: shortened(value, EXAMPLE_LENGTH) for name, value in group.fields.items()},
             **{name: values for name, values in group.seen.items() if values or name in ("slots", "jobs")},
@@ -59,7 +61,7 @@ def _finding(group: Group, host: str) -> Finding:
             "last_seen": last,
             "example": example,
             "meaning": signature.meaning,
-            "advice": signature.advice,
+            "advice": advice,
         },
         is_settled=True,
     )

@@ -20,6 +20,8 @@ class Signature(NamedTuple):
     only_below_quota: bool = False  # it counts only if the group `usage` is far below the group `quota`
     lasts: int = 0  # seconds: it counts only if it went on for that long, or if no line of GROUP_TURNS has ended it
     only_if_true: str = ""  # a knob of the starter: where its value is known, the line counts only if that is true
+    leaves: tuple[str, ...] = ()  # the kinds of leak that its advice sends a person to look for on the host
+    afterwards: str = ""  # the advice once a run has left none of those
 
 
 _SPOOLED = r"Failed to remove (?P<path>.*[/\\](?:cluster\d+\.[\w.]+|condor_submit\.\d+\.\w+|\d{1,4}))"
@@ -31,6 +33,13 @@ _KEPT_SANDBOX = r'(?P<path>[^"]*[/\\]dir_\d+[^"]*)'
 _DAEMON = r"The (?P<daemon>[\w.]+) \(pid (?P<pid>\d+)\) "
 _NO_ROOM = r"(?:errno ?[=:]? ?(?:28|122)\b|No space left on device|Disk quota exceeded)"
 _CLEAR_SPOOL = "The schedd does not try again; the playbook remediate clears what is left."
+_SPOOL_IS_CLEAN = "This run leaves no leak in the spool."
+
+
+def _in_the_spool(reason: str, forms: list[Form], meaning: str, advice: str) -> Signature:
+    afterwards = f"{advice} {_SPOOL_IS_CLEAN}"
+    return Signature(reason, forms, meaning, f"{advice} {_CLEAR_SPOOL}", leaves=("spool",), afterwards=afterwards)
+
 
 SIGNATURES = [
     Signature(
@@ -43,6 +52,8 @@ SIGNATURES = [
         meaning="A starter or another daemon gave up telling its parent that it is alive. The parent was blocked "
         "or overloaded, and the slot can stay claimed after its job has gone.",
         advice="Look for ghost slots on this host, and read the parent's log around that time for what blocked it.",
+        leaves=("ghost_slot",),
+        afterwards="This run leaves no ghost slot here. Read the parent's log around that time for what blocked it.",
     ),
     Signature(
         reason="child_hung",
@@ -50,26 +61,26 @@ SIGNATURES = [
         meaning="A daemon killed a child that had sent no keep-alive for NOT_RESPONDING_TIMEOUT.",
         advice="Read the end of that child's log. A hung file system is the first thing to rule out.",
     ),
-    Signature(
+    _in_the_spool(
         reason="spool_permission_denied",
         forms=[Form("Failed to remove ", _SPOOLED + r": .*\(errno 13\)")],
         meaning="The schedd was not allowed to remove a job's spool directory (errno 13).",
-        advice=f"Check that the directories above it belong to HTCondor's account. {_CLEAR_SPOOL}",
+        advice="Check that the directories above it belong to HTCondor's account.",
     ),
-    Signature(
+    _in_the_spool(
         reason="spool_not_empty",
         forms=[Form("Failed to remove ", _SPOOLED + r": .*\(errno (?:39|41|66)\)")],
         meaning="A job's spool directory still had something in it when the schedd came to remove it (errno 39).",
-        advice=f"Look for files that were still being written, or held open over NFS. {_CLEAR_SPOOL}",
+        advice="Look for files that were still being written, or held open over NFS.",
     ),
-    Signature(
+    _in_the_spool(
         reason="spool_not_removed",
         forms=[
             Form("Failed to remove ", _SPOOLED + r": .*\(errno (?P<errno>\d+)\)"),
             Form("Failed to remove ", _SPOOLED + "$"),
         ],
         meaning="The schedd could not remove a job's spool files.",
-        advice=f"Look for immutable files, mounts and root squash in that directory. {_CLEAR_SPOOL}",
+        advice="Look for immutable files, mounts and root squash in that directory.",
     ),
     Signature(
         reason="profile_not_removed",
@@ -90,6 +101,8 @@ SIGNATURES = [
         forms=[Form("to load registry hives", r"Failed to load registry hives for (?P<account>.+)")],
         meaning="Windows did not load a slot account's profile, so a job ran without it.",
         advice="Look for leaked profiles on this host: the kind win_profile lists them.",
+        leaves=("win_profile",),
+        afterwards="This run leaves no leaked profile here. If it goes on, read the starter's log around that time.",
     ),
     Signature(
         reason="procd_lost",
@@ -102,6 +115,8 @@ SIGNATURES = [
         meaning="The procd died or stopped answering. It alone knew which processes belong to which job, so jobs "
         "of that time may run on outside any slot.",
         advice="Look for orphan processes and stranded starters, and in the kernel's log for what ended the procd.",
+        leaves=("orphan_proc", "stranded_starter"),
+        afterwards="This run leaves no such process here. Look in the kernel's log for what ended the procd.",
     ),
     Signature(
         reason="hook_timed_out",

@@ -77,4 +77,6 @@ OPTIONS = {
         "A file system of HTCondor's is low with less than this share of its space or its inodes free."
     )
 }
-DISK_SPACE = advice_kind(KIND, "file systems that are low on space", tuple(KNOBS), _examine, OPTIONS)
+DISK_SPACE = advice_kind(
+    KIND, "file systems that are low on space", tuple(KNOBS), _examine, OPTIONS, follows_leaks=True
+)

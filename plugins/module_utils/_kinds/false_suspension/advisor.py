@@ -51,4 +51,4 @@ def _load_findings(condor: Installation, slots: Sequence[Ad]) -> list[Finding]:
     return list(judge.attribute(condor.machine, slots, sources))
 
 
-FALSE_SUSPENSION = advice_kind(KIND, "false suspensions", ("STARTD",), _examine)
+FALSE_SUSPENSION = advice_kind(KIND, "false suspensions", ("STARTD",), _examine, follows_leaks=True)

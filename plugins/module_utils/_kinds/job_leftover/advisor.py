@@ -51,4 +51,4 @@ def _starters(with_volumes: bool) -> list[Starter]:
     ]
 
 
-JOB_LEFTOVER = advice_kind(KIND, "job leftovers", ("STARTD",), _examine)
+JOB_LEFTOVER = advice_kind(KIND, "job leftovers", ("STARTD",), _examine, follows_leaks=True)
