@@ -8,10 +8,22 @@ import sys
 from testpool.podman import SUITES
 from testpool.pool import Pool
 
-from . import audit, controller_growth, controller_memory, ghosts, log_memory, orphans, queries, report, spool, triage
+from . import (
+    audit,
+    controller_growth,
+    controller_memory,
+    explain,
+    ghosts,
+    log_memory,
+    orphans,
+    queries,
+    report,
+    spool,
+    triage,
+)
 from .figures import Sheet
 
-ON_A_POOL = (spool, audit, triage, controller_growth, controller_memory, queries, orphans, ghosts)
+ON_A_POOL = (spool, audit, triage, explain, controller_growth, controller_memory, queries, orphans, ghosts)
 BENCHMARKS = {module.__name__.rpartition(".")[2]: module for module in (*ON_A_POOL, report, log_memory)}
 
 

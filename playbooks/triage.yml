@@ -23,24 +23,8 @@
       loop_control: {loop_var: __condor_host}
       run_once: true
 
-    - name: Choose the hosts with suspects  # noqa: run-once[task]
-      poolkeeper.htcondor.condor_internal_step:
-        step: choose_visits
-      delegate_to: localhost
-      vars: {ansible_become: false}
-      register: __condor_cleanup
-      run_once: true
-
-    - name: Group them  # noqa: run-once[task]
-      ansible.builtin.add_host:
-        name: "{{ item }}"
-        groups: __condor_suspects
-        __condor_route: "{{ __condor_cleanup.routes[item] }}"
-      loop: "{{ __condor_cleanup.routes | list }}"
-      delegate_to: localhost
-      vars: {ansible_become: false}
-      changed_when: false
-      run_once: true
+    - name: Choose the hosts to look at
+      ansible.builtin.import_tasks: tasks/choose_visits.yml
 
 - name: Prove the suspects
   hosts: "{{ '__condor_suspects' if '__condor_suspects' in groups else '!all' }}"
@@ -48,14 +32,8 @@
   strategy: ansible.builtin.linear
   vars: {__condor_triage: true}
   tasks:
-    - name: Prove the suspects on their own host
-      poolkeeper.htcondor.condor_internal_step:
-        step: "{{ __condor_leg.step }}"
-      delegate_to: "{{ __condor_leg.host | default(omit) }}"
-      loop: "{{ __condor_route }}"
-      loop_control: {loop_var: __condor_leg, label: "{{ __condor_leg.step }}"}
-      ignore_errors: true  # noqa: ignore-errors
-      ignore_unreachable: true
+    - name: Visit each
+      ansible.builtin.import_tasks: tasks/visit.yml
 
 - name: Report
   hosts: "{{ lookup('poolkeeper.htcondor.condor_hosts', only_one=true) }}"

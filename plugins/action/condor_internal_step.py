@@ -8,7 +8,7 @@ from ..module_utils._errors import PoolkeeperError
 from ..plugin_utils import _configure_drift, _configure_steps, _prepare_step
 from ..plugin_utils._ansible import Result
 from ..plugin_utils._report.delivery import task as delivery
-from ..plugin_utils._run import controller_steps, host_steps, reporting, routes, triage
+from ..plugin_utils._run import controller_steps, explain, host_steps, reporting, routes, triage
 from ..plugin_utils._transport.action import HostAction
 
 STEPS: dict[str, Callable[..., Result]] = {
@@ -31,6 +31,9 @@ STEPS: dict[str, Callable[..., Result]] = {
         triage.choose_visits,
         triage.visit,
         triage.collect_visits,
+        explain.choose_explaining_hosts,
+        explain.locate,
+        explain.explain,
         host_steps.inspect,
         _prepare_step.prepare,
         _configure_steps.check_configuration,

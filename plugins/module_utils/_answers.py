@@ -28,12 +28,15 @@ from ._host.processes import HAS_PSUTIL
 from ._host.releases import too_old
 from ._kinds import triage as screening
 from ._kinds.catalogue import KINDS
+from ._kinds.explain import Search
 from ._kinds.ghost_slot import carried, idle_claims
 from ._kinds.ghost_slot.records import KIND as GHOST
 from ._kinds.runs import Run, installation
 from ._protocol import (
     Clearing,
     ClearRequest,
+    ExplainRequest,
+    Explanation,
     HTCondor,
     KindAnswer,
     ListedFinding,
@@ -52,7 +55,7 @@ OPTIONS = {
     "step": options.as_given(
         type="str",
         required=True,
-        choices=["survey", "query_pool", "triage", "ask_for_node", "clear", "vacate_for_node", "configure"],
+        choices=["survey", "query_pool", "triage", "explain", "ask_for_node", "clear", "vacate_for_node", "configure"],
     ),
     "request": options.as_given(type="str", required=True, no_log=True),  # or megabytes would be logged and echoed
 }
@@ -68,7 +71,7 @@ def answer(arguments: Mapping[str, Any], check_mode: bool) -> Mapping[str, Any]:
         return {**effects, "answer": json.dumps(clearing)}
     if step == "vacate_for_node":
         return {"answer": json.dumps([] if check_mode else vacate_for_node(request))}
-    looks: list[Callable[[Any], object]] = [survey, query_pool, triage, ask_for_node]
+    looks: list[Callable[[Any], object]] = [survey, query_pool, triage, explain, ask_for_node]
     return {"answer": json.dumps({look.__name__: look for look in looks}[step](request))}
 
 
@@ -115,15 +118,21 @@ def query_pool(request: PoolRequest) -> PoolAnswer:
 
 def triage(request: LookRequest, way_in: Callable[[Mapping[str, Any]], Installation] = installation) -> TriageAnswer:
     settings = _settings(options.SWEEP, request)
-    condor = way_in(settings)
-    if why := too_old(condor.version) if condor.exists else "HTCondor is not installed on this host":
-        raise NoAnswerError(why)
-    kinds = {name: options.read(KINDS[name].options, own) for name, own in request["kinds"].items()}
+    condor, kinds = _able_to_ask(way_in(settings)), _kinds_in(request)
     looks, suspects = within(settings["deadline"], "looking", partial(screening.triage, condor, kinds))
     answer = results.nothing_surveyed()
     answer["htcondor"], answer["collectors"] = _about(condor), all_printable(ask_collector_names(condor))
     answer["kinds"] = _by_kind(looks, condor.machine, settings)
     return {"survey": answer, "suspects": all_printable(suspects), "overview": _overview(condor)}
+
+
+def explain(request: ExplainRequest) -> Explanation:
+    settings = _settings(options.SWEEP, request)
+    search = Search(_able_to_ask(installation(settings)), _kinds_in(request))
+    within(settings["deadline"], "looking", partial(search.find, request["subject"]))
+    overview = {"machines": [], "jobs": {}, "elsewhere": {}, "accounts": search.accounts}
+    found = {"topics": search.topics, "suspects": search.suspects, "doubts": search.doubts, "overview": overview}
+    return cast(Explanation, all_printable({**found, "survey": results.nothing_surveyed()}))
 
 
 def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, Any]]:
@@ -145,6 +154,16 @@ def vacate_for_node(request: NodeRequest) -> list[ListedFinding]:
         raise PoolkeeperError(f"{MARKER_FILE} switches cleaning off here: {note}")
     settings = _settings(options.SWEEP, request)
     return idle_claims.vacate(installation(settings), request["from_node"], Journal(run=settings["run"]))
+
+
+def _able_to_ask(condor: Installation) -> Installation:
+    if why := too_old(condor.version) if condor.exists else "HTCondor is not installed on this host":
+        raise NoAnswerError(why)
+    return condor
+
+
+def _kinds_in(request: LookRequest) -> dict[str, dict[str, Any]]:
+    return {name: options.read(KINDS[name].options, own) for name, own in request["kinds"].items()}
 
 
 def _about(condor: Installation) -> HTCondor:

@@ -200,3 +200,23 @@ class TriageAnswer(TypedDict):
     survey: Survey  # of the host itself, but with what is healthy or unknown in the whole pool
     suspects: list[Suspect]
     overview: PoolOverview
+
+
+class ExplainRequest(LookRequest):
+    subject: str  # a job id, a slot, a user or a group
+
+
+class Topic(TypedDict):
+    """One thing that the subject can mean, such as the job of that id on one schedd."""
+
+    title: str
+    selection: dict[str, list[str]]  # the fields of a Selection
+    facts: list[str]  # sentences
+    analysis: str  # the arguments with which condor_q analyses its jobs; empty if it has none
+
+
+class Explanation(TriageAnswer):
+    """Its suspects are where to look. Of the overview it has only the accounts, and of the survey nothing."""
+
+    topics: list[Topic]
+    doubts: list[str]  # sentences about what could not be asked

@@ -12,7 +12,7 @@ options:
     description: What the host is asked to do.
     type: str
     required: true
-    choices: [survey, query_pool, triage, clear, configure]
+    choices: [survey, query_pool, triage, explain, ask_for_node, clear, vacate_for_node, configure]
   request:
     description: As JSON.
     type: str

@@ -23,6 +23,10 @@ OF_PLAYBOOKS: Options = {
         "pool's collectors as C(COLLECTOR_HOST) does. A token is taken from E(CONDOR_INVENTORY_TOKEN) or "
         "E(CONDOR_INVENTORY_TOKEN_FILE), or else from the controller's own HTCondor configuration."
     ),
+    "condor_explain": as_given(type="str").described(
+        "What C(explain) is to explain: a job id such as C(12), C(12.0) or C(ap1.example.org#12.0), a slot with its "
+        "host, a user, a submitter or an accounting group."
+    ),
     "condor_self_check_dir": as_given(type="path").described(
         "Where C(windows_self_check) makes its scratch folder, which is removed afterwards. By default "
         r"C(%SystemRoot%\Temp). Choose the drive that has the profiles."

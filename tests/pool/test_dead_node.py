@@ -2,7 +2,7 @@
 
 import pytest
 
-from testpool.controller import about, remediate, triage
+from testpool.controller import ROLE_IMPATIENT, about, play, remediate, triage
 from testpool.provoke import slots, stuck_state
 from testpool.verdicts import verdicts
 
@@ -23,7 +23,13 @@ def triaged(pool, cases):
 
 
 @pytest.fixture(scope="module")
-def runs(pool, cases, triaged):
+def explained(pool, cases):
+    (slot,) = cases["ad_of_disowned_job"].subjects
+    return play(pool, "explain", "-lcm", condor_explain=slot, condor_cleanup_timeout="8s", **ROLE_IMPATIENT).output
+
+
+@pytest.fixture(scope="module")
+def runs(pool, cases, triaged, explained):
     """One after the other: in one run, the removed job could leave between the two looks at the ads."""
     return [
         remediate(pool, limit, condor_cleanup_kinds=kinds, condor_cleanup_clear=kinds, condor_cleanup_timeout="8s")
@@ -72,3 +78,8 @@ def test_triage_from_the_controller_has_one_host_prove_the_dead_node(cases, tria
         one["id"] for one in runs[0].findings(verdict="leak")
     }
     assert set(triaged.report["hosts"]) == {"the pool", "cm"} and triaged.findings(reason="suspect") == []
+
+
+def test_explain_has_the_slot_of_a_dead_node_proved_from_another_host(cases, explained):
+    assert f"Leak: dead_node, {cases['ad_of_disowned_job'].subjects[0]} on " in explained
+    assert explained.count("Leak:") == 1 and "-e condor_cleanup_clear=dead_node" in explained

@@ -12,7 +12,7 @@ from .exclusions import is_like
 from .findings import Origin
 
 UNTOLD = "cannot be told"
-_JOB = re.compile(r"(?:(?P<schedd>[^#]+)#)?(?P<cluster>[1-9]\d*)(?P<proc>\.(?:0|[1-9]\d*))?(?:#\d+)?", re.ASCII)
+JOB = re.compile(r"(?:(?P<schedd>[^#]+)#)?(?P<cluster>[1-9]\d*)(?P<proc>\.(?:0|[1-9]\d*))?(?:#\d+)?", re.ASCII)
 _NAME = re.compile(r"[^@\s]+(?:@[^@\s]+)*")
 
 
@@ -28,12 +28,12 @@ def job_ids(name: str, value: object) -> list[str]:
     if any(isinstance(one, float) for one in (value if isinstance(value, list) else [value])):
         raise values.refuse(name, value, "job ids in quotes, since YAML reads 12.10 as 12.1")
     words = values.words(name, value)
-    if not words or not all(_JOB.fullmatch(word) and _NAME.fullmatch(word) for word in words):
+    if not words or not all(JOB.fullmatch(word) and _NAME.fullmatch(word) for word in words):
         raise values.refuse(name, value, "one or more job ids such as 12, 12.0 or ap1.example.org#12.0, with commas")
     return words
 
 
-def _is_host(host: str, pattern: str) -> bool:
+def is_host(host: str, pattern: str) -> bool:
     """With or without its domain."""
     return any(is_like(form, pattern.lower()) for form in (host.lower(), host.lower().partition(".")[0]))
 
@@ -51,15 +51,15 @@ def _is_group(origin: Origin, pattern: str) -> bool:
 
 
 def _is_job(origin: Origin, word: str) -> bool:
-    wanted, (cluster, dot, proc) = _JOB.fullmatch(word), origin.job.partition(".")
+    wanted, (cluster, dot, proc) = JOB.fullmatch(word), origin.job.partition(".")
     if not wanted or wanted["cluster"] != cluster or wanted["proc"] not in (None, dot + proc):
         return False
-    return not wanted["schedd"] or (origin.schedd != "" and _is_host(origin.schedd, wanted["schedd"]))
+    return not wanted["schedd"] or (origin.schedd != "" and is_host(origin.schedd, wanted["schedd"]))
 
 
 def _is_slot(origin: Origin, pattern: str) -> bool:
     (slot, __, host), (wanted, __, wanted_host) = origin.slot.partition("@"), pattern.partition("@")
-    return is_like(slot.lower(), wanted.lower()) and (not wanted_host or (host != "" and _is_host(host, wanted_host)))
+    return is_like(slot.lower(), wanted.lower()) and (not wanted_host or (host != "" and is_host(host, wanted_host)))
 
 
 class Selection(NamedTuple):
@@ -85,7 +85,7 @@ class Selection(NamedTuple):
 
     def doubt(self, selected: Iterable[Origin]) -> str:
         """Each schedd numbers its own jobs, so an id alone can select strangers' jobs too."""
-        bare = [word for word in self.jobs or () if not ((found := _JOB.fullmatch(word)) and found["schedd"])]
+        bare = [word for word in self.jobs or () if not ((found := JOB.fullmatch(word)) and found["schedd"])]
         schedds: dict[str, set[str]] = defaultdict(set)
         for origin in selected if bare else ():
             for word in (word for word in bare if origin.schedd and _is_job(origin, word)):

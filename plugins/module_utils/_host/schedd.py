@@ -21,6 +21,7 @@ from .releases import release_in, too_old
 
 SCHEDULER_UNIVERSE = 7
 FAILED = 8
+MOST_OF_THE_HISTORY = 20_000  # ads
 BUCKETS = 10000  # a spool's hash directories are ids modulo this
 END_OF_ROW = "1234567890"  # a last column that shows a cut or truncated row
 _TOTAL = re.compile(r"Total for (query|all users): (\d+) jobs?;")
@@ -88,6 +89,12 @@ class Schedd:
     @staticmethod
     def columns_for(attributes: Sequence[str]) -> list[str]:
         return list(dict.fromkeys(["ClusterId", "ProcId", "JobUniverse", *attributes, "JobStatus"]))
+
+    def history(self, attributes: Sequence[str], constraint: str, most: int) -> list[Ad]:
+        """The latest of the jobs that have left the queue. Only a hint: it is read no further back than this."""
+        limits = ("-limit", str(most), "-scanlimit", str(MOST_OF_THE_HISTORY))
+        listing = ("-constraint", constraint, "-json", "-attributes", ",".join(attributes))
+        return classads.parse_json(self._condor.run("condor_history", "-name", self.address, *limits, *listing))
 
     def factories(self) -> set[int]:
         """Clusters that make their jobs late. One may have no job at all just now."""

@@ -77,8 +77,8 @@ def triage(condor: Installation, kinds: Mapping[str, Mapping[str, Any]]) -> tupl
     ghosts = screen(condor, listing, queues, min_ages[GHOST])
     silent, alive = dead_node.silent_nodes(listing)
     suspects = [
-        *(_suspect(GHOST, split_name(claim.slot)[1], claim.slot) for claim in ghosts.suspects),
-        *(_suspect(DEAD, one.name, one.name) for one in silent if one.silence >= min_ages[DEAD]),
+        *(suspect(GHOST, split_name(claim.slot)[1], claim.slot) for claim in ghosts.suspects),
+        *(suspect(DEAD, one.name, one.name) for one in silent if one.silence >= min_ages[DEAD]),
         *_in_queues(queues),
     ]
     unanswered = [ghost_slot.unanswered_schedd(name, *cause) for name, cause in ghosts.unanswered.items()]
@@ -94,9 +94,9 @@ def _in_queues(queues: _Queues) -> Iterable[Suspect]:
     for ad in queues.schedd_ads:
         name = text(ad, "Name")
         for kind, jobs in queues.suspects.get(name.lower(), {}).items():
-            yield from (_suspect(kind, name, f"{job} of {name}", text(ad, "Machine")) for job in jobs)
+            yield from (suspect(kind, name, f"{job} of {name}", text(ad, "Machine")) for job in jobs)
 
 
-def _suspect(kind: str, daemon: str, subject: str, machine: str = "") -> Suspect:
+def suspect(kind: str, daemon: str, subject: str, machine: str = "") -> Suspect:
     machine = machine or daemon
     return {"kind": kind, "machine": machine.rpartition("@")[2].lower(), "daemon": daemon.lower(), "subject": subject}

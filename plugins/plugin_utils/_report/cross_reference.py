@@ -24,7 +24,7 @@ _WITH_LEAKS = {signature.reason: signature for signature in SIGNATURES if signat
 def annotate(report: Report) -> Report:
     """A skip that has no cause left is no longer advice, and the totals say so."""
     skips = _Skips(report)
-    findings = [skips.annotated(_after_clearing(one, report["hosts"])) for one in report["findings"]]
+    findings = [skips.annotated(_after_clearing(one, report)) for one in report["findings"]]
     hosts, summary = dict(report["hosts"]), report["summary"]
     for before, after in zip(report["findings"], findings):
         if before["verdict"] != after["verdict"]:
@@ -41,12 +41,17 @@ def _with_one_kept(part: Mapping[str, Any]) -> dict[str, Any]:
     return {**part, "kinds": {**part["kinds"], LOG_FAULT: _one_kept(part["kinds"][LOG_FAULT])}}
 
 
-def _after_clearing(finding: Record, hosts: Mapping[str, Any]) -> Record:
+def _after_clearing(finding: Record, report: Report) -> Record:
     """Nobody is sent to look for leaks that were looked for, and are not there."""
     if finding["kind"] != LOG_FAULT or not (signature := _WITH_LEAKS.get(finding["reason"])):
         return finding
-    totals = [hosts[finding["host"]]["kinds"].get(kind) for kind in signature.leaves]
-    is_clean = all(one and one["leak"] == one["cleared"] and not (one["unknown"] or one["advice"]) for one in totals)
+    host, chosen = report["hosts"][finding["host"]], report["summary"]["kinds"]
+    if not set(signature.leaves) <= chosen.keys() - set(host.get("not_checked") or ()):
+        return finding
+    totals = [host["kinds"][kind] for kind in signature.leaves if kind in host["kinds"]]
+    if not totals and _has_seen_every_slot(report):  # a shadow's ghost is on another host
+        totals = [chosen[kind] for kind in signature.leaves]
+    is_clean = totals and all(one["leak"] == one["cleared"] and not (one["unknown"] or one["advice"]) for one in totals)
     return _advising(finding, signature.afterwards) if is_clean else finding
 
 
@@ -96,7 +101,7 @@ class _Skips:
             words = f"This run has freed the ghost slots that were charged to it. {NOTHING_TO_DO}"
         elif skip["verdict"] == "kept":
             return skip
-        elif self._has_seen_every_slot:
+        elif _has_seen_every_slot(self._report):
             words = f"No ghost slot is charged to it now. {NOTHING_TO_DO}"
         else:
             return _advising(skip, f"No ghost slot that is charged to it was found. {ELSEWHERE}")
@@ -105,12 +110,12 @@ class _Skips:
     def _name_of(self, row: Mapping[str, Any]) -> str:
         return self._group_of(row["name"]) if row["is_submitter"] else str(row["name"]).lower()
 
-    @property
-    def _has_seen_every_slot(self) -> bool:
-        inventory, summary = self._report["inventory"], self._report["summary"]
-        has_every_host = inventory and not inventory["only_in_collector"]
-        has_answers = all(kind in summary["kinds"] and not summary["kinds"][kind]["unknown"] for kind in GHOSTS)
-        return bool(has_every_host) and has_answers and not any(summary["hosts"][status] for status in NOT_CHECKED)
+
+def _has_seen_every_slot(report: Report) -> bool:
+    inventory, summary = report["inventory"], report["summary"]
+    has_every_host = inventory and not inventory["only_in_collector"]
+    has_answers = all(kind in summary["kinds"] and not summary["kinds"][kind]["unknown"] for kind in GHOSTS)
+    return bool(has_every_host) and has_answers and not any(summary["hosts"][status] for status in NOT_CHECKED)
 
 
 def _is_skip(finding: Record) -> bool:

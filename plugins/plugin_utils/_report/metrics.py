@@ -116,7 +116,7 @@ def _by_group(report: Report) -> Iterator[Family]:
     for name, (key, words) in _OF_GROUPS.items():
         samples: dict[str, float] = {} if key == "quota_cpus" else {NO_GROUP: 0}
         for group in report.get("groups") or ():
-            if group[key] is not None:
+            if group.get(key) is not None:
                 label = NO_GROUP if group["is_submitter"] else group["name"]
                 samples[label] = round(samples.get(label, 0) + group[key], 2)
         if samples and report.get("groups") is not None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,13 +11,12 @@ from ...module_utils._core.policy import NOT_SELECTED
 from ...module_utils._core.text import counted, size
 from . import groups, history
 from .folder import PAGE
-from .model import FILE_NAME, Report
+from .model import FILE_NAME, AccountingGroup, Report
 from .overview import Group, Overview
+from .plain_text import MOST_ROWS, more, section, table, wrapped
 from .states import WORDS as STATE_WORDS
 from .words import OUTCOME_WORDS, amount, cost_words, host_counts, some
 
-WIDTH = 110
-MOST_ROWS = 10
 MOST_REMARKS = 25
 
 Finding = Mapping[str, Any]
@@ -29,13 +27,13 @@ def summary_text(report: Report, folder: str, way_to_clear: str) -> str:
     blocks = [
         [f"{overview.title}: {host_counts(summary['hosts'])}", *_headline(overview)],
         _kind_table(summary) if summary["leak"] else [],
-        _group_table(report),
-        _section("Leaks by host", _host_table(overview)),
-        _section("Largest leaks", _leak_table(report["findings"])),
-        _section(f"Needs a person ({sum(overview.needs.values()):,})", _causes(overview.for_a_person)),
-        _section(f"Could not be checked ({sum(overview.doubts.values()):,})", _unchecked(overview)),
-        _section(f"Spared ({summary['kept']:,})", _spared(report["findings"])),
-        _section("Notes", _remarks(overview)),
+        group_table(groups.leaking(report), with_regained=bool(summary["cleared"])),
+        section("Leaks by host", _host_table(overview)),
+        section("Largest leaks", _leak_table(report["findings"])),
+        section(f"Needs a person ({sum(overview.needs.values()):,})", _causes(overview.for_a_person)),
+        section(f"Could not be checked ({sum(overview.doubts.values()):,})", _unchecked(overview)),
+        section(f"Spared ({summary['kept']:,})", _spared(report["findings"])),
+        section("Notes", _remarks(overview)),
         [
             *filter(None, [history.run_words(report).replace("Run ", "Run:    ", 1)]),
             f"Data:   {os.path.join(folder, FILE_NAME)}",
@@ -55,9 +53,9 @@ def _headline(overview: Overview) -> Iterator[str]:
         yield f"Regained: {cost_words(summary['regained']) or 'nothing yet'}."
     if summary["quarantined_bytes"]:
         yield f"In quarantine, not yet freed: {size(summary['quarantined_bytes'])}."
-    yield from _wrapped(history.core_hour_words(overview.report), "")
+    yield from wrapped(history.core_hour_words(overview.report), "")
     for sentence in (*groups.sentences(overview.report), *overview.caveats):
-        yield from _wrapped(sentence, "")
+        yield from wrapped(sentence, "")
 
 
 def _kind_table(summary: Mapping[str, Any]) -> list[str]:
@@ -67,18 +65,17 @@ def _kind_table(summary: Mapping[str, Any]) -> list[str]:
         for kind, totals in summary["kinds"].items()
         if totals["leak"]
     ]
-    return _table([["Kind", "leaks", *map(OUTCOME_WORDS.__getitem__, outcomes), "spared", "healthy", "lost"], *rows])
+    return table([["Kind", "leaks", *map(OUTCOME_WORDS.__getitem__, outcomes), "spared", "healthy", "lost"], *rows])
 
 
-def _group_table(report: Report) -> list[str]:
+def group_table(listed: Sequence[AccountingGroup], with_regained: bool) -> list[str]:
     def cores(group: Mapping[str, Any]) -> Iterator[str]:
         return ("" if (cpus := group[f"{name}_cpus"]) is None else amount("cpus", cpus) for name in columns)
 
-    if not (leaking := groups.leaking(report)):
-        return []
-    columns = ["quota", "charged", "leaked", *(["regained"] if report["summary"]["cleared"] else [])]
-    rows = [[group["name"], *cores(group), f"{group['idle_jobs']:,}"] for group in leaking[:MOST_ROWS]]
-    return _table([["Cores of group or submitter", *columns, "idle jobs"], *rows]) + _more(len(leaking), "row")
+    columns = ["quota", "charged", "leaked", *(["regained"] if with_regained else [])]
+    rows = [[group["name"], *cores(group), f"{group['idle_jobs']:,}"] for group in listed[:MOST_ROWS]]
+    heading = ["Cores of group or submitter", *columns, "idle jobs"]
+    return table([heading, *rows]) + more(len(listed), "row") if rows else []
 
 
 def _host_table(overview: Overview) -> list[str]:
@@ -88,7 +85,7 @@ def _host_table(overview: Overview) -> list[str]:
 
     leaking = [host for host in overview.worst_hosts if host.leaks]
     rows = [[host.name, leaks_on(host.name), cost_words(host.lost)] for host in leaking[:MOST_ROWS]]
-    return _table(rows) + _more(len(leaking), "host")
+    return table(rows) + more(len(leaking), "host")
 
 
 def _leak_table(findings: Sequence[Finding]) -> list[str]:
@@ -97,7 +94,7 @@ def _leak_table(findings: Sequence[Finding]) -> list[str]:
     for leak in sorted(leaks, key=lambda one: [-part for part in one["cost"].values()]):
         by_kind[leak["kind"]].append(leak)
     shown = [leak for own in by_kind.values() for leak in own[: max(3, MOST_ROWS // len(by_kind))]]
-    return _table([[leak["host"], _what(leak), leak["owner"] or "", cost_words(leak["cost"])] for leak in shown])
+    return table([[leak["host"], _what(leak), leak["owner"] or "", cost_words(leak["cost"])] for leak in shown])
 
 
 def _what(finding: Finding) -> str:
@@ -109,26 +106,26 @@ def _causes(causes: Sequence[Group]) -> list[str]:
     lines = []
     for state, example, text, extent, __ in causes[:MOST_ROWS]:
         where = f"{example['subject']} on {example['host']}"
-        lines += [f"{STATE_WORDS[state].capitalize()}: {example['kind']}, {extent}, such as {where}", *_wrapped(text)]
-    return lines + _more(len(causes), "cause")
+        lines += [f"{STATE_WORDS[state].capitalize()}: {example['kind']}, {extent}, such as {where}", *wrapped(text)]
+    return lines + more(len(causes), "cause")
 
 
 def _unchecked(overview: Overview) -> list[str]:
     lines = []
     for what, hosts, example in overview.gaps[:MOST_ROWS]:
-        lines += [f"{counted(len(hosts), 'host')} {what}: {some(hosts)}", *_wrapped(example)]
+        lines += [f"{counted(len(hosts), 'host')} {what}: {some(hosts)}", *wrapped(example)]
     return lines + _causes(overview.unknowns)
 
 
 def _spared(findings: Sequence[Finding]) -> list[str]:
     reasons = Counter((one["kind"], one["reason"]) for one in findings if one["verdict"] == "kept")
-    return _table([[f"{count:,}", kind, reason.replace("_", " ")] for (kind, reason), count in reasons.most_common()])
+    return table([[f"{count:,}", kind, reason.replace("_", " ")] for (kind, reason), count in reasons.most_common()])
 
 
 def _remarks(overview: Overview) -> list[str]:
     remarks = overview.remarks
-    lines = [line for about, text in remarks[:MOST_REMARKS] for line in _wrapped(f"{about}: {text}", "")]
-    return lines + _more(len(remarks), "remark", MOST_REMARKS)
+    lines = [line for about, text in remarks[:MOST_REMARKS] for line in wrapped(f"{about}: {text}", "")]
+    return lines + more(len(remarks), "remark", MOST_REMARKS)
 
 
 def _next_step(overview: Overview, way_to_clear: str) -> str:
@@ -148,22 +145,3 @@ def _next_step(overview: Overview, way_to_clear: str) -> str:
     if overview.states.total[NOT_SELECTED]:
         return "nothing to do in what was selected."
     return "nothing to do in what was looked for." if overview.caveats else "nothing to do."
-
-
-def _section(title: str, lines: Sequence[str]) -> list[str]:
-    return [title, *(f"  {line}" for line in lines)] if lines else []
-
-
-def _wrapped(text: str, indent: str = "  ") -> list[str]:
-    return textwrap.wrap(
-        text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
-
-
-def _more(count: int, noun: str, most: int = MOST_ROWS) -> list[str]:
-    return [f"and {counted(count - most, f'more {noun}')}"] if count > most else []
-
-
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]

@@ -12,6 +12,8 @@ from ...module_utils._errors import PoolkeeperError
 from ...module_utils._protocol import (
     Clearing,
     ClearRequest,
+    ExplainRequest,
+    Explanation,
     ListedFinding,
     LookRequest,
     NodeRequest,
@@ -55,6 +57,11 @@ class Host:
         if self._task.is_windows:
             raise UnansweredError({"failed": True, "msg": "a Windows host cannot screen the pool"})
         return self._send("triage", request)
+
+    def explain(self, request: ExplainRequest) -> tuple[Explanation, Result]:
+        if self._task.is_windows:
+            raise UnansweredError({"failed": True, "msg": "a Windows host cannot ask the pool"})
+        return self._send("explain", request)
 
     def ask_for_node(self, request: NodeRequest) -> tuple[str, Result]:
         return self._send("ask_for_node", request)

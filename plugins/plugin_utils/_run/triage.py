@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ...module_utils import _answers
 from ...module_utils._core import results, values
@@ -13,7 +13,7 @@ from ...module_utils._core.text import printable
 from ...module_utils._errors import BadOptionError, NoAnswerError
 from ...module_utils._kinds.catalogue import KINDS
 from ...module_utils._kinds.triage import KINDS as TRIAGED
-from ...module_utils._protocol import WHOLE_POOL, Suspect
+from ...module_utils._protocol import WHOLE_POOL, Suspect, TriageAnswer
 from .._ansible import Action, Result
 from .._bindings import tokens
 from .._bindings.installation import Bindings
@@ -62,6 +62,10 @@ def _screen_from_controller(run: RunRecord, settings: Settings, collectors: str)
 
 
 def screen_pool(task: HostAction, host: str) -> Result:
+    return ask_once(task, host, lambda own, settings: own.triage(survey_request(settings, _kinds_in(settings), False)))
+
+
+def ask_once(task: HostAction, host: str, ask: Callable[[Host, Settings], tuple[TriageAnswer, Result]]) -> Result:
     """On each of the chosen hosts in turn, until one has an answer."""
     state = State(task)
     if state.run.triage:
@@ -69,8 +73,7 @@ def screen_pool(task: HostAction, host: str) -> Result:
     settings, attempts = Settings(*task.variables_of(host)), state.run.pools[THE_POOL]
     attempts.tried.append(host)
     try:
-        request = survey_request(settings, _kinds_in(settings), False)
-        state.run.triage, __ = Host(task, settings.host_deadline).triage(request)
+        state.run.triage, __ = ask(Host(task, settings.host_deadline), settings)
         attempts.host = _as_pool_host(host, task)
     except UnansweredError as error:
         attempts.trouble = str(error)

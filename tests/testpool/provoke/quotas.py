@@ -16,6 +16,7 @@ GROUP_QUOTA_group_bio = 2
 GROUP_QUOTA_group_chem = 20
 GROUP_ACCEPT_SURPLUS = False
 """
+EXECUTE = "/var/lib/condor/execute"
 NO_PREEMPTION = "NEGOTIATOR_CONSIDER_PREEMPTION = False"
 CMS = "accounting_group = group_physics.cms"
 GHOSTS = (
@@ -34,14 +35,15 @@ class Haunted:
 
 
 def haunt(pool):
-    """Before the pool has any group."""
+    """Before the pool has any group. The sandbox of the ghost with the GPU takes most of a small disk."""
     pool.ep1.write("/etc/condor/config.d/60-gpus.conf", "MACHINE_RESOURCE_GPUs = GPU-a GPU-b\n")
-    pool.ep1.run("systemctl restart condor")
+    pool.ep1.run(f"mount -t tmpfs -o size=40m,uid=condor,mode=755 tmpfs {EXECUTE}; systemctl restart condor")
     until(lambda: pool.cm.run("condor_status -constraint 'TotalGPUs == 2' -af Name"), "the GPUs")
     slots.warm_up(pool)
     cases, healthy = together(
         partial(ghosts.lost_releases, pool, GHOSTS), partial(slots.start, pool.ap1, pool.ep2, user="bob", more=CMS)
     )
+    pool.ep1.run(f"head -c 30M /dev/zero >{EXECUTE}/dir_{cases[0].facts['placement'].starter}/big")
     return Haunted({case.name: case for case in cases}, healthy)
 
 
@@ -58,6 +60,7 @@ def await_accounts(pool, expected):
 def set_quotas(pool):
     """Returns a job for each group with ghosts. That of group_chem waits only since no slot fits it."""
     pool.cm.configure("quotas", f"{QUOTAS}{NO_PREEMPTION}")
+    pool.cm.run("condor_restart -daemon negotiator")  # 23.9 puts old claims into new groups only as it starts
     await_accounts(pool, {"group_physics.CMS": (7, 1), "group_bio": (2, 0)})
     waiting = {
         "cms": submit(pool.ap2, user="carol", more=CMS),

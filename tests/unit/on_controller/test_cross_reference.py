@@ -31,7 +31,9 @@ def report_of(message, *found, kinds=("ghost_slot", "dead_node", "spool"), is_wh
     looks = {kind: Look([one for one in found if one.kind == kind]) for kind in kinds}
     answers = {kind: answer_of(look, "h", most) for kind, look in looks.items()}
     logged = judge_lines("h", {"Log": [f"12/24/26 05:04:03 {message}"]}, datetime(2026, 12, 25))
-    hosts = [scripted.record("h", scripted.survey({**answers, "log_fault": answer_of(logged, "h", 1)}))]
+    logs = {"log_fault": answer_of(logged, "h", 1)}
+    surveys = {"node": answers, "h": logs} if "Shadow" in message else {"h": {**answers, **logs}}
+    hosts = [scripted.record(name, scripted.survey(own)) for name, own in surveys.items()]
     run = RunRecord("remediate", machines={"cm": ["m"]})
     report = reporting.build(hosts, run, pools.NodeNames(hosts, ()), is_whole)
     return annotate({**report, "groups": groups_of(report, {"cm": ACCOUNTS})})
@@ -81,3 +83,12 @@ def test_a_fault_keeps_the_advice_about_its_cause(fields, kinds, is_sent_to_clea
     fault = report_of(NOT_REMOVED, leaks.finding("x", kind="spool", **fields), kinds=kinds)["findings"][-1]
     assert (fault["verdict"], "Check that the directories" in fault["evidence"]) == ("advice", True)
     assert ("remediate" in str(fault)) == is_sent_to_clear
+
+
+@pytest.mark.parametrize(
+    ("outcome", "is_whole", "is_sent_to_look"),
+    [("cleared", True, False), ("cleared", False, True), ("none", True, True)],
+)
+def test_the_ghost_of_a_dead_shadow_may_be_on_any_node(outcome, is_whole, is_sent_to_look):
+    report = report_of("Shadow pid 7 died with signal 9", ghost("a", "bob@x", outcome=outcome), is_whole=is_whole)
+    assert ("Look for ghost slots" in report["findings"][-1]["evidence"]) == is_sent_to_look

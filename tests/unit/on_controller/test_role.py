@@ -462,3 +462,15 @@ def test_a_later_batch_is_served_by_the_central_manager_of_an_earlier_one(run):
     hosts = shut_out(None)
     played = run(play(serial=1), {"cm": hosts["cm"], "ep": hosts["ep"]}, condor_cleanup_kinds="ghost_slot")
     assert list(played.sent("query_pool")) == list(played.sent("vacate_for_node")) == ["cm"]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "looks"), [("cleared", [["spool", "disk_space"], ["disk_space"]]), ("failed", None)]
+)
+def test_advice_that_leaks_can_cause_is_renewed_once_some_have_gone(run, outcome, looks):
+    low = scripted.answer_of(scripted.Look([scripted.finding("/", kind="disk_space", verdict="advice")]), "", 1)
+    survey = scripted.survey({"spool": result("spool", "x"), "disk_space": low})
+    hosts = {"a": host(survey=survey, clear={"kinds": {"spool": result("spool", "x", outcome=outcome)}})}
+    played = run("remediate", hosts, status=None, condor_cleanup_kinds="spool,disk_space")
+    surveys = [sorted(request["kinds"], reverse=True) for __, step, request in played.calls if step == "survey"]
+    assert surveys == (looks or [["spool", "disk_space"]])

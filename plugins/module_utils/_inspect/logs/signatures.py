@@ -20,7 +20,7 @@ class Signature(NamedTuple):
     only_below_quota: bool = False  # it counts only if the group `usage` is far below the group `quota`
     lasts: int = 0  # seconds: it counts only if it went on for that long, or if no line of GROUP_TURNS has ended it
     only_if_true: str = ""  # a knob of the starter: where its value is known, the line counts only if that is true
-    leaves: tuple[str, ...] = ()  # the kinds of leak that its advice sends a person to look for on the host
+    leaves: tuple[str, ...] = ()  # the kinds of leak that its advice sends a person to look for
     afterwards: str = ""  # the advice once a run has left none of those
 
 
@@ -225,6 +225,8 @@ SIGNATURES = [
         ],
         meaning="A job's sandbox could not be removed, and keeps its disk space.",
         advice="Look for mounts, immutable files and running processes in it. The playbook remediate clears it.",
+        leaves=("execute_dir",),
+        afterwards="This run leaves no dead sandbox here. If it happens again, look for mounts and immutable files.",
     ),
     Signature(
         reason="files_not_removed",
@@ -235,6 +237,8 @@ SIGNATURES = [
         ],
         meaning="A daemon gave up removing a file or a directory.",
         advice="Look for mounts, immutable files and root squash there. The playbook remediate clears what a job left.",
+        leaves=("execute_dir", "spool"),
+        afterwards="This run leaves no job's files here. Look for mounts, immutable files and root squash there.",
     ),
     Signature(
         reason="leftover_not_removed",
@@ -250,12 +254,16 @@ SIGNATURES = [
         ],
         meaning="HTCondor could not remove a job's volume, container, cgroup or directory.",
         advice="Audit this host for orphan processes, job leftovers and broken slots.",
+        leaves=("orphan_proc", "job_leftover", "broken_slot"),
+        afterwards="This run leaves no orphan process, job leftover or broken slot here.",
     ),
     Signature(
         reason="processes_not_killed",
         forms=[Form("error killing process", r"error killing process family")],
         meaning="A daemon could not kill the processes of a job or of another daemon.",
         advice="Audit this host for orphan processes and stranded starters.",
+        leaves=("orphan_proc", "stranded_starter"),
+        afterwards="This run leaves no orphan process or stranded starter here.",
     ),
     Signature(
         reason="starter_died",
@@ -266,6 +274,9 @@ SIGNATURES = [
         meaning="A starter was killed or crashed, and so did not clean up after its job.",
         advice="Audit this host for orphan processes and job leftovers. Unless a clean-up killed that starter, read "
         "the end of its log, and the kernel's for a lack of memory.",
+        leaves=("orphan_proc", "job_leftover"),
+        afterwards="This run leaves nothing of its job. Unless a clean-up killed that starter, read the end of its "
+        "log, and the kernel's for a lack of memory.",
     ),
     Signature(
         reason="shadow_died",
@@ -275,6 +286,8 @@ SIGNATURES = [
         ],
         meaning="A shadow was killed or crashed. Its slot can stay claimed until the job's lease ends.",
         advice="Look for ghost slots, and in the kernel's log for a lack of memory.",
+        leaves=("ghost_slot",),
+        afterwards="This run leaves no ghost slot in the pool. Look in the kernel's log for a lack of memory.",
     ),
     Signature(
         reason="disk_full",

@@ -23,7 +23,7 @@ FIRST_RELEASE = (24, 2)
 MIB = 1 << 20
 ATTRIBUTES = (
     *("Name", "SlotID", "SlotBrokenCode", "SlotBrokenReason", "TotalSlotCpus", "TotalSlotMemory"),
-    *("BrokenSlotCpus", "BrokenSlotMemory"),
+    *("BrokenSlotCpus", "BrokenSlotMemory", "TotalSlotGPUs", "BrokenSlotGPUs"),
 )
 BAD_LAYOUT = ("not_provisioned", "Make the SLOT_TYPE settings fit the machine.")
 NOT_CLEANED = ("not_cleaned_up", "Look for orphan processes and job leftovers on this host, and end them.")
@@ -60,7 +60,8 @@ def _restart(host: str, address: str, environment: str) -> str:
 
 
 def _cost(slot: Ad, prefix: str) -> Cost:
-    return Cost(cpus=number(slot, f"{prefix}Cpus") or 0, memory_bytes=(number(slot, f"{prefix}Memory") or 0) * MIB)
+    cpus, memory, gpus = (number(slot, prefix + name) or 0 for name in ("Cpus", "Memory", "GPUs"))
+    return Cost(cpus, memory * MIB, gpus=gpus)
 
 
 def _examine(condor: Installation, settings: Mapping[str, Any]) -> Look:

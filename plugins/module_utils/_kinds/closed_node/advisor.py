@@ -71,7 +71,7 @@ def _evaluate(condor: Installation, address: str, expressions: Sequence[str]) ->
 
 def _finding(host: str, false: Sequence[str], slots: Sequence[Ad], values: dict[str, str]) -> Finding:
     names, age = sorted(text(slot, "Name") for slot in slots), max(map(idle_for, slots))
-    cpus, memory = (sum(number(slot, name) or 0 for slot in slots) for name in ("Cpus", "Memory"))
+    cpus, memory, gpus = (sum(number(slot, name) or 0 for slot in slots) for name in ("Cpus", "Memory", "GPUs"))
     clauses = [shortened(clause, CLAUSE_LENGTH) for clause in false]
     values = {name: shortened(value, CLAUSE_LENGTH) for name, value in list(values.items())[:MOST_LISTED]}
     why = "it is set so" if clauses == ["START"] else f"this is false: {'; '.join(clauses)}"
@@ -87,7 +87,7 @@ def _finding(host: str, false: Sequence[str], slots: Sequence[Ad], values: dict[
             f"because {why}.{given} Mend what that checks, or take it out of START."
         ),
         age_seconds=age,
-        cost=Cost(cpus, memory * MEBIBYTE),
+        cost=Cost(cpus, memory * MEBIBYTE, gpus=gpus),
         details={"clauses": clauses, "values": values, "slots": names[:MOST_LISTED]},
     )
 

@@ -22,7 +22,7 @@ IDLE = (
     " && IsDataSlot =!= true && HasCommonFilesTransfer =!= true"
 )
 ATTRIBUTES = (
-    *("Name", "State", "Cpus", "Memory", "MyCurrentTime", "EnteredCurrentActivity"),
+    *("Name", "State", "Cpus", "Memory", "GPUs", "MyCurrentTime", "EnteredCurrentActivity"),
     *("RemoteUser", "RemoteScheddName", "ClientMachine"),
 )
 REMEDY = (
