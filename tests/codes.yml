@@ -403,9 +403,11 @@ kinds:
     page: windows-processes.md
     leak:
       starter_gone: No starter uses the account
-      earlier_job: >-
-        A `SLOT<N>_USER` has a logon session from before its slot's starter began, beside that of the running job
     advice:
+      earlier_job:
+        means: >-
+          A busy `SLOT<N>_USER` has a logon session from before its starter began. The running job may use it as a server
+        do: Let the slot run empty, and they become a leak if the account is dedicated
       not_declared:
         means: A `SLOT<N>_USER` has processes of no running job, but nothing says that only jobs use the account
         do: If that is so, declare it with `condor_configure_tracking=dedicated_accounts`, and they can be cleared

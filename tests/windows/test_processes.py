@@ -131,14 +131,16 @@ def busy(host):
     return host
 
 
-def test_what_an_earlier_job_left_is_ended_beside_the_slots_running_job(busy):
-    survivors = set(busy.processes)
-    shell = busy.process("bash.exe", busy.worker, parent=998, seconds_old=9000)
-    busy.before("end", lambda: busy.process("sleep.exe", busy.worker, parent=shell, seconds_old=0))
-    result = busy.clean_processes()
-    assert (reasons(result), set(busy.processes)) == (["earlier_job cleared"], survivors)
-    assert "cannot track a SLOT<N>_USER" in result["findings"][0]["prevention"]
-    assert busy.clean_processes()["findings"] == []
+def test_what_an_earlier_job_left_is_named_beside_the_running_job_and_ended_after_it(busy):
+    server = busy.process("mspdbsrv.exe", busy.worker, parent=998, seconds_old=9000)
+    before = set(busy.processes)
+    (finding,) = busy.clean_processes()["findings"]
+    assert (finding["verdict"], finding["reason"], finding["details"]["pids"]) == ("advice", "earlier_job", [server])
+    assert set(busy.processes) == before
+    del busy.processes[busy.job], busy.processes[busy.own_starter]
+    (finding,) = busy.clean_processes()["findings"]
+    assert (finding["outcome"], set(busy.processes)) == ("cleared", {busy.services})
+    assert "cannot track a SLOT<N>_USER" in finding["prevention"]
 
 
 @pytest.mark.parametrize(
@@ -152,11 +154,10 @@ def test_what_an_earlier_job_left_is_ended_beside_the_slots_running_job(busy):
         "clock set back",
         "task",
         "hidden",
-        "undeclared",
         "own",
     ],
 )
-def test_a_session_that_may_be_the_running_jobs_stays(busy, doubt):
+def test_a_session_that_may_be_the_running_jobs_is_not_called_an_earlier_ones(busy, doubt):
     facts = {
         "younger": {"seconds_old": 7000},
         "same session": {"logon": "2"},
@@ -172,19 +173,10 @@ def test_a_session_that_may_be_the_running_jobs_stays(busy, doubt):
         busy.process("condor_starter.exe", seconds_old=60)
     if doubt == "hidden":
         busy.processes[busy.job]["Logon"] = None
-    if doubt == "undeclared":
-        del busy.config["EXECUTE_LOGIN_IS_DEDICATED"]
     if doubt == "own":  # the procd counts all of such an account as the job's
         busy.accounts[busy.worker] = {"Name": "condor-slot1", "Comment": GENERATED}
     before = set(busy.processes)
-    assert (busy.clean_processes()["summary"]["leak"], set(busy.processes)) == (0, before)
-
-
-def test_a_session_that_turns_out_to_be_a_starters_is_not_ended_with_another(busy):
-    busy.process("old.exe", busy.worker, seconds_old=9000, logon="3")
-    kept = busy.process("sleep.exe", busy.worker, seconds_old=9000)
-    busy.between_looks_and_acting(lambda: busy.process("job.exe", busy.worker, parent=busy.own_starter))
-    assert (reasons(busy.clean_processes()), kept in busy.processes) == (["changed"], True)
+    assert ("earlier_job" in reasons(busy.clean_processes()), set(busy.processes)) == (False, before)
 
 
 @pytest.mark.parametrize("sid", [OWN_SID, f"{MACHINE_SID}-500"])

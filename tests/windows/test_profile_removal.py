@@ -274,6 +274,21 @@ def test_a_job_that_arrives_during_the_last_look_keeps_its_hive(host, loaded, ar
     assert (rulings(host.clean_profiles()), len(host.hives)) == ({"condor-slot1": "changed"}, 2)
 
 
+def test_a_folder_that_is_replaced_during_the_last_look_keeps_its_hive(host, loaded):
+    def swap():
+        (host.drive.users / "condor-slot1").rename(host.drive.root / "elsewhere")
+        host.profile("condor-slot1", "NTUSER.DAT", "AppData/Local/cache")
+
+    host.between_looks_and_acting(lambda: host.before("open", swap, lambda path, purpose: path.endswith("Local")))
+    assert (rulings(host.clean_profiles()), len(host.hives)) == ({"condor-slot1": "changed"}, 2)
+
+
+def test_a_profile_that_stays_after_its_hive_was_unloaded_is_not_journalled_as_untouched(host, loaded):
+    host.before("open", lambda: host.starter("slot1"), lambda path, purpose: not host.hives)
+    assert rulings(host.clean_profiles()) == {"condor-slot1": "hive_left_loaded failed"}
+    assert (host.journal()[-1]["details"]["hive_unloaded"], set(host.keys)) == (True, {loaded})
+
+
 @pytest.mark.parametrize("code", [0, 5])
 def test_a_hive_that_windows_does_not_unload_keeps_its_profile_whole(host, loaded, code):
     host.unload_hive = lambda name: code

@@ -60,8 +60,8 @@ namespace Poolkeeper
                 catch (PoolkeeperError error) { return hasActed ? leak.Ended("failed", "not_confirmed", error.Message + ".") : leak.Unanswered(error.Message); }
                 var left = judge.Table.Of(leak.Holds).Where(process => process.Logon == null || logons.Contains(process.Logon)).ToList();
                 if (left.Count == 0) return hasActed ? leak.Ended("cleared", "killed") : leak.Gone();
-                var now = judge.Accounts.Local.Where(account => account.Sid == leak.Holds && judge.IsDedicated(account)).Select(account => judge.Of(account, logons)).FirstOrDefault();
-                bool isLost = now != null && policy.Exempt(now).IsLeak && left.All(Members(now).Contains);
+                var now = judge.Accounts.Local.Where(account => account.Sid == leak.Holds && judge.IsDedicated(account)).Select(judge.Of).FirstOrDefault();
+                bool isLost = now != null && policy.Exempt(now).IsLeak;
                 if (!isLost && !hasActed) return leak.Changed();
                 if (round == MostRounds) return Survivors(leak, left, isLost, refusal);
                 foreach (var process in left.Where(one => isLost))

@@ -35,14 +35,13 @@ namespace Poolkeeper
         public List<Finding> Findings()
         {
             var unproved = Accounts.Local.Where(account => IsSlotUser(account) && !IsDedicated(account)).Select(Unproved);
-            return Accounts.Local.Where(IsDedicated).Select(account => Of(account)).Concat(unproved).Where(finding => finding != null).ToList();
+            return Accounts.Local.Where(IsDedicated).Select(Of).Concat(unproved).Where(finding => finding != null).ToList();
         }
 
-        /// `lostLogons` were proved lost a moment ago, and may since have lost the old process that showed it.
-        public Finding Of(Account account, ICollection<string> lostLogons = null)
+        public Finding Of(Account account)
         {
             var all = Table.Of(account.Sid);
-            var earlier = Accounts.IsGenerated(account.Sid) ? new List<ProcessFacts>() : OfEarlierJobs(account, lostLogons ?? new string[0]);
+            var earlier = Accounts.IsGenerated(account.Sid) ? new List<ProcessFacts>() : OfEarlierJobs(account);
             if (earlier.Count == 0 && (all.Count == 0 || all.Any(Table.IsUnderStarter))) return null;
             var members = earlier.Count > 0 ? earlier : all;
             var finding = About(account, members);
@@ -59,7 +58,8 @@ namespace Poolkeeper
             if (hidden != null) return finding.Judged("unknown", "no_answer", "Pid " + hidden.Pid + " may not be inspected.");
             finding.AgeSeconds = Finding.AgeOf(members.GroupBy(one => one.Logon).Max(logon => logon.First().Started.Value));
             if (starter == null) return finding.Judged("leak", "starter_gone", "No starter that runs uses that account.");
-            return finding.Judged("leak", "earlier_job", "They were logged on before the starter with pid " + starter.Pid + " began, whose job has a logon session of its own.");
+            return finding.Judged("advice", "earlier_job", "They were logged on before the starter with pid " + starter.Pid + " began, so an earlier job left them. " +
+                "The running job may be using one as a server, so they are not ended while the slot is busy. " + Prevention);
         }
 
         /// A detached process in the logon session of a running job, under an account that HTCondor does not track.
@@ -73,14 +73,14 @@ namespace Poolkeeper
         /// What earlier jobs left on a slot that is busy again. Every starter that may use the account must be seen to
         /// have its job in another logon session, and be younger. A clock can be set back, so a starter's pid as the
         /// parent spares a session whatever the times say.
-        List<ProcessFacts> OfEarlierJobs(Account account, ICollection<string> lostLogons)
+        List<ProcessFacts> OfEarlierJobs(Account account)
         {
             var all = Table.Of(account.Sid);
             var starters = Table.Starters.Where(one => Table.MayUse(one, account.Name) || all.SelectMany(Table.Ancestors).Contains(one)).ToList();
             if (starters.Count == 0 || !starters.All(starter => all.Any(one => Table.ParentOf(one) == starter))) return new List<ProcessFacts>();
             return all.GroupBy(one => one.Logon)
                 .Where(logon => !logon.Any(one => Table.IsUnderStarter(one) || Table.Starters.Any(starter => starter.Pid == one.ParentPid)))
-                .Where(logon => lostLogons.Contains(logon.Key) || starters.All(starter => logon.First().Started < starter.Started))
+                .Where(logon => starters.All(starter => logon.First().Started < starter.Started))
                 .SelectMany(logon => logon).ToList();
         }
 
@@ -88,7 +88,8 @@ namespace Poolkeeper
         Finding Unproved(Account account)
         {
             var finding = Of(account);
-            if (finding == null || !finding.IsLeak) return null;
+            if (finding == null || !finding.IsSuspect) return null;
+            if (!finding.IsLeak) return finding;
             if (IsShared(account))
                 return finding.Judged("advice", "shared_account", "But other slots, or jobs that run as their owner, may use it too. " + Prevention);
             return finding.Judged("advice", "not_declared", "But nothing says that only jobs use it. If that is so, declare it with " +

@@ -70,7 +70,8 @@ namespace Poolkeeper
                     if (removal.HasBegun) begun.Add(leak.Id);
                     bool mayPass = ended.Outcome == "failed" || ended.Reason == "in_use";
                     if (mayPass && attempt < Attempts) again.Add(leak);
-                    else yield return ended;
+                    else if (ended.IsLeak || !leak.Details.ContainsKey("hive_unloaded")) yield return ended;
+                    else yield return leak.Ended("failed", "not_confirmed", "Its hive was unloaded, but then it could no longer be proved a leak, and stays.");
                 }
                 leaks = again;
             }

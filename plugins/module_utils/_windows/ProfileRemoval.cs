@@ -74,7 +74,8 @@ namespace Poolkeeper
         /// Only the starter that loaded a hive unloads it. Null once none is left. Nothing is forced.
         Finding UnloadHives()
         {
-            if (!IsStillIdle(true)) return leak.Changed();
+            bool isSame = profile.Folders.All(folder => (snapshot.Inspect(folder.Path) ?? new Folder()).Identity == folder.Identity);
+            if (!isSame || !IsStillIdle(true)) return leak.Changed();
             foreach (string hive in snapshot.HivesOf(profile.Sid))
             {
                 int code = snapshot.Machine.UnloadHive(hive);
@@ -85,6 +86,7 @@ namespace Poolkeeper
                     return leak.Ended("failed", "hive_remains", Text.Format(@"Windows does not unload HKEY_USERS\{0} (Win32 error {1}).", hive, code));
                 }
                 HasBegun = true;
+                leak.Details["hive_unloaded"] = true;
             }
             return null;
         }
