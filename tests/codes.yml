@@ -177,6 +177,7 @@ kinds:
         do: If only this host uses that file system, set `condor_cleanup_execute_dir_roots_are_private`
     kept:
       in_use: The process that the evidence names is using it
+      has_volume: Its job's logical volume is still mounted in it, and is no leak yet
     cleared:
       deleted: The sandbox is gone
     failed:
@@ -499,7 +500,7 @@ kinds:
   job_leftover:
     is: A job's cgroup, container or logical volume without a starter
     page: job-leftovers.md
-    advice:
+    leak:
       cgroup_without_starter: >-
         A cgroup below `BASE_CGROUP` is named after this HTCondor's `EXECUTE` and a slot that no starter serves
       container_without_starter: >-
@@ -509,7 +510,14 @@ kinds:
         A volume in the startd's volume group has the tag `htcondor_lv`, and no starter was given it
     unknown:
       owner_unclear: A starter does not say which slot it serves
-      no_answer: The cgroups, Docker or LVM could not be asked
+      no_answer: The cgroups, Docker, LVM or the startd could not be asked
+    kept:
+      in_use: A process that is no leak is using it, or it has a mount that the starter did not make
+      startd_retries: The startd removes this volume by itself once it is free, as it does from 24.5.1 on
+    cleared:
+      removed: It is gone. A volume was first unmounted, and its encryption closed
+    failed:
+      not_removed: The kernel, Docker or LVM refused. The detail has the error
   disk_space:
     is: '`SPOOL`, `EXECUTE` or `LOG` running out of space or inodes'
     page: disk-space.md

@@ -1,15 +1,14 @@
 """Black holes, broken slots, job leftovers and full file systems, each beside what only looks like one."""
 
 import secrets
-import subprocess
 from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import containers
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers import containers
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site
 from testpool import controller
-from testpool.advised import follow, printed
+from testpool.advised import follow
 from testpool.controller import audit, having
 from testpool.jobs import submit
 from testpool.podman import image, podman
@@ -71,8 +70,8 @@ def test_exactly_the_faults_are_reported_and_nothing_changes(provoked):
         ("ap2", "advice", "low_inodes"),
         ("cm", "advice", "low_space"),
         ("ep1", "advice", "starts_fail"),
-        ("ep2", "advice", "cgroup_without_starter"),
         ("ep2", "kept", "jobs_at_fault"),
+        ("ep2", "leak", "cgroup_without_starter"),
     ]
     assert provoked.played.changed_hosts == set()
     assert provoked.live.job.undisturbed()
@@ -111,23 +110,18 @@ def test_the_advised_commands_find_what_fills_a_file_system_from_outside(pool, p
     host.run(f"kill {holder}; rm -r /var/spool/dumps")
 
 
-def test_the_advised_command_removes_only_the_leftover_cgroup(pool, provoked):
+def test_only_the_leftover_cgroup_goes_and_only_when_named(pool, provoked):
     (leftover,) = provoked.played.findings(kind="job_leftover")
-    assert leftover["subject"] == provoked.lost_cgroup
+    assert (leftover["subject"], leftover["verdict"]) == (provoked.lost_cgroup, "leak")
     assert provoked.played.report["hosts"]["ep2"]["kinds"]["job_leftover"]["healthy"] == 1
-    pool.ep2.run(f"echo 1 >{provoked.lost_cgroup}/cgroup.kill")
-    wait_for(pool.ep2, f"grep -q 'populated 0' {provoked.lost_cgroup}/cgroup.events")
-    command = printed(leftover["evidence"], "find {} -maxdepth 0 '(' {} ')' -exec find {} -depth -type d -delete ';'")
-    pool.ep2.run(command)
+    controller.remediate(pool, "--limit", "ep2", condor_cleanup_kinds="job_leftover")
+    assert pool.ep2.exists(provoked.lost_cgroup)
+    controller.remediate(
+        pool, "--limit", "ep2", condor_cleanup_kinds="job_leftover", condor_cleanup_clear="job_leftover"
+    )
     assert (pool.ep2.exists(provoked.lost_cgroup), pool.ep2.exists(provoked.live_cgroup)) == (False, True)
-
-    heir = start(pool, on=pool.ep2)
-    assert node_faults.cgroup_of(heir) == provoked.lost_cgroup
-    pool.ep2.run(f"mkdir {provoked.lost_cgroup}/next-step")
-    pool.ep2.run(command)
-    assert pool.ep2.exists(f"{provoked.lost_cgroup}/next-step")
-    assert provoked.live.job.undisturbed() and heir.job.undisturbed()
-    together(provoked.live.remove, heir.remove)
+    assert provoked.live.job.undisturbed()
+    provoked.live.remove()
 
 
 def test_a_node_that_fails_everyones_jobs_at_once_is_a_black_hole(pool, provoked):
@@ -202,9 +196,9 @@ def test_only_labelled_containers_with_a_sandbox_of_ours_count(suite, tmp_path):
             options = [f"--name={names[pid]}", f"--volume={root}/dir_{pid}:/scratch", "--network=none", *labels]
             podman("create", *options, image(suite), "true")
         site = Site((ExecuteRoot(str(execute), str(execute), "", ""),), frozenset())
-        things = list(containers.resources_in(containers.labelled("podman", 120), site, "podman"))
+        things = list(containers.containers_in(containers.labelled("podman", 120), site, "podman", 120))
         assert [(thing.name, thing.starter_pid) for thing in things] == [(names[41], 41)]
-        subprocess.run(printed(things[0].remedy, "{} rm --force {}"), shell=True, check=True)
+        things[0].remove()
         left = [pid for pid, name in names.items() if not podman("container", "exists", name, check=False).returncode]
         assert left == [42, 43]
     finally:

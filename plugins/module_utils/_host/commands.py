@@ -18,10 +18,10 @@ MESSAGE_LENGTH = 300
 QUERIES = ("condor_config_val", "condor_history", "condor_q", "condor_status", "condor_who", "docker", "lvs")
 
 
-def run(argv: Sequence[str], timeout: float, environment: Mapping[str, str]) -> str:
+def run(argv: Sequence[str], timeout: float, environment: Mapping[str, str], is_action: bool = False) -> str:
     """The output of a program that ended well and in time. Partial output is never returned."""
     program = os.path.basename(argv[0])
-    is_query = program in QUERIES
+    is_query = program in QUERIES and not is_action
     checkpoint()
     WORK.actions += not is_query
     try:

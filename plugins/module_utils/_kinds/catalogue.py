@@ -12,7 +12,7 @@ from .exit_hook.advisor import EXIT_HOOK
 from .false_suspension.advisor import FALSE_SUSPENSION
 from .ghost_slot.cleaner import GHOST_SLOT
 from .idle_claim.advisor import IDLE_CLAIM
-from .job_leftover.advisor import JOB_LEFTOVER
+from .job_leftover.cleaner import JOB_LEFTOVER
 from .log_fault.advisor import LOG_FAULT
 from .orphan_proc.cleaner import ORPHAN_PROC
 from .phantom_job.advisor import PHANTOM_JOB
@@ -28,6 +28,7 @@ _IN_ORDER = (
     GHOST_SLOT,
     STRANDED_STARTER,
     ORPHAN_PROC,
+    JOB_LEFTOVER,
     EXECUTE_DIR,
     STUCK_NODE,
     DEAD_NODE,
@@ -40,7 +41,6 @@ _IN_ORDER = (
     BROKEN_SLOT,
     IDLE_CLAIM,
     CLOSED_NODE,
-    JOB_LEFTOVER,
     DISK_SPACE,
     TRACKING,
     EXIT_HOOK,

@@ -12,15 +12,16 @@ argument_specs:
     options: &id001
       condor_cleanup_kinds:
         description: Kinds to look for. By default all. Any of V(ghost_slot), V(stranded_starter),
-          V(orphan_proc), V(execute_dir), V(stuck_node), V(dead_node), V(spool), V(removed_job),
-          V(phantom_job), V(unfetched_output), V(win_orphan_proc), V(win_profile), V(black_hole),
-          V(broken_slot), V(idle_claim), V(closed_node), V(job_leftover), V(disk_space), V(tracking),
+          V(orphan_proc), V(job_leftover), V(execute_dir), V(stuck_node), V(dead_node), V(spool),
+          V(removed_job), V(phantom_job), V(unfetched_output), V(win_orphan_proc), V(win_profile),
+          V(black_hole), V(broken_slot), V(idle_claim), V(closed_node), V(disk_space), V(tracking),
           V(exit_hook), V(false_suspension), V(log_fault).
         type: raw
       condor_cleanup_clear:
         description: Kinds that may be cleared. V(none), an empty list and an empty string clear
-          nothing. Any of V(ghost_slot), V(stranded_starter), V(orphan_proc), V(execute_dir),
-          V(stuck_node), V(dead_node), V(spool), V(removed_job), V(win_orphan_proc), V(win_profile).
+          nothing. Any of V(ghost_slot), V(stranded_starter), V(orphan_proc), V(job_leftover),
+          V(execute_dir), V(stuck_node), V(dead_node), V(spool), V(removed_job), V(win_orphan_proc),
+          V(win_profile).
         type: raw
         default:
           - ghost_slot
@@ -261,6 +262,33 @@ argument_specs:
         description: The budget for orphan processes in percent of the pool's jobs, leaked ones
           included. It holds nothing back unless O(condor_cleanup_orphan_proc_pool_budget_count)
           is passed too.
+        type: raw
+        default: 25
+      condor_cleanup_job_leftover_min_age:
+        description: How long ago a cgroup, container or volume must have been made. It needs
+          a unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
+        type: str
+        default: 10m
+      condor_cleanup_job_leftover_budget_count:
+        description: A host clears no job leftovers if the number of slots with a leftover is
+          above this and O(condor_cleanup_job_leftover_budget_percent) is passed too.
+        type: raw
+        default: 100
+      condor_cleanup_job_leftover_budget_percent:
+        description: The budget for job leftovers in percent of the host's jobs, leaked ones included.
+          It holds nothing back unless O(condor_cleanup_job_leftover_budget_count) is passed too.
+        type: raw
+        default: 50
+      condor_cleanup_job_leftover_pool_budget_count:
+        description: No host of a pool clears job leftovers if the number of slots with a leftover
+          is above this and O(condor_cleanup_job_leftover_pool_budget_percent) is passed too.
+          Where hosts differ, the strictest wins.
+        type: raw
+        default: 1000
+      condor_cleanup_job_leftover_pool_budget_percent:
+        description: The budget for job leftovers in percent of the pool's jobs, leaked ones included.
+          It holds nothing back unless O(condor_cleanup_job_leftover_pool_budget_count) is passed
+          too.
         type: raw
         default: 25
       condor_cleanup_execute_dir_min_age:

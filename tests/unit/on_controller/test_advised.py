@@ -12,9 +12,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[3]
 PLUGINS = CHECKOUT / "plugins"
-NOT_RUN = {
-    "lvremove {}/{}": "containers have no device-mapper",
-}
+NOT_RUN = {}
 # Parts of the strings that have a command outside backticks.
 BARE = {
     "pip install htcondor": "tests install nothing; scripts/setup installs that very package",

@@ -30,6 +30,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool i
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter import cleaner as stranded
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stranded_starter.judge import Answer
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stuck_node import cleaner as stuck_nodes
+from unit.on_hosts import leftover_host
 from unit.on_hosts.daemon_data import path_of
 from unit.on_hosts.test_execute_guards import DISK
 from unit.on_hosts.test_ghost_guards import GHOST, GHOST_AD, MOMENT
@@ -155,6 +156,18 @@ def execute_dir(request, monkeypatch):
     )
 
 
+def job_leftover(request, monkeypatch):
+    host = leftover_host.LeftoverHost(request.getfixturevalue("tmp_path").resolve(), monkeypatch, Condor)
+    host.add_container()
+    return Case(
+        host.condor(),
+        {"owner": ME, "slot": "slot1_2", "path": host.sandbox},
+        is_untouched=lambda: not host.done,
+        make_it_needed=lambda: host.starters.append(leftover_host.starter()),
+        then_ends="kept changed",
+    )
+
+
 def stuck_node(request, monkeypatch):
     table = {50: Process(50, 1, 1, "condor_startd", "S"), 60: Process(60, 2, 50, "condor_starter", "Z")}
     drained = []
@@ -210,5 +223,15 @@ def removed_job(request, monkeypatch):
 
 CASES = {
     case.__name__: case
-    for case in (ghost_slot, dead_node, orphan_proc, stranded_starter, execute_dir, stuck_node, spool, removed_job)
+    for case in (
+        ghost_slot,
+        dead_node,
+        orphan_proc,
+        stranded_starter,
+        job_leftover,
+        execute_dir,
+        stuck_node,
+        spool,
+        removed_job,
+    )
 }

@@ -1,4 +1,4 @@
-"""The judges of black holes, broken slots, job leftovers and full file systems."""
+"""The judges of black holes, broken slots and full file systems."""
 
 import os
 from collections import Counter
@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError, NoAnswerError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.black_hole import judge as black_hole
@@ -19,9 +19,6 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.broken_
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space import judge as disk_space
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space.contents import Contents
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.disk_space.space import Place, Room
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import judge as job_leftover
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover import volumes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover.records import Resource, Starter
 
 # As the startd's history has them, on 23.9 and 25.14.
 RAN = {"StarterExitStatus": 0, "JobState": "Exited", "JobDuration": 0.003, "NumShadowStarts": 1}
@@ -113,39 +110,6 @@ def test_condor_off_is_advised_only_for_the_startd_that_it_stops_peacefully(name
     condor = SimpleNamespace(machine="h", config=Config({"STARTD_ADDRESS_FILE": "/a"}))
     startd = Daemon(name, Config({"STARTD_ADDRESS_FILE": address_file}))
     assert ("condor_off" in _remedy(condor, startd, {"config_file": None, "bin_dir": None})) == is_advised
-
-
-LVS = (Path(__file__).parents[1] / "recorded/lvs.json").read_text()
-
-
-def leftover(thing, *starters):
-    finding = job_leftover.judge("h", thing, starters)
-    return finding and finding.reason
-
-
-def test_only_tagged_volumes_of_our_group_without_their_starter_are_left_over():
-    used, left = volumes.resources_in(LVS, "condor_STARTD")
-    starters = Starter(5, "slot1_1", "slot1_1+111_1"), Starter(6, "slot1_2", "slot1_2+111_3")
-    assert (leftover(used, *starters), leftover(left, *starters)) == (None, "volume_without_starter")
-    assert (left.name, left.disk_bytes) == ("condor_STARTD/slot1_2+111_2", 16 << 20)
-    assert volumes.resources_in(LVS, "another") == []
-
-
-@pytest.mark.parametrize("report", ["", LVS[:200], "{}", '{"report": [{"lv": [{}]}]}'])
-def test_a_cut_list_of_volumes_is_no_answer(report):
-    with pytest.raises(NoAnswerError):
-        volumes.resources_in(report, "condor_STARTD")
-
-
-def test_a_cgroup_goes_by_its_slot_and_a_container_by_its_starters_pid():
-    cgroup = Resource("cgroup", "/c", 1, "", "", slot="slot1_1")
-    container = Resource("container", "HTCJob1_0_slot1_1_PID5", 1, "", "", starter_pid=5)
-    assert leftover(cgroup, Starter(6, "slot1_1")) is None
-    assert leftover(cgroup, Starter(5, "slot1_10")) == "cgroup_without_starter"
-    assert leftover(cgroup, Starter(5, None)) == "owner_unclear"
-    assert leftover(container, Starter(5, None)) is None
-    assert leftover(container, Starter(6, "slot1_1")) == "container_without_starter"
-    assert job_leftover.judge("h", cgroup, []).is_suspect
 
 
 @pytest.mark.parametrize(

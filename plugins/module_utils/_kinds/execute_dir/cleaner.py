@@ -32,13 +32,20 @@ class RootCleaner(Cleaner):
     """The sandboxes in one execute root."""
 
     def __init__(
-        self, host: str, root: ExecuteRoot, site: Site, is_private: bool, past: PastJobs | None = None
+        self,
+        host: str,
+        root: ExecuteRoot,
+        site: Site,
+        is_private: bool,
+        past: PastJobs | None = None,
+        has_volumes: bool = False,
     ) -> None:
         self._past = past
         self._host = host
         self._root = root
         self._site = site
         self._is_private = is_private
+        self._has_volumes = has_volumes
         self._sizes: dict[Sandbox, int] = {}
 
     def look(self, leaked: Mapping[str, str]) -> Look:
@@ -84,6 +91,8 @@ class RootCleaner(Cleaner):
         for sandbox, starter in starters.items():
             if starter and starter.identity in leaked:
                 around[sandbox] = Surroundings(starter, mount_points=observer.mount_points_in(sandbox))
+        if self._has_volumes:
+            around = {one: observer.with_volume_apart(one, found) for one, found in around.items()}
         return {sandbox: ruling for sandbox in around if (ruling := judge(sandbox, around[sandbox], leaked))}
 
     def _finding(self, sandbox: Sandbox, ruling: Ruling) -> Finding:
@@ -173,7 +182,9 @@ def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
         if is_highly_available(condor, one)
     ]
     own = (root for root in site.roots if not any(mounts.is_within(root.resolved, spool) for spool in shared))
-    roots = {root.resolved: RootCleaner(host, root, site, settings["roots_are_private"], past) for root in own}
+    has_volumes = any(one.config.may_be_true("STARTD_ENFORCE_DISK_LIMITS") for one in condor.daemons("STARTD"))
+    is_private = settings["roots_are_private"]
+    roots = {root.resolved: RootCleaner(host, root, site, is_private, past, has_volumes) for root in own}
     return Parts(KIND, host, roots, settings["deadline"])
 
 
@@ -191,7 +202,7 @@ EXECUTE_DIR = Kind(
     pool_budget=Budget(1000, 25),
     cleaner=cleaner,
     clearing="by_default",
-    held_by=("ghost_slot", "stranded_starter", "orphan_proc"),
+    held_by=("ghost_slot", "stranded_starter", "orphan_proc", "job_leftover"),
     min_age_about="How long ago a leftover sandbox must have last changed.",
     budget_counts="leftover sandboxes",
     budget_share_of="the host's sandboxes",

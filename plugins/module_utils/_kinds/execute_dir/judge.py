@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..._core.findings import Verdict
+from ..shared.site import VOLUME_IN
 from .records import Sandbox, Surroundings, UsingProcess
 
 
@@ -25,6 +26,10 @@ def judge(sandbox: Sandbox, around: Surroundings, leaked: Mapping[str, str]) -> 
         return Ruling("advice", "holds_mount", f"{gone} But it has a mount, {around.mount_points[0]}. Unmount that.")
     if around.starter:
         return Ruling("leak", "starter_leaked", gone, leaked[around.starter.identity])
+    if around.has_volume:
+        if holder := leaked.get(f"{VOLUME_IN}{sandbox.path}"):
+            return Ruling("leak", "starter_gone", f"{gone} Its job's volume is a leak too.", holder)
+        return Ruling("kept", "has_volume", f"{gone} But its job's volume is still mounted; see the kind job_leftover.")
     holders = [_leak_of(user, sandbox, leaked) for user in around.users]
     for user in (user for user, holder in zip(around.users, holders) if holder is None):
         return Ruling("kept", "in_use", f"{gone} But {user.process.name}, pid {user.process.pid}, is using it.")

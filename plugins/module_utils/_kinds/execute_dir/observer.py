@@ -15,7 +15,7 @@ from ..._host.file_use import FileUse
 from ..._host.process_details import Details
 from ..._host.processes import Process, ProcessTable
 from ..._host.starters import JOB_OOM_SCORE, STARTER
-from ..shared.site import ExecuteRoot
+from ..shared.site import ExecuteRoot, volume_points
 from .records import Sandbox, Surroundings, UsingProcess
 
 _NAME = re.compile(r"dir_[1-9][0-9]{0,8}")  # dir_3_0 is a scheduler universe job's, and the schedd's to remove
@@ -82,6 +82,12 @@ def surroundings(root: ExecuteRoot, sandboxes: Sequence[Sandbox]) -> dict[Sandbo
 
 def mount_points_in(sandbox: Sandbox) -> tuple[str, ...]:
     return tuple(mount.point for mount in mounts.read() if mounts.is_within(mount.point, sandbox.path))
+
+
+def with_volume_apart(sandbox: Sandbox, around: Surroundings) -> Surroundings:
+    """The job's volume is the starter's own mount, and no work for a person."""
+    others = tuple(point for point in around.mount_points if point not in volume_points(sandbox.path))
+    return around._replace(mount_points=others, has_volume=others != around.mount_points)
 
 
 def _users(process: Process, use: FileUse, root: ExecuteRoot) -> dict[str, UsingProcess]:

@@ -38,3 +38,4 @@ class Surroundings(NamedTuple):
     users: tuple[UsingProcess, ...] = ()
     mount_points: tuple[str, ...] = ()  # inside it in any namespace, or showing a part of it elsewhere
     unreadable: tuple[Process, ...] = ()  # that may be using it
+    has_volume: bool = False  # the job's logical volume is mounted in it

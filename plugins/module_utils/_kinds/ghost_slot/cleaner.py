@@ -24,6 +24,7 @@ from ..._host.startd import Startd
 from ..kind import Kind, PoolCheck
 from ..shared.claims import Claim, Queue, claims_in
 from ..shared.exit_hooks import DAY, exit_hook_seconds
+from ..shared.leftovers.belongings import Belongings
 from ..shared.queues import about_these, ask_schedds
 from ..shared.slot_ads import SHORTER_LIFETIME
 from . import judge, pool_check, screening
@@ -48,6 +49,7 @@ class StartdCleaner(Cleaner):
         self._carried = carried
         self._condor = condor
         self._daemon = daemon
+        self._exclusions = exclusions
         self._collectors = Collectors(condor)
         self._machine = daemon.config.text("FULL_HOSTNAME")
         self._hook_seconds = exit_hook_seconds(daemon.config)
@@ -105,13 +107,19 @@ class StartdCleaner(Cleaner):
         return leak.changed()
 
     def act(self, due: Due) -> Iterator[Finding]:
+        # Noted before the last look, so that a slow Docker or LVM does not make that look old.
+        things = {leak.id: leak.thing for leak in due.before_last_look if isinstance(leak.thing, Ghost)}
+        starters = {name: ghost.starter for name, ghost in things.items() if ghost.starter}
+        belongings = Belongings(self._condor, self._exclusions, starters)
         leaks = list(due)
         startd = self._startd
         ghosts = [replace(leak.thing, finding=leak) for leak in leaks if isinstance(leak.thing, Ghost)]
         ads = [leak for leak in leaks if not isinstance(leak.thing, Ghost)]
         yield from self._invalidate(startd, ads)
         patience = min(self._killing_seconds, LONGEST_VACATE_SECONDS) + VACATE_MARGIN_SECONDS
-        yield from self._confirm_in_collector(startd, list(Freeing(startd, patience).free(ghosts)))
+        yield from self._confirm_in_collector(
+            startd, list(belongings.cleared_with(Freeing(startd, patience).free(ghosts)))
+        )
 
     def _invalidate(self, startd: Startd, leaks: Sequence[Finding]) -> Iterator[Finding]:
         sent = []

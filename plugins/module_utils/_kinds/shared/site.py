@@ -15,6 +15,7 @@ from ..._inspect.dedication import dedicated_accounts
 from ..._inspect.tracking import tracking_gids
 
 EXECUTE_KNOB = r"(?:SLOT[\d_]+_)?EXECUTE"
+VOLUME_IN = "volume in "  # before a sandbox's path: what a leftover volume holds
 _SANDBOX = re.compile(r"/(dir_([1-9]\d*))(?:/|$| \(deleted\)$)", re.ASCII)  # dir_3_0 is a job id, not a starter
 
 
@@ -56,6 +57,24 @@ def site_of(condor: Installation) -> Site:
     dedicated = {accounts.uid_of(name): slot for name, slot in dedicated_accounts(starter).items()}
     by_uid = {uid: slot for uid, slot in dedicated.items() if uid is not None}
     return Site(tuple(roots), frozenset(uids), tracking_gids(starter), by_uid)
+
+
+def startd_names(condor: Installation) -> list[str]:
+    """What may follow the first `@` in the name of a slot of this host."""
+    given = {daemon.config.text("STARTD_NAME") for daemon in condor.daemons("STARTD")} - {""}
+    own = (name.rstrip("@") for one in given for name in (one, one if "@" in one else f"{one}@{condor.machine}"))
+    return sorted({condor.machine, *own})
+
+
+def volume_points(sandbox: str) -> tuple[str, ...]:
+    """Where a starter mounts its job's volume, in the flat and in the nested layout."""
+    return sandbox, f"{sandbox}/scratch"
+
+
+def spellings_of(sandbox: str, site: Site) -> tuple[str, ...]:
+    """Resolved and as configured, since an exclusion may name either."""
+    root, name = os.path.split(sandbox)
+    return (sandbox, *(os.path.join(one.path, name) for one in site.roots if one.resolved == root))
 
 
 def sandbox_at(path: str, site: Site) -> Sandbox | None:

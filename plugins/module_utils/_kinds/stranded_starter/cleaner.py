@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -23,7 +22,8 @@ from ..._host.starters import STARTER
 from ..kind import Kind
 from ..shared import origins
 from ..shared.exit_hooks import exit_hook_seconds, runs_exit_hook
-from ..shared.site import Site, site_of
+from ..shared.leftovers.belongings import Belongings
+from ..shared.site import Site, site_of, spellings_of, startd_names
 from . import observer
 from .judge import KIND, Answer, Stranded, judge
 
@@ -34,7 +34,7 @@ class StrandedStarters(Cleaner):
     def __init__(self, condor: Installation, settings: Mapping[str, Any]) -> None:
         self._condor = condor
         self._grace: float = settings["grace"]
-        self._has_slot_exclusions = settings["exclude"].looks_at("slot")
+        self._exclusions = settings["exclude"]
 
     def look(self, leaked: Mapping[str, str]) -> Look:
         if not processes.HAS_PSUTIL:
@@ -58,9 +58,9 @@ class StrandedStarters(Cleaner):
     def _finding(
         self, starter: Stranded, answers: Sequence[Answer] | NoAnswerError, table: ProcessTable, site: Site
     ) -> Finding:
-        slots = [f"{starter.slot}@{name}" for name in observer.startd_names(self._condor)] if starter.slot else []
+        slots = [f"{starter.slot}@{name}" for name in startd_names(self._condor)] if starter.slot else []
         finding = _finding(starter, answers, table, site, slots)
-        if finding.verdict == "leak" and self._has_slot_exclusions and not slots:
+        if finding.verdict == "leak" and self._exclusions.looks_at("slot") and not slots:
             return finding.judged("unknown", "no_slot", "It names no slot, so exclusions by slot cannot be checked.")
         return finding
 
@@ -74,7 +74,9 @@ class StrandedStarters(Cleaner):
         return leak.changed() if processes.is_running(leak.thing) else leak.gone()
 
     def act(self, due: Due) -> Iterator[Finding]:
-        return self._end(list(due))
+        # Noted before the last look, so that a slow Docker or LVM does not make that look old.
+        belongings = Belongings(self._condor, self._exclusions, {one.id: one.thing for one in due.before_last_look})
+        return belongings.cleared_with(self._end(list(due)))
 
     def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:
         table = ProcessTable()
@@ -116,7 +118,6 @@ def _finding(
     # The processes may run as nobody, or under a slot's account.
     owner = text(ruling.job, "Owner") if ruling.job and ruling.verdict == "leak" else ""
     origin = origins.of_job(ruling.job, text(ruling.job, "GlobalJobId").partition("#")[0]) if ruling.job else Origin()
-    root, name = os.path.split(starter.sandbox)
     return Finding(
         id=stable_id(KIND, processes.boot_id(), process.identity),
         kind=KIND,
@@ -138,7 +139,7 @@ def _finding(
         traits=Traits(
             slots=tuple(slots),
             commands=tuple(map(processes.command, members)),
-            paths=(starter.sandbox, *(os.path.join(one.path, name) for one in site.roots if one.resolved == root)),
+            paths=spellings_of(starter.sandbox, site),
         ),
         job=process.identity,
         before_queue=ruling.before_queue,

@@ -18,7 +18,7 @@ from ..._host.startd import Startd
 from ..._host.starters import STARTER, slot_served
 from ..shared import origins
 from ..shared.queues import schedds_on
-from ..shared.site import Site, sandbox_at
+from ..shared.site import Site, sandbox_at, startd_names
 from .judge import Answer, Stranded
 
 PARENTS = ("condor_startd", "condor_schedd", STARTER)  # a starter forks to transfer files
@@ -88,13 +88,6 @@ def ask(condor: Installation, client: str) -> list[Answer]:
     listings = [(schedd.jobs(JOB_ATTRIBUTES, here), schedd.identity()) for schedd in schedds]
     known = _claims_of_startds(condor)
     return [Answer(identity, [job for job in jobs if not _is_known(job, known)]) for jobs, identity in listings]
-
-
-def startd_names(condor: Installation) -> list[str]:
-    """What may follow the first `@` in the name of a slot of this host."""
-    given = {daemon.config.text("STARTD_NAME") for daemon in condor.daemons("STARTD")} - {""}
-    own = (name.rstrip("@") for one in given for name in (one, one if "@" in one else f"{one}@{condor.machine}"))
-    return sorted({condor.machine, *own})
 
 
 def _claims_of_startds(condor: Installation) -> set[str]:

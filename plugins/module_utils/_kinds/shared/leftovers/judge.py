@@ -1,0 +1,89 @@
+"""Does anything still need this cgroup, container or volume?"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...._core.findings import DOES_NOT_APPLY, Cost, Finding, Origin, Traits, Verdict, stable_id, unchecked
+from ...._errors import NoAnswerError
+from ...._host import accounts, processes
+from ...._host.process_details import Details
+from ...._host.processes import Process
+from .records import KIND, Resource, Starter, Use
+
+
+class Ruling(NamedTuple):
+    verdict: Verdict
+    reason: str
+    words: str = ""
+    held_by: str | None = None
+
+
+def judge(host: str, resource: Resource, starters: Sequence[Starter], leaked: Mapping[str, str]) -> Finding | None:
+    """None while it has a starter."""
+    if any(map(resource.is_of, starters)):
+        return None
+    for starter in filter(resource.may_be_of, starters):
+        why = f"the starter with pid {starter.process.pid} does not say which slot it serves"
+        return unchecked(KIND, host, resource.name, "owner_unclear", why)
+    use = resource.use()
+    return finding_of(host, resource, _ruling(resource, use, leaked), [*use.processes, *resource.members()])
+
+
+def _ruling(resource: Resource, use: Use, leaked: Mapping[str, str]) -> Ruling:
+    """It only predicts that leaked processes will let go: the last look knows of no leaks."""
+    if use.obstacle:
+        return Ruling("kept", "in_use", f" But {use.obstacle}.")
+    holder = next((leaked[one.identity] for one in use.processes if leaked.get(one.identity)), None)
+    for process in use.processes:
+        is_new_member = holder and processes.age(process) < processes.SETTLED_SECONDS  # of a forking family
+        if process.identity not in leaked and not is_new_member:
+            return Ruling("kept", "in_use", f" But {process.name}, pid {process.pid}, is using it.")
+    if resource.is_retried:
+        return Ruling("kept", "startd_retries", " The startd tries again by itself, and removes it once it is free.")
+    words = " Only leaked processes are using it." if holder else ""
+    return Ruling("leak", f"{resource.type}_without_starter", words, holder)
+
+
+def finding_of(host: str, resource: Resource, ruling: Ruling, members: Sequence[Process]) -> Finding:
+    uid = resource.uid if resource.uid is not None else _first_uid(members)
+    owner = "" if uid is None else accounts.name_of(uid)
+    return Finding(
+        id=stable_id(KIND, host, resource.name, resource.identity),
+        kind=KIND,
+        subject=resource.name,
+        verdict=ruling.verdict,
+        reason=ruling.reason,
+        evidence=f"The {resource.noun} {resource.name} has no starter, and {resource.state}.{ruling.words}",
+        owner=owner or DOES_NOT_APPLY,
+        origin=Origin(user=owner, job=resource.job_id, slot=resource.slot and f"{resource.slot}@{host}"),
+        # What holds it has passed a minimum age of its own.
+        age_seconds=DOES_NOT_APPLY if ruling.held_by else max(0, int(time.time() - resource.made_at)),
+        cost=Cost(disk_bytes=resource.disk_bytes),
+        details={"slot": resource.slot or None},
+        held_by=ruling.held_by,
+        traits=Traits(
+            slots=(resource.slot,) if resource.slot else (),
+            commands=tuple(map(_command, members)),
+            paths=resource.sandboxes,
+        ),
+        job=resource.slot or resource.name,
+        holds=resource.holds(),
+        thing=resource,
+    )
+
+
+def _first_uid(members: Sequence[Process]) -> int | None:
+    for member in members:
+        with suppress(OSError):
+            return Details(member).status().uid
+    return None
+
+
+def _command(process: Process) -> str:
+    with suppress(OSError, NoAnswerError):
+        return " ".join(processes.without_hanging(process, Details(process).arguments)).strip() or process.name
+    return process.name
