@@ -21,7 +21,12 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect impor
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import info
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import quarantine_module
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _configure_settings, _names, _settings
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import (
+    _configure_settings,
+    _names,
+    _settings,
+    _watch_settings,
+)
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report.delivery import settings as delivery
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._windows import configure as windows
 
@@ -161,6 +166,17 @@ def configure_role():
     return Role(entry_points, {"Variables": variables}, {})
 
 
+def watch_role():
+    variables = variables_of(_watch_settings.VARIABLES)
+    main = [
+        "Needs root, systemd and psutil on the hosts. It passes over Windows hosts and those without HTCondor.",
+        "The check keeps the kinds, minimum ages, exclusions, delay and installation that the variables of the role "
+        "C(condor_cleanup) have now.",
+    ]
+    entry_points = {"main": ("Install or remove the check that looks for leaks between runs", main, variables)}
+    return Role(entry_points, {"Variables": variables}, {})
+
+
 def report_role():
     hosts = entries_of({"condor_hosts": _names.OF_PLAYBOOKS["condor_hosts"]})
     hosts["condor_hosts"]["type"] = "raw"  # a pattern may also be a list
@@ -177,7 +193,12 @@ def report_role():
     )
 
 
-ROLES = {"condor_cleanup": cleanup_role(), "condor_configure": configure_role(), "condor_report": report_role()}
+ROLES = {
+    "condor_cleanup": cleanup_role(),
+    "condor_configure": configure_role(),
+    "condor_report": report_role(),
+    "condor_watch": watch_role(),
+}
 PLAYBOOK_VARIABLES = entries_of(_names.OF_PLAYBOOKS)
 
 

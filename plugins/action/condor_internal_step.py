@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..module_utils._errors import PoolkeeperError
-from ..plugin_utils import _configure_drift, _configure_steps, _prepare_step
+from ..plugin_utils import _configure_drift, _configure_steps, _prepare_step, _watch_step
 from ..plugin_utils._ansible import Result
 from ..plugin_utils._report.delivery import task as delivery
 from ..plugin_utils._run import controller_steps, explain, host_steps, reporting, routes, triage
@@ -36,6 +36,7 @@ STEPS: dict[str, Callable[..., Result]] = {
         explain.explain,
         host_steps.inspect,
         _prepare_step.prepare,
+        _watch_step.watch,
         _configure_steps.check_configuration,
         _configure_steps.configure,
         _configure_drift.report_drift,

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from ..module_utils._core.options import Options, as_given
 from ..module_utils._errors import BadOptionError
-from . import _configure_settings, _settings
+from . import _configure_settings, _settings, _watch_settings
 from ._report.delivery import settings as delivery
 
 # Ansible reads these from the playbooks' own templates.
@@ -36,9 +36,17 @@ OF_PLAYBOOKS: Options = {
         "the real ones and a process, and removes them."
     ),
 }
-_INPUTS = frozenset((*_settings.variable_names(), *_configure_settings.VARIABLES, *delivery.VARIABLES, *OF_PLAYBOOKS))
+_INPUTS = frozenset(
+    (
+        *_settings.variable_names(),
+        *_configure_settings.VARIABLES,
+        *_watch_settings.VARIABLES,
+        *delivery.VARIABLES,
+        *OF_PLAYBOOKS,
+    )
+)
 KNOWN = _INPUTS.union(_settings.RESULTS)
-_OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|triage|self[_-]check)[_-](.*)", re.IGNORECASE)
+_OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|watch|triage|self[_-]check)[_-](.*)", re.IGNORECASE)
 # What people look for among the variables, and Ansible has elsewhere.
 _ELSEWHERE = {
     r"dry_?run|check(_mode|_only)?|no_?op|test|simulate|pretend|preview": "To change nothing, add --check.",

@@ -11,6 +11,7 @@ LAYERS = [
     {"_host", "_core"},
     {"_inspect"},
     {"_kinds", "_configure"},
+    {"_watch"},
     {"_entry", "_answers"},
 ]
 # Advice explains a fault by what other kinds find.

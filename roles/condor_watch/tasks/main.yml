@@ -1,0 +1,4 @@
+---
+- name: Install or remove the check
+  poolkeeper.htcondor.condor_internal_step:
+    step: watch
