@@ -20,10 +20,11 @@ from . import (
     report,
     spool,
     triage,
+    watch,
 )
 from .figures import Sheet
 
-ON_A_POOL = (spool, audit, triage, explain, controller_growth, controller_memory, queries, orphans, ghosts)
+ON_A_POOL = (spool, audit, triage, watch, explain, controller_growth, controller_memory, queries, orphans, ghosts)
 BENCHMARKS = {module.__name__.rpartition(".")[2]: module for module in (*ON_A_POOL, report, log_memory)}
 
 

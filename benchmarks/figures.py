@@ -19,7 +19,7 @@ class Sheet:
         is_met = value <= most
         self.met += is_met
         self.missed += not is_met
-        self.note(what, f"{round(value, 2):g}, target at most {most:g}: {'met' if is_met else 'MISSED'}")
+        self.note(what, f"{round(value, 3):g}, target at most {most:g}: {'met' if is_met else 'MISSED'}")
 
 
 def require(what, found, expected):

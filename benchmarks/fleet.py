@@ -56,6 +56,11 @@ class Fleet:
         require("healthy claims", report["summary"]["kinds"]["ghost_slot"]["healthy"], jobs)
         return used
 
+    def triage(self, **variables):
+        extra = json.dumps({"condor_report_dir": str(self.folder), **variables})
+        used, output = self._run({}, "ansible-playbook", "poolkeeper.htcondor.triage", "-e", extra)
+        return used, controller.Played(0, output, self.folder).report
+
     def _run(self, environment, *command):
         record = self.folder / "used.json"
         before = self._cpu_of_ssh_masters()

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds import triage as screening
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import watched
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.held_claims import checksums
 from testpool import controller
 
@@ -14,7 +15,7 @@ from .figures import require
 SLOTS = 64
 ADDRESS = "<127.0.0.1:9?addrs=127.0.0.1-9&alias=node{node}.pool.test&noUDP&sock=startd_1234_abcd>"
 CLAIM = ADDRESS + "#1700000000#{job}#..."
-SLOT_COLUMNS = "Name LastHeardFrom JobStart PublicClaimId RemoteScheddName"
+SLOT_COLUMNS = " ".join(("Name LastHeardFrom JobStart PublicClaimId RemoteScheddName", *watched.ATTRIBUTES))
 JOB_COLUMNS = " ".join(("ClusterId", "ProcId", "JobUniverse", "JobStatus", *screening.ATTRIBUTES))
 
 

@@ -7,6 +7,9 @@ common:
     suspect:
       means: "`triage` suspects it, but its host is outside the inventory or the limit, or could not be checked"
       do: Audit that host
+    watch_stale:
+      means: Nodes with the check of `watch` have not told of a recent one. It stands for all kinds of that check
+      do: Run `watch` again, audit those nodes, and check their clocks
     needs_root:
       means: The look needs root, or on Windows an administrator
       do: Use `--become`

@@ -22,6 +22,9 @@ JobId = "{cluster}.{job}"
 GlobalJobId = "{schedd}#{cluster}.{job}#{now}"
 JobStart = {now - 3600}
 RemoteScheddName = "{schedd}"
+PoolkeeperLeaks = 0
+PoolkeeperUnknown = 0
+PoolkeeperCheckedAt = {now}
 RemoteUser = "alice@pool.test"
 PublicClaimId = "{address}#1700000000#{job}#..."
 """)

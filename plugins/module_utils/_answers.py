@@ -119,11 +119,16 @@ def query_pool(request: PoolRequest) -> PoolAnswer:
 def triage(request: LookRequest, way_in: Callable[[Mapping[str, Any]], Installation] = installation) -> TriageAnswer:
     settings = _settings(options.SWEEP, request)
     condor, kinds = _able_to_ask(way_in(settings)), _kinds_in(request)
-    looks, suspects = within(settings["deadline"], "looking", partial(screening.triage, condor, kinds))
+    looks, suspects, watch = within(settings["deadline"], "looking", partial(screening.triage, condor, kinds))
     answer = results.nothing_surveyed()
     answer["htcondor"], answer["collectors"] = _about(condor), all_printable(ask_collector_names(condor))
     answer["kinds"] = _by_kind(looks, condor.machine, settings)
-    return {"survey": answer, "suspects": all_printable(suspects), "overview": _overview(condor)}
+    return {
+        "survey": answer,
+        "suspects": all_printable(suspects),
+        "watch": all_printable(watch),
+        "overview": _overview(condor),
+    }
 
 
 def explain(request: ExplainRequest) -> Explanation:
@@ -132,7 +137,7 @@ def explain(request: ExplainRequest) -> Explanation:
     within(settings["deadline"], "looking", partial(search.find, request["subject"]))
     overview = {"machines": [], "jobs": {}, "elsewhere": {}, "accounts": search.accounts}
     found = {"topics": search.topics, "suspects": search.suspects, "doubts": search.doubts, "overview": overview}
-    return cast(Explanation, all_printable({**found, "survey": results.nothing_surveyed()}))
+    return cast(Explanation, all_printable({**found, "survey": results.nothing_surveyed(), "watch": None}))
 
 
 def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, Any]]:

@@ -194,11 +194,27 @@ class Suspect(TypedDict):
     subject: str
 
 
+class WatchedNodes(TypedDict):
+    """How many startds show each state of the check that the playbook watch installs."""
+
+    clean: int
+    reporting: int
+    stale: int
+    not_watched: int
+
+
+class Watched(TypedDict):
+    nodes: WatchedNodes
+    reported: dict[str, int]  # by machine that reports something, its leaks
+    jobs_on_clean_nodes: int
+
+
 class TriageAnswer(TypedDict):
     """To a LookRequest, from one host for its whole pool. Changes nothing."""
 
     survey: Survey  # of the host itself, but with what is healthy or unknown in the whole pool
     suspects: list[Suspect]
+    watch: Watched | None  # None if none of its kinds was asked for
     overview: PoolOverview
 
 

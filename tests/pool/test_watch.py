@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from testpool.advised import blocks_of
-from testpool.controller import ROLE_IMPATIENT, about, play
+from testpool.controller import ROLE_IMPATIENT, about, having, play, remediate, triage
 from testpool.jobs import submit
 from testpool.provoke import orphan_lookalikes, orphans, sandboxes
 from testpool.provoke.slots import STATUS
 from testpool.provoke.stage import mix, wait_for
+from testpool.schemas import validate
 from testpool.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.usual_suite("sid")]
@@ -110,11 +111,31 @@ def test_leaks_are_counted_and_left(pool, healthy, leaks):
     assert healthy.present() and not pool.ep1.exists("/run/poolkeeper/lock")
 
 
-# TRIAGE
+def test_triage_visits_the_node_that_reports_and_its_plan_clears_it(pool, healthy, leaks):
+    played = triage(pool)
+    validate("report", played.report)
+    assert set(played.report["hosts"]) == {"the pool", "ep1"}
+    assert played.report["watch"] == {"clean": 0, "reporting": 1, "stale": 0, "not_watched": 1}
+    assert "1 not watched" in played.output
+    assert all(having(about(case, played.report["findings"]), verdict="leak") for case in leaks)
+    (suspect,) = triage(pool, "--limit=!ep1", from_controller=True).findings(verdict="unknown")
+    assert (suspect["host"], suspect["reason"]) == ("ep1", "suspect")
+    remediate(pool, condor_cleanup_plan=str(played.folder / "plan.json"), condor_cleanup_plan_lifts_budgets="false")
+    assert healthy.present() and not any(case.present() for case in leaks)
+    wait_for_collector(pool.ep1, "PartitionableSlot && PoolkeeperLeaks == 0")
+
+
+def test_triage_visits_neither_a_clean_node_nor_a_stale_one_which_is_unknown(pool):
+    watch(pool, "--limit", "ep2")
+    publish(pool.ep2, leaks=0, age=1900)
+    played = triage(pool)
+    assert set(played.report["hosts"]) == {"the pool"}
+    assert played.report["watch"] == {"clean": 1, "reporting": 0, "stale": 1, "not_watched": 0}
+    (stale,) = played.findings(verdict="unknown")
+    assert (stale["reason"], stale["details"]["nodes"]) == ("watch_stale", [pool.ep2.fqdn])
 
 
 def test_the_manuals_start_closes_a_node_only_on_a_fresh_count(pool):
-    watch(pool, "--limit", "ep2")
     (__, policy) = blocks_of(Path(__file__).parents[2] / "docs/watch.md")
     pool.ep2.configure("start", policy)
     publish(pool.ep2, leaks=10, age=0)
@@ -143,3 +164,9 @@ def test_absent_leaves_no_trace(pool, healthy):
     wait_for(pool.cm, "! condor_status -long | grep -q Poolkeeper", timeout=60)
     assert watch(pool, *NODES, **removal).changed_hosts == set()
     assert healthy.present() and pool.ep1.slots()[0]["OwnCheck"] == 7
+
+
+def test_triage_of_a_pool_that_is_not_watched_does_not_call_it_clean(pool):
+    played = triage(pool, "--limit=cm")
+    assert played.report["watch"]["not_watched"] == 2 and "orphan_proc" not in played.report["summary"]["kinds"]
+    assert "no node is watched" in triage(pool, status=2, condor_cleanup_kinds="orphan_proc").output

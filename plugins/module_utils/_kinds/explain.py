@@ -144,7 +144,9 @@ class Search:
     def _find_user_or_group(self, name: str) -> None:
         """A job that is too young to be cleared is still worth telling of."""
         kinds = {kind: {**own, "min_age": 0} if kind == triage.GHOST else own for kind, own in self._kinds.items()}
-        looks, suspects = triage.triage(self._condor, {kind: kinds[kind] for kind in triage.KINDS if kind in kinds})
+        looks, suspects, __ = triage.triage(
+            self._condor, {kind: kinds[kind] for kind in triage.OF_DAEMONS if kind in kinds}
+        )
         unknown = {one.details.get("schedd", one.subject): one for look in looks.values() for one in look.findings}
         self.doubts += [f"{schedd}: {finding.evidence}" for schedd, finding in unknown.items()]
         on_slots = [one for one in suspects if one["kind"] in (triage.GHOST, triage.DEAD)]

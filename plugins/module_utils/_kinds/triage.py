@@ -8,23 +8,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .._core.findings import Look, unchecked
+from .._core.listing import MOST_LISTED, a_few
+from .._core.text import counted, span
 from .._errors import NoAnswerError
 from .._host.classads import Ad, number, text
 from .._host.installation import Installation
 from .._host.schedd import Schedd
-from .._protocol import Suspect
+from .._protocol import Suspect, Watched
 from .dead_node import cleaner as dead_node
 from .ghost_slot import judge as ghost_slot
 from .ghost_slot.screening import screen
 from .phantom_job import advisor as phantom_job
 from .removed_job import cleaner as removed_job
+from .shared import watched
 from .shared.claims import claim_ids_of
 from .shared.held_claims import CLAIM_IDS, HeldClaims
 from .shared.queues import HOLDS_A_CLAIM
 from .shared.schedds import job_id
 from .shared.slot_listing import SlotListing, split_name
 
-KINDS = GHOST, DEAD, REMOVED_JOB, PHANTOM = "ghost_slot", "dead_node", "removed_job", "phantom_job"
+OF_DAEMONS = GHOST, DEAD, REMOVED_JOB, PHANTOM = "ghost_slot", "dead_node", "removed_job", "phantom_job"
+KINDS = (*OF_DAEMONS, *watched.KINDS)
 RUNNING, REMOVED = 2, 3
 ATTRIBUTES = (
     *(*CLAIM_IDS, "EnteredCurrentStatus", "JobStatusOnRelease", "RemotePool"),
@@ -65,10 +69,13 @@ class _Queues(HeldClaims):
         return PHANTOM if not is_listed or since("LastJobLeaseRenewal") > lease else None
 
 
-def triage(condor: Installation, kinds: Mapping[str, Mapping[str, Any]]) -> tuple[dict[str, Look], list[Suspect]]:
+def triage(
+    condor: Installation, kinds: Mapping[str, Mapping[str, Any]]
+) -> tuple[dict[str, Look], list[Suspect], Watched | None]:
     """For the kinds that are named: what is healthy or unknown, and what some host must prove."""
     min_ages = defaultdict(lambda: float("inf"), {name: own.get("min_age", 0) for name, own in kinds.items()})
-    listing = SlotListing(condor, with_claims=True)
+    of_nodes = [name for name in watched.KINDS if name in kinds]
+    listing = SlotListing(condor, with_claims=True, with_watch=bool(of_nodes))
     queues = _Queues(condor, listing, min_ages[REMOVED_JOB])
     if not (listing.startds and queues.schedd_ads):
         raise NoAnswerError(
@@ -87,7 +94,49 @@ def triage(condor: Installation, kinds: Mapping[str, Mapping[str, Any]]) -> tupl
     for kind in REMOVED_JOB, PHANTOM:
         unknown = [unchecked(kind, "", name, "no_answer", error) for name, error in sorted(failed)]
         looks[kind] = Look(unknown, sum(queues.jobs.values()) - sum(one["kind"] == kind for one in suspects))
-    return {name: looks[name] for name in kinds}, [one for one in suspects if one["kind"] in kinds]
+    watch, stale = _watched_in(listing) if of_nodes else (None, [])
+    if watch and watch["nodes"]["not_watched"] < len(listing.startds):  # or these kinds would show as clean
+        # A node's counts are not by kind, so the first stands for all.
+        looks.update({**{name: Look() for name in of_nodes}, of_nodes[0]: _about_stale(of_nodes[0], stale)})
+        suspects += [suspect(of_nodes[0], name, f"what watch reports on {name}") for name in watch["reported"]]
+    elif of_nodes and len(of_nodes) == len(kinds):
+        raise NoAnswerError(f"only the playbook watch shows {', '.join(kinds)} to triage, and no node is watched")
+    return (
+        {name: looks[name] for name in kinds if name in looks},
+        [one for one in suspects if one["kind"] in kinds],
+        watch,
+    )
+
+
+def _watched_in(listing: SlotListing) -> tuple[Watched, list[str]]:
+    """With the names of the startds that are stale."""
+    watch: Watched = {
+        "nodes": {"clean": 0, "reporting": 0, "stale": 0, "not_watched": 0},
+        "reported": {},
+        "jobs_on_clean_nodes": 0,
+    }
+    stale = []
+    for name, startd in listing.startds.items():
+        state = watched.state_of(startd.watch, listing.now, is_silent=startd.newest < listing.silent_since)
+        watch["nodes"][state] += 1
+        if state == "clean":
+            watch["jobs_on_clean_nodes"] += len(startd.claims)
+        elif state == "reporting":
+            watch["reported"][name.rpartition("@")[2]] = int(startd.watch[1])
+        elif state == "stale":
+            stale.append(name)
+    return watch, sorted(stale)
+
+
+def _about_stale(kind: str, names: list[str]) -> Look:
+    if not names:
+        return Look()
+    why = (
+        f"{counted(len(names), 'watched node')} told of no check in the last {span(watched.STALE_SECONDS)}, "
+        f"or went silent: {a_few(names)}"
+    )
+    finding = unchecked(kind, "", "watched nodes", "watch_stale", why)
+    return Look([finding._replace(details={"nodes": names[:MOST_LISTED], "count": len(names)})])
 
 
 def _in_queues(queues: _Queues) -> Iterable[Suspect]:

@@ -31,6 +31,10 @@ def _omissions(report: Report) -> Iterator[str]:
             yield f"No host that was checked is {words}, so these were not looked for: {some(names)}."
     if (report.get("scope") or {}).get("kinds") and (names := [kind.name for kind in left if kind.name not in chosen]):
         yield f"{'Triage' if report.get('is_triage') else 'condor_cleanup_kinds'} leaves out {some(names)}."
+    if watch := report.get("watch"):
+        counts = (("clean", "clean"), ("reporting", "reporting something"), ("stale", "stale"))
+        told = "".join(f"{watch[state]:,} {words}, " for state, words in counts)
+        yield f"Nodes by the check of watch: {told}{watch['not_watched']:,} not watched."
     if missing := (report.get("inventory") or {}).get("only_in_collector"):
         yield f"Not in the inventory, and so not looked at: {counted(len(missing), 'machine')} of the pool."
 

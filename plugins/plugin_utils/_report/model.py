@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypedDict, get_args
 from ...module_utils._core.findings import STOPS_WORK
 from ...module_utils._core.results import OUTCOMES, add_up, is_blind
 from ...module_utils._core.text import counted
-from ...module_utils._protocol import Account, Code, Id, Installed, ListedFinding, Totals
+from ...module_utils._protocol import Account, Code, Id, Installed, ListedFinding, Totals, WatchedNodes
 
 FORMAT_VERSION: Literal[1] = 1
 FILE_NAME = "report.json"
@@ -211,6 +211,7 @@ class Document(_Document, total=False):
     operator: Annotated[str | None, "Who started the run: the controller's user and host, or the user in AWX."]
     awx_job: str | None
     history: Annotated[History | None, "Over the time for which reports are kept. Null if none are."]
+    watch: Annotated[WatchedNodes, "In a triage, how many startds show each state of the check of watch."]
     last_success_at: Annotated[Time | None, "The last run that checked something and in which no action failed."]
     scope: Annotated[Scope, "What the run set out to cover, by which a partial run knows a wider report."]
     trend: Annotated[Trend | None, "The comparison with the last report, over listed findings. Null if there was none."]

@@ -44,6 +44,8 @@ def report(task: Action) -> Result:
     if _stands_for_its_audit(task, run):
         visited = set(task.variables["ansible_play_hosts_all"])
         report = {**report, "unvisited": [name for name in chosen_hosts(task) if name not in visited]}
+    if run.triage and run.triage["watch"]:
+        report = {**report, "watch": run.triage["watch"]["nodes"]}
     place, previous = folder.place_for(report, settings.report_dir), settings.previous_report
     if place != settings.report_dir:
         whole = os.path.join(settings.report_dir, model.FILE_NAME)

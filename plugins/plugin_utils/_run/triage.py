@@ -12,6 +12,7 @@ from ...module_utils._core.options import SWEEP
 from ...module_utils._core.text import printable
 from ...module_utils._errors import BadOptionError, NoAnswerError
 from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._kinds.shared.watched import KINDS as WATCHED
 from ...module_utils._kinds.triage import KINDS as TRIAGED
 from ...module_utils._protocol import WHOLE_POOL, Suspect, TriageAnswer
 from .._ansible import Action, Result
@@ -98,7 +99,9 @@ def choose_visits(task: Action) -> Result:
     state.run.asked_from = {attempts.host.name} if attempts.host else set()
     for suspect in answer["suspects"]:
         if (host := _prover_of(suspect, names, attempts)) in in_play:
-            state.run.visits.setdefault(host, set()).add(suspect["kind"])
+            state.run.visits.setdefault(host, set()).update(
+                WATCHED if answer["watch"] and suspect["kind"] in WATCHED else [suspect["kind"]]
+            )
     records = [HostRecord(host, to_prove=sorted(kinds)) for host, kinds in sorted(state.run.visits.items())]
     for record in records:
         record.pool_host = attempts.host if attempts.host and attempts.host.name != record.name else None
@@ -143,6 +146,9 @@ def collect_visits(task: Action) -> Result:
         rest["healthy"], own["live_jobs"] = max(0, rest["healthy"] - seen), 0
         # For the pool's budgets, a suspect that nobody has looked at counts as a leak.
         answer["overview"]["elsewhere"][kind] = [sum(one["kind"] == kind for one in left), rest["healthy"]]
+        if kind in WATCHED and (watch := answer["watch"]):
+            reported = sum(watch["reported"][one["machine"]] for one in left if one["kind"] in WATCHED)
+            answer["overview"]["elsewhere"][kind] = [reported, watch["jobs_on_clean_nodes"]]
     pools.assign([whole])
     for record in visited:
         record.pool = whole.pool if record.machine else None

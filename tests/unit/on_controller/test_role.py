@@ -372,7 +372,7 @@ def screened(*suspects):
         {"kind": "ghost_slot", "machine": startd.rpartition("@")[2], "daemon": startd, "subject": f"slot1@{startd}"}
         for startd in suspects
     ]
-    return host(triage={"survey": healthy, "suspects": listed, "overview": scripted.NOBODY})
+    return host(triage={"survey": healthy, "suspects": listed, "watch": None, "overview": scripted.NOBODY})
 
 
 def haunted(name):

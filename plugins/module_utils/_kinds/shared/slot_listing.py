@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 from ..._host.collector import Collectors
 from ..._host.installation import Installation
+from . import watched
 from .slot_ads import usual_silence
 
 UNDEFINED = "undefined"
@@ -26,28 +28,38 @@ class ListedStartd:
     newest: int
     slots: dict[str, int] = field(default_factory=dict)  # when each was last heard of
     claims: dict[str, ListedClaim] = field(default_factory=dict)  # by slot
+    watch: Sequence[str] = (UNDEFINED,) * len(watched.ATTRIBUTES)  # from the ad with the latest check
 
 
 class SlotListing:
-    def __init__(self, condor: Installation, with_claims: bool = False) -> None:
+    def __init__(self, condor: Installation, with_claims: bool = False, with_watch: bool = False) -> None:
         self.collectors = Collectors(condor)
         self.startds: dict[str, ListedStartd] = {}  # by name
         more = ("JobStart", "PublicClaimId", "RemoteScheddName") if with_claims else ()
-        for name, heard, *claim in self.collectors.slot_rows(("Name", "LastHeardFrom", *more)):
+        watch = watched.ATTRIBUTES if with_watch else ()
+        first = len(more)  # of the columns of watch
+        for name, heard, *rest in self.collectors.slot_rows(("Name", "LastHeardFrom", *more, *watch)):
             slot, startd = split_name(name)
             at = int(heard) if heard.isdigit() else 0
             if (own := self.startds.get(startd)) is None:
                 own = self.startds[startd] = ListedStartd(at, at)
             own.oldest, own.newest = min(own.oldest, at), max(own.newest, at)
+            if watch and rest[first] != own.watch[0] and _number(rest[first]) > _number(own.watch[0]):
+                own.watch = rest[first:]
             if at <= own.slots.get(slot, -1):  # each collector lists it
                 continue
             own.slots[slot] = at
             own.claims.pop(slot, None)
-            if claim and claim[0].isdigit():
-                schedd = "" if claim[2] == UNDEFINED else claim[2].lower()
-                own.claims[slot] = ListedClaim(slot, hash(claim[1]), int(claim[0]), schedd)
+            if more and rest[0].isdigit():
+                schedd = "" if rest[2] == UNDEFINED else rest[2].lower()
+                own.claims[slot] = ListedClaim(slot, hash(rest[1]), int(rest[0]), schedd)
         self.now = max([self.collectors.latest_update([]), *(own.newest for own in self.startds.values())])
         self.silent_since = self.now - usual_silence(condor.config)
+
+
+def _number(printed: str) -> int:
+    """Whatever else a node prints counts for more than nothing at all."""
+    return int(printed) if printed.isdecimal() else -2 if printed == UNDEFINED else -1
 
 
 @cache

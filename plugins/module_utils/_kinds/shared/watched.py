@@ -11,7 +11,6 @@ STALE_SECONDS = 1800  # the longest wait between two checks, a check's deadline,
 AHEAD_SECONDS = 300  # a time further ahead than this would pass for fresh for too long
 
 State = Literal["clean", "reporting", "stale", "not_watched"]
-STATES: tuple[State, ...] = ("clean", "reporting", "stale", "not_watched")
 
 
 def state_of(values: Sequence[str], now: int, is_silent: bool) -> State:
