@@ -28,7 +28,6 @@ OPTIONS = {"request": options.as_given(type="str", required=True, no_log=True)}
 SERVICE, TIMER = "poolkeeper-watch.service", "poolkeeper-watch.timer"
 UNIT_FOLDER = "/etc/systemd/system"
 DROP_IN = "99-poolkeeper_watch.conf"
-_HEADER = "# Managed by poolkeeper.htcondor.\n"
 # No sandboxing: in a mount namespace of its own, the check would misjudge every process.
 _SERVICE = """{header}[Unit]
 Description=Look for what HTCondor's jobs have left
@@ -89,12 +88,12 @@ class _Run:
     def install(self) -> None:
         metrics_dir, interval = self._own["metrics_dir"], math.ceil(self._own["interval"])
         self._require_fit_host(metrics_dir)
-        values = {"header": _HEADER, "program": program.PATH, "deadline": self._seconds}
+        values = {"header": program.MARK, "program": program.PATH, "deadline": self._seconds}
         units = {
             SERVICE: _SERVICE.format(**values),
             TIMER: _TIMER.format(**values, pause=interval // 2, interval=interval),
         }
-        old, *old_units = map(_read_ours, (program.PATH, *(f"{UNIT_FOLDER}/{name}" for name in units)))
+        old, old_units = _installed_program(), [_read_ours(f"{UNIT_FOLDER}/{name}") for name in units]
         knobs = _knobs(min(interval, 60)) if self.condor.daemons("STARTD") else {}
         needs_reconfig = self._configure(knobs, check_mode=True)  # a refusal comes before any change
         new = program.Program({**self._given, **self._whereabouts(), "metrics_dir": metrics_dir})
@@ -116,7 +115,7 @@ class _Run:
 
     def remove(self) -> None:
         """The program goes last: it tells the next run where the metrics are, should this one be killed."""
-        old = _read_ours(program.PATH)
+        old = _installed_program()
         units = [name for name in (TIMER, SERVICE) if _read_ours(f"{UNIT_FOLDER}/{name}")]
         if self.condor.exists and self._configure({}, check_mode=True) and self._does(DROP_IN):
             self._configure({}, check_mode=False)
@@ -202,13 +201,22 @@ def _knobs(period: int) -> dict[str, str]:
     }
 
 
+def _installed_program() -> bytes:
+    """Beside our service it is ours, however damaged."""
+    return _read(program.PATH) if _read_ours(f"{UNIT_FOLDER}/{SERVICE}") else _read_ours(program.PATH)
+
+
 def _read_ours(path: str) -> bytes:
-    """Empty if there is no file."""
-    data = b""
-    with suppress(FileNotFoundError):
-        data = Path(path).read_bytes()
-    program.require_ours(path, data)
+    if (data := _read(path)) and program.MARK.encode() not in data[:4096]:
+        raise PoolkeeperError(f"{path} was not written by this collection. Move it away.")
     return data
+
+
+def _read(path: str) -> bytes:
+    """Empty if there is no file."""
+    with suppress(FileNotFoundError):
+        return Path(path).read_bytes()
+    return b""
 
 
 def _is_roots(path: str, mode: int) -> bool:

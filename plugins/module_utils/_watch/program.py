@@ -14,13 +14,12 @@ from collections.abc import Mapping
 from importlib.util import MAGIC_NUMBER, resolve_name, source_hash
 from typing import Any
 
-from .._errors import PoolkeeperError
 from . import command
 
 PATH = "/usr/local/sbin/poolkeeper-watch"
 PACKAGE = "poolkeeper"
 _SENT_AS = command.__name__.rsplit(".", 2)[0]
-_MARK = b"# Managed by poolkeeper.htcondor.\n"
+MARK = "# Managed by poolkeeper.htcondor.\n"
 _SETTINGS = "settings.json"
 _MAIN = f"""\
 import json, os, sys
@@ -33,13 +32,14 @@ _ANSIBLE = {
     "ansible/module_utils/common/warnings.py": "from warnings import warn\n",
 }
 _UNCHECKED_HASH = (1).to_bytes(4, "little")  # the flags of a .pyc that is good whatever the times of files
+_END_OF_ZIP = b"PK\x05\x06"  # the start of its last 22 bytes
 _DAMAGED = (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 class Program:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         # -I: whoever calls it cannot bring code in through the environment.
-        self._head = f"#!{sys.executable} -I\n".encode() + _MARK
+        self._head = f"#!{sys.executable} -I\n{MARK}".encode()
         texts = {**_sources(), **_ANSIBLE, "__main__.py": _MAIN, _SETTINGS: json.dumps(settings, sort_keys=True)}
         self._files = {name: text.encode() for name, text in sorted(texts.items())}
 
@@ -52,7 +52,9 @@ class Program:
             return False
         magic = {name: found[name][:4] if name.endswith(".pyc") else found[name] for name in found}
         compiled = {f"{name}c": MAGIC_NUMBER for name in self._files if name.endswith(".py")}
-        return data.startswith(self._head) and magic == {**self._files, **compiled}
+        return (
+            data.startswith(self._head) and data[-22:].startswith(_END_OF_ZIP) and magic == {**self._files, **compiled}
+        )
 
     def built(self) -> bytes:
         """To compile at each start would cost more than the check. The source is for a Python that was upgraded."""
@@ -75,11 +77,6 @@ def settings_in(data: bytes) -> dict[str, Any]:
             return dict(json.loads(archive.read(_SETTINGS)))
     except _DAMAGED:
         return {}
-
-
-def require_ours(path: str, data: bytes) -> None:
-    if data and _MARK not in data[:4096]:
-        raise PoolkeeperError(f"{path} was not written by this collection. Move it away.")
 
 
 def _sources() -> dict[str, str]:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import threading
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,8 +20,10 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
     NoAnswerError,
     PoolkeeperError,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds import triage
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import watched
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared import slot_listing, watched
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._watch import (
     check,
     command,
@@ -107,7 +110,7 @@ def test_a_copy_is_current_only_with_the_same_code_and_settings(built):
     same = program.Program(program.settings_in(built))
     assert same.is_in(built)
     assert not program.Program(SETTINGS).is_in(built)
-    assert not any(map(same.is_in, (b"", built[:-50], built.replace(b" -I\n", b"   \n", 1))))
+    assert not any(map(same.is_in, (b"", built[:-50], built + b"# edited\n", built.replace(b" -I\n", b"   \n", 1))))
 
 
 def test_somebody_elses_file_is_left(tmp_path):
@@ -153,6 +156,24 @@ def test_bad_settings_are_named(given):
 def test_only_a_whole_and_fresh_zero_is_clean(values, state):
     assert watched.state_of(list(map(str, values)), NOW, is_silent=False) == state
     assert watched.state_of(list(map(str, values)), NOW, is_silent=True) in ("stale", "not_watched")
+
+
+def test_a_node_counts_once_by_its_latest_check_and_never_as_clean_when_it_is_quiet(monkeypatch):
+    nothing = ["undefined"] * 3
+    rows = [
+        ["slot1_1@mended", NOW, NOW - 600, 4, 0],  # the ad of a slot that has gone
+        ["slot1@mended", NOW, NOW, 0, 0],
+        ["slot1@two@dirty", NOW, NOW, 3, 0],
+        ["slot1_1@two@dirty", NOW, *nothing],
+        ["slot1@quiet", NOW - 700, NOW - 700, 0, 0],
+        ["slot1@garbled", NOW, "yesterday", 0, 0],
+        ["slot1@bare", NOW, *nothing],
+    ]
+    collectors = SimpleNamespace(slot_rows=lambda __: ([*map(str, row)] for row in rows), latest_update=lambda __: 0)
+    monkeypatch.setattr(slot_listing, "Collectors", lambda __: collectors)
+    watch, stale = triage._watched_in(slot_listing.SlotListing(SimpleNamespace(config=Config({})), with_watch=True))
+    assert watch["nodes"] == {"clean": 1, "reporting": 1, "stale": 2, "not_watched": 1}
+    assert (watch["reported"], stale) == ({"dirty": 3}, ["garbled", "quiet"])
 
 
 def test_the_longest_wait_leaves_time_to_reach_the_collector():
