@@ -213,6 +213,7 @@ def test_the_slot_is_found_behind_any_prefix(prefix):
         ("\tUsr 0 00:00:00, Sys 0 00:00:00\n...\n009 (007.-01.000) 12/24 05:04:03 Job\n", "not_a_daemon_log"),
         ('{\n    "EventTime": "2026-12-24T05:04:03",\n    "EventTypeNumber": 0,\n}\n', "not_a_daemon_log"),
         ('<c>\n    <a n="EventTypeNumber"><i>0</i></a>\n</c>\n', "not_a_daemon_log"),
+        ("\x1b[31m004 (007.000.000) 12/24 05:04:03 Job was evicted.\n", "not_a_daemon_log"),
         ("107 1 CreationTimestamp 1798186505\n105\n", "not_a_daemon_log"),
         ("QDate = 1798186505\n*** Offset = 0 ClusterId = 7 CompletionDate = 1798186505\n", "unknown_format"),
         ('[\n{\n  "QDate": 1798186505\n}\n]\n', "unknown_format"),

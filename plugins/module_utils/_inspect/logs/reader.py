@@ -25,7 +25,7 @@ CLOCK_STEP = timedelta(hours=1)  # local time runs backwards when summer time en
 PACKERS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 # Other files of HTCondor's that are full of times.
 LOOK_ALIKES = {
-    "a job's event log": re.compile(r'\d{3} \(\d+\.-?\d+\.-?\d+\) \d|\s*(?:<a n=)?"EventTypeNumber"[>:]'),
+    "a job's event log": re.compile(r'.*?\d{3} \(\d+\.-?\d+\.-?\d+\) \d|\s*(?:<a n=)?"EventTypeNumber"[>:]'),
     "a job queue's or an accountant's log": re.compile(r"107 \d+ CreationTimestamp |103 \S+ [A-Za-z]\w* "),
 }
 _AD_VALUE = re.compile(r'.* = |\s*"\w+": |\s*<a n=')
