@@ -87,7 +87,7 @@ def test_only_a_copy_that_differs_is_replaced(pool):
 def test_a_user_can_change_nothing_and_is_never_told_that_all_is_well(pool):
     paths = f"{PROGRAM} {AD} {Path(AD).parent} {METRICS}/*.prom /etc/systemd/system/poolkeeper-watch.*"
     for user in "alice", "condor":
-        assert pool.ep1.run(f"runuser -u {user} -- find {paths} -writable") == ""
+        assert pool.ep1.run(f"cd /; runuser -u {user} -- find {paths} -writable") == ""
     assert pool.ep1.attempt(PROGRAM, "alice").returncode == 3
     assert pool.ep1.attempt(f"{PROGRAM} --jsno").returncode == 3
 
@@ -161,7 +161,7 @@ def test_absent_leaves_no_trace(pool, healthy):
     assert pool.ep1.exists(PROGRAM)
     assert watch(pool, **removal).changed_hosts == {"cm", "ap1", "ep1", "ep2"}
     assert [host.run(f"{TRACES} || true") for host in pool.hosts.values()] == [""] * 5
-    wait_for(pool.cm, "! condor_status -long | grep -q Poolkeeper", timeout=60)
+    wait_for(pool.cm, f"! condor_status -long {pool.ep1.fqdn} | grep -q Poolkeeper", timeout=60)
     assert watch(pool, *NODES, **removal).changed_hosts == set()
     assert healthy.present() and pool.ep1.slots()[0]["OwnCheck"] == 7
 
