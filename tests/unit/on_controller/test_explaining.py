@@ -38,7 +38,7 @@ def pool_with(schedd, *found, node=None):
     answer = {"survey": nothing_surveyed(), "overview": scripted.NOBODY, "doubts": []}
     kinds = {"orphan_proc": answer_of(Look(list(found)), "", 200)}
     return {
-        "cm": {"explain": {**answer, "topics": [topic], "suspects": [suspect]}},
+        "cm": {"explain": {**answer, "topics": [topic], "suspects": [suspect], "watch": None}},
         "node": {"survey": node or scripted.survey(kinds, machine="node.test")},
         "other": {},
     }
