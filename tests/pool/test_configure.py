@@ -1,5 +1,6 @@
 """The playbook configure: rolling out, debug levels, preen and exit hooks."""
 
+import json
 import re
 
 import pytest
@@ -65,6 +66,8 @@ def test_debug_levels_and_preen_reach_every_daemon(pool, witness):
     assert "D_FULLDEBUG" in pool.ap1.run("condor_config_val -schedd SCHEDD_DEBUG")
     assert pool.cm.run("condor_config_val -master PREEN_INTERVAL") == "43200"
     assert witness.job.undisturbed() and daemon_pids(pool.ep1) == pids
+    last = [json.loads(host.run("tail -n 1 /var/log/poolkeeper/journal.jsonl")) for host in pool.hosts.values()]
+    assert len({(entry["run"], entry["operator"]) for entry in last}) == 1
 
 
 def test_check_and_diff_audit_the_drift(pool, witness):

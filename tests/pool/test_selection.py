@@ -95,8 +95,9 @@ def test_only_a_job_of_one_schedd(pool, cases):
 
 
 def test_only_an_owner_in_every_kind(pool, cases, runs):
+    before = left(cases)
     runs["owner"] = remediate(pool, condor_cleanup_only_owners="alice@pool.test", awx_job_id=7, **KINDS)
-    assert left(cases) - {"pid_reused"} == {"of_carol"}
+    assert left(cases) == {"of_carol"} | (before & {"of_bob"})
 
 
 def test_each_journal_has_the_reports_run_also_after_rotation(pool, runs):
