@@ -260,6 +260,15 @@ runs:
     options: {only_slots: [slot1_2@ep1.example.org, slot1_3@ep2.example.org, "slot2_*", slot3@EP1]}
     leaks: [{}, {slot: slot1_3}, {slot: slot1_20}, {slot: slot2_1}, {slot: slot3}]
     ends: [due, not_selected, not_selected, due, due]
+  a slot's host must be of the named domain:
+    options: {only_slots: ["*@*.gpu.example.org", slot1_2@ep1.example.com]}
+    leaks: [{}]
+    ends: [not_selected]
+  a short name that two schedds have selects neither:
+    options: {only_jobs: ["ap1#12.0"]}
+    leaks: [{origin: {job: "12.0", schedd: ap1.a.org}}, {origin: {job: "12.0", schedd: ap1.b.org}}]
+    ends: [ambiguous_job, ambiguous_job]
+    windows: {ends: [not_selected, not_selected], because: Nothing there names the job}
   a leak must match each list:
     options: {only_owners: [alice], only_slots: [slot1_2], only: ["1", "2", "3"]}
     leaks: [{}, {owner: bob}, {slot: slot1_3}, {}]

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.basic import AnsibleModule, _load_params
 from ansible.module_utils.common.respawn import has_respawned, probe_interpreters_for_module, respawn_module
 
 from ._core import options, results
@@ -31,7 +31,9 @@ def run_module(accepted: Options, work: Work, wants_psutil: bool = False) -> Non
     controller = Controller()
     try:
         controller.watch()
-        settings = options.read(accepted, module.params)
+        # Ansible takes null for an option that was left out. A selection that got lost must count as an empty one.
+        lost = {name: "" for name, value in _load_params().items() if name in options.ONLY and value is None}
+        settings = options.read(accepted, {**module.params, **lost})
         if wants_psutil:
             _move_to_a_python_with_psutil()
         controller.take_lease()

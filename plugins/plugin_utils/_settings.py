@@ -92,7 +92,7 @@ REPORT: Options = {
     ),
     "keep": Option({"type": "str", "default": "30d"}, values.retention, "condor_report_keep").described(
         "How long dated reports stay in the folder C(history) in O(dir), and over how long core-hours are added up. "
-        "V(0) keeps none."
+        "A shorter time removes reports from its second run on. V(0) adds none, and removes none."
     ),
 }
 _ON_CONTROLLER: Options = {

@@ -83,6 +83,12 @@ def test_doubtful_selection_is_refused(host, selection):
     assert f"{next(iter(selection))} accepts" in result["msg"]
 
 
+@pytest.mark.parametrize("name", ["only_owners", "only_jobs"])
+def test_null_selection_is_refused(host, leaks, name):
+    result = host.clean_profiles(**{name: None})
+    assert (result["failed"], f"{name} accepts" in result["msg"], result["changed"]) == (True, True, False)
+
+
 def test_a_module_says_how_long_a_young_leak_must_wait(host):
     host.profile("condor-slot1", seconds_old=600)
     (young,) = host.clean_profiles(min_age="1d")["findings"]

@@ -85,13 +85,12 @@ class Selection(NamedTuple):
 
     def doubt(self, selected: Iterable[Origin]) -> str:
         """Each schedd numbers its own jobs, so an id alone can select strangers' jobs too."""
-        bare = [word for word in self.jobs or () if not ((found := JOB.fullmatch(word)) and found["schedd"])]
         schedds: dict[str, set[str]] = defaultdict(set)
-        for origin in selected if bare else ():
-            for word in (word for word in bare if origin.schedd and _is_job(origin, word)):
+        for origin in selected if self.jobs else ():
+            for word in (word for word in self.jobs or () if origin.schedd and _is_job(origin, word)):
                 schedds[word].add(origin.schedd.lower())
         for word, own in schedds.items():
             if len(own) > 1:
-                forms = " or ".join(f"{schedd}#{word}" for schedd in sorted(own))
+                forms = " or ".join(f"{schedd}#{re.sub('^[^#]*#', '', word)}" for schedd in sorted(own))
                 return f"More than one schedd has a job {word} with leaks. Name it as {forms}."
         return ""

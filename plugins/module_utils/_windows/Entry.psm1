@@ -42,6 +42,13 @@ Function Get-CondorInstallationOption {
 }
 
 Function Get-CondorSweepOption {
+    # Ansible takes null for an option that was left out. A selection that got lost must count as an empty one.
+    $given = Get-Variable -Name complex_args -ValueOnly -ErrorAction Ignore
+    foreach ($name in 'only_owners', 'only_groups', 'only_jobs', 'only_slots') {
+        if ($given -and $given.ContainsKey($name) -and $null -eq $given[$name]) {
+            $given[$name] = ''
+        }
+    }
     (Get-CondorInstallationOption) + @{
         confirm_delay = @{ type = 'str'; default = '30s' }
         deadline = @{ type = 'str'; default = '15m' }

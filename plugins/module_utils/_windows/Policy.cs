@@ -24,6 +24,7 @@ namespace Poolkeeper
             groups = shared.Patterns("only_groups");
             slots = shared.Patterns("only_slots");
             hasJobs = shared.Has("only_jobs");
+            if (shared.Word("only_jobs") == "") throw Options.Refuse("only_jobs", "", "one or more job ids");
             minAge = own.Age("min_age");
             budgetCount = own.Count("budget_count");
             budgetPercent = own.Percent("budget_percent");
@@ -84,11 +85,11 @@ namespace Poolkeeper
             return Text.Format("Its {0} {1} to clear (only_{0}s).", what, state);
         }
 
-        /// Windows may know the host's name without its domain.
+        /// With or without the host's domain. Where that is not known, a pattern that names one matches nothing.
         bool IsSlot(string slot, string pattern)
         {
             string[] parts = pattern.Split(new[] { '@' }, 2);
-            return Exclusion.Like(slot, parts[0]) && (parts.Length == 1 || Exclusion.Like(host.Split('.')[0], parts[1].Split('.')[0]));
+            return Exclusion.Like(slot, parts[0]) && (parts.Length == 1 || new[] { host, host.Split('.')[0] }.Any(form => Exclusion.Like(form, parts[1])));
         }
 
         string Excess(int leaked, int alive)

@@ -97,7 +97,9 @@ namespace Poolkeeper
 
         SweptKind KindOf(string kind, Options own)
         {
-            var swept = new SweptKind { Name = kind, Policy = new Policy(options, own, machine.Name) };
+            string host = "";
+            if (options.Has("only_slots")) Sweep.TroubleIn(() => host = condor.Exists ? condor.ConfigOf("MASTER")["FULL_HOSTNAME"] : "");
+            var swept = new SweptKind { Name = kind, Policy = new Policy(options, own, host == "" ? machine.Name : host) };
             if (kind == OrphanJudge.Kind) swept.Cleaner = new OrphanCleaner(machine, condor, swept.Policy);
             else if (kind == ProfileJudge.Kind) swept.Cleaner = new ProfileCleaner(machine, condor, swept.Policy, own);
             else swept.Cleaner = new ExecuteDirs(machine, condor);

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 
 from ...module_utils._core.findings import stable_id
 from . import saved
@@ -44,8 +44,10 @@ def clean_ups_between(previous: Report, report: Report, folder: str) -> Iterator
 
 def prune(folder: str, report: Report, keep_seconds: float) -> None:
     """Also removes what this run's earlier batches wrote."""
-    start = min(datetime.now(timezone.utc), time_of(report["generated_at"])) - timedelta(seconds=keep_seconds)
+    now = min(datetime.now(timezone.utc), time_of(report["generated_at"]))
     for time, named in _dated(folder):
-        if time < start or (named["run"] == _run_of(report) and named[0] != name_of(report)):
+        if (now - time).total_seconds() > keep_seconds or (
+            named["run"] == _run_of(report) and named[0] != name_of(report)
+        ):
             with suppress(FileNotFoundError):  # two runs may share the folder
                 os.unlink(os.path.join(folder, named[0]))

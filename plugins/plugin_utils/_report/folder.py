@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import json
+import math
 import os
 import tempfile
 import uuid
@@ -69,18 +70,20 @@ def write_all(
     between = archive.clean_ups_between(last, report, dated) if last else ()
     report = history.carried_on(history.begun(report, keep_seconds), last, between, is_aside)
     try:
-        _date(report, dated, keep_seconds)
+        if keep_seconds:
+            _date(report, dated)
+            # A shorter time takes two whole runs, so that one run with it erases nothing.
+            before = ((last or {}).get("history") or {}).get("keep_seconds", 0)
+            archive.prune(dated, report, math.inf if is_aside else max(keep_seconds, before))
     except (PoolkeeperError, OSError) as error:
         report = {**report, "notes": [*report["notes"], printable(f"The dated reports are not up to date: {error}")]}
     write_formats(report, folder)
     return report
 
 
-def _date(report: Report, folder: str, keep_seconds: float) -> None:
-    archive.prune(folder, report, keep_seconds)
-    if keep_seconds:
-        os.makedirs(folder, exist_ok=True)
-        write_bytes(folder, archive.name_of(report), gzip.compress(json.dumps(report).encode(), compresslevel=3))
+def _date(report: Report, folder: str) -> None:
+    os.makedirs(folder, exist_ok=True)
+    write_bytes(folder, archive.name_of(report), gzip.compress(json.dumps(report).encode(), compresslevel=3))
 
 
 def write_again(report: Report, folder: str) -> Report:

@@ -34,6 +34,7 @@ def choose_pool_hosts(task: Action) -> Result:
     pools.assign(batch, state.earlier)
     dealt_with = {record.pool for record in state.earlier if set(record.pool_kinds) & record.found.keys()}
     state.run.pools = {one.pool: PoolRecord(one.pool not in dealt_with) for one in batch if one.pool is not None}
+    state.run.count_use([record.name for record in batch])
     state.save(state.run, *batch)
     # A central manager that an earlier batch had may be the only host that the pool's daemons let in.
     served = [one for one in state.earlier if one.name in state.run.asked_from and one.pool in state.run.pools]
@@ -63,10 +64,8 @@ def choose_leaks(task: Action, may_clear: bool = False) -> Result:
     if plan and plan.is_of_triage and variables.get(LIFTING) is None:
         why = f"a schedule may have written it since anybody read it. Set {LIFTING} to false, or to true if you have."
         raise plans.PlanRefusedError(plan.source, why)
-    if may_clear:
-        gate.refuse_ambiguous_jobs(
-            [*state.earlier, *state.batch], variables.read({ONLY_JOBS: ONLY["only_jobs"]})[ONLY_JOBS]
-        )
+    jobs = variables.read({ONLY_JOBS: ONLY["only_jobs"]})[ONLY_JOBS]
+    gate.refuse_ambiguous_jobs([*state.earlier, *state.batch], jobs)  # an audit's plan would list both
     inventory = pool_budgets.Inventory(state.inventory, partial(_budgets_of, task), variables.is_awx_job)
     is_lifted = plan and choice.lifts_budgets
     exceeded = [] if is_lifted else pool_budgets.exceeded(state.batch, state.earlier, state.run.pools, inventory)

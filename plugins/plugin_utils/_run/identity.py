@@ -15,9 +15,9 @@ from .state import RunRecord
 
 
 def of_cleanup(task: Action, run: RunRecord, settings: Settings) -> RunHeading:
-    """The same in each batch of a play."""
+    """The same in each batch of a play, and another for each use of the role."""
     plan = run.plan and printable(f"{settings.plan or artifacts.SOURCE}, made at {run.plan['created_at']}")
-    return _heading(task, stable_id(task.play_id, run.mode), plan or None)
+    return _heading(task, stable_id(task.play_id, run.mode, run.use), plan or None)
 
 
 def of_playbook(task: Action) -> RunHeading:

@@ -40,6 +40,12 @@ class RunRecord:
     follows_triage: bool = False  # its plan is a triage's
     triage: TriageAnswer | None = None
     visits: dict[str, set[str]] = field(default_factory=dict)  # in a triage: by host, the kinds with suspects
+    uses: dict[str, int] = field(default_factory=dict)  # by host, how often this play has used the role
+    use: int = 0  # which of these the batch in hand is at
+
+    def count_use(self, hosts: Sequence[str]) -> None:
+        self.use = 1 + max((self.uses.get(name, 0) for name in hosts), default=0)
+        self.uses.update(dict.fromkeys(map(str, hosts), self.use))
 
 
 class State:

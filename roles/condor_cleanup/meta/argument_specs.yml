@@ -95,8 +95,9 @@ argument_specs:
         type: str
       condor_report_keep:
         description: How long dated reports stay in the folder C(history) in O(condor_report_dir),
-          and over how long core-hours are added up. V(0) keeps none. It needs a unit, as in V(12h)
-          or V(7d), unless it is V(0). Minutes are V(min), not V(m).
+          and over how long core-hours are added up. A shorter time removes reports from its second
+          run on. V(0) adds none, and removes none. It needs a unit, as in V(12h) or V(7d), unless
+          it is V(0). Minutes are V(min), not V(m).
         type: str
         default: 30d
       condor_cleanup_min_age:

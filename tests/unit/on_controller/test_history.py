@@ -74,7 +74,15 @@ def test_dated_reports_open_and_go_in_time_and_nothing_else_does(run, tmp_path):
     assert dated(tmp_path) == ["2020-mine.jso", "2026-01-01T06", "2026-01-11T06"]
     run(12)
     assert dated(tmp_path) == ["2020-mine.jso", "2026-01-11T06", "2026-01-12T06"]
-    assert (run(13, keep=0)["history"], dated(tmp_path)) == (None, ["2020-mine.jso"])
+
+
+def test_one_run_with_a_shorter_time_erases_nothing(run, tmp_path):
+    run(1)
+    run(2, keep=60, is_aside=True)
+    run(3, keep=60)
+    assert (run(4, keep=0)["history"], len(dated(tmp_path))) == (None, 3)
+    run(5, keep=60)
+    assert dated(tmp_path) == ["2026-01-05T06"]
 
 
 def test_trouble_with_dated_reports_does_not_cost_the_report(run, tmp_path):

@@ -73,6 +73,11 @@ def test_one_run_has_one_id_in_its_report_and_on_each_host_of_each_batch(run):
     assert dated.name.endswith(f"-remediate-{heading['id']}.json.gz")
 
 
+def test_the_role_twice_in_one_play_is_two_runs(run):
+    twice = [{"hosts": "all", "gather_facts": False, "tasks": [{"import_role": {"name": ROLE}} for __ in range(2)]}]
+    assert len(list((run(yaml.safe_dump(twice), {"a": host()}).folder / "history").iterdir())) == 2
+
+
 def test_a_job_id_that_two_hosts_have_from_different_schedds_clears_nothing(run):
     def with_job_of(schedd):
         answer = result("spool", "x")

@@ -15,6 +15,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import m
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.process_details import Details
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc import cleaner, ending, observer
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc.ending import Ending
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.site import ExecuteRoot, Site, site_of
 from unit.leaks import clear
 
@@ -143,6 +144,13 @@ def test_family_that_another_account_has_joined_by_the_last_look_is_left(node, m
     leaks = leaks_of(orphans)
     monkeypatch.setattr(observer.accounts, "name_of", lambda uid: "bob")
     assert (endings(orphans, leaks), processes.is_running(orphan)) == (["changed"], True)
+
+
+def test_what_another_account_leaves_on_the_same_trail_meanwhile_gets_no_signal(node):
+    orphan = node.job()
+    (leak,) = leaks_of(node.cleaner())
+    Ending(observer.Observer(node.site), {leak.job: {"bob"}}).run(0)
+    assert processes.is_running(orphan)
 
 
 def test_starter_that_shows_only_at_the_last_look_protects_the_family(node):

@@ -118,21 +118,24 @@ def test_group_is_what_stands_before_the_user(submitter, group):
     assert group_in(submitter, "first.last@x") == group
 
 
+OF_ALICE = LOGGED._replace(user="alice@pool.test")
+
+
 def origin_of_orphans(reason, *accounts, held_by=None):
     job = "cgroup slot1_1" if reason == "cgroup" else "/e/dir_127"
     trail = Trail(
         job, reason, "", "/e/dir_127", "slot1_1" if reason == "cgroup" else None, ["starter"][: bool(held_by)]
     )
     family = Family(Ruling(trail, "leak", reason, ""), [Detached(None, Marks(0, name), 5, ()) for name in accounts])
-    past = SimpleNamespace(origins=lambda traces: dict.fromkeys(traces, LOGGED))
+    past = SimpleNamespace(origins=lambda traces: dict.fromkeys(traces, OF_ALICE))
     return with_origins([finding("x", thing=family, held_by=held_by)], past, "ep1")[0].origin
 
 
 def test_orphans_are_of_a_job_only_on_the_kernels_word_or_their_own_accounts():
     of_the_slot = Origin(slot="slot1_1@ep1")
-    assert origin_of_orphans("mount_namespace", "nobody", "nobody") == LOGGED
-    assert origin_of_orphans("sandbox_named", "alice") == origin_of_orphans("cgroup", "alice") == LOGGED
-    assert origin_of_orphans("sandbox_named", "nobody") == Origin()
+    assert origin_of_orphans("mount_namespace", "nobody", "nobody") == OF_ALICE
+    assert origin_of_orphans("sandbox_named", "alice") == origin_of_orphans("cgroup", "alice") == OF_ALICE
+    assert origin_of_orphans("sandbox_named", "nobody") == origin_of_orphans("sandbox_named", "slot1") == Origin()
     assert origin_of_orphans("cgroup", "alice", "alice") == of_the_slot
     assert origin_of_orphans("cgroup", "bob", "alice") == of_the_slot._replace(mixed_accounts=("alice", "bob"))
     assert origin_of_orphans("mount_namespace", "alice", held_by="ghost") is AS_ITS_HOLDER

@@ -1,6 +1,7 @@
 """The Python policy, on the cases that the C# one runs too."""
 
 import pytest
+from ansible.module_utils.testing import patch_module_args
 from policy_cases import (
     assert_as_expected,
     each_refused_rule,
@@ -12,6 +13,8 @@ from policy_cases import (
     run_in_python,
 )
 
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.options import ONLY
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._entry import run_module
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import BadOptionError
 
 
@@ -47,3 +50,9 @@ def test_doubtful_selection_is_refused(selection):
 def test_doubtful_job_id_is_refused(jobs):
     with pytest.raises(BadOptionError, match="only_jobs accepts"):
         run_in_python({"options": {"only_jobs": jobs}, "leaks": []})
+
+
+def test_a_module_refuses_a_null_selection(capsys):
+    with patch_module_args({"only_owners": None}), pytest.raises(SystemExit):
+        run_module(ONLY, lambda settings, check_mode: {"changed": True})
+    assert "only_owners accepts" in capsys.readouterr().out

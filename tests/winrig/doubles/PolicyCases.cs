@@ -30,7 +30,7 @@ namespace Poolkeeper
 
         public Map Run()
         {
-            var policy = new Policy(options, options, "EP1");
+            var policy = new Policy(options, options, "EP1.example.org");
             var findings = options.Items("leaks").Select(leak => policy.Screen(FindingOf(new Options(leak)))).ToList();
             var look = new Look { Findings = findings, Healthy = options.Count("live_jobs"), LiveJobs = options.Count("live_jobs") };
             policy.HoldBack(look);

@@ -75,7 +75,7 @@ class OrphanProcesses(Cleaner):
         leaks = {str(leak.job): leak for leak in due}
         if not leaks:
             return
-        ending = Ending(self._observer, leaks)
+        ending = Ending(self._observer, {job: leak.thing.accounts for job, leak in leaks.items()})
         ending.run(self._grace)
         for job, leak in leaks.items():
             yield _outcome(leak, ending.survivors.get(job, []), ending.last_signal.get(job))

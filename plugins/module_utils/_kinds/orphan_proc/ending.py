@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from ..._deadlines import pause
@@ -22,7 +22,9 @@ KILL_POLL_SECONDS = 0.002  # short, to keep up with a family that forks
 class Ending:
     """Every process that gets a signal was judged to be a leak, or descends from one that was."""
 
-    def __init__(self, observer: Observer, jobs: Collection[str]) -> None:
+    def __init__(self, observer: Observer, jobs: Mapping[str, Collection[str]]) -> None:
+        """`jobs` has the accounts that the guards saw for each. A slot's trail passes on to other users' jobs."""
+        self._accounts = jobs
         self._observer = observer
         self._members: dict[str, dict[str, Process]] = {job: {} for job in jobs}
         self.last_signal: dict[str, signal.Signals] = {}
@@ -63,7 +65,9 @@ class Ending:
         fresh: dict[str, list[Process]] = {}
         for family in families_in(self._observer.snapshot(), {}):
             if family.ruling.verdict == "leak" and family.ruling.trail.job in self._members:
-                fresh.setdefault(family.ruling.trail.job, []).extend(family.members)
+                job = family.ruling.trail.job
+                own = [root for root in family.roots if root.marks.user in self._accounts[job]]
+                fresh.setdefault(job, []).extend(family._replace(roots=own).members)
         self.survivors = {}
         for job, known in self._members.items():
             # A member stays one when its parent dies, even if it has no traces of its own.

@@ -10,8 +10,6 @@ from ..._host import processes
 from ..shared.past_jobs import PastJobs, Trace
 from .families import Family
 
-SHARED_ACCOUNT = "nobody"
-
 
 def with_origins(findings: Sequence[Finding], past: PastJobs, machine: str) -> list[Finding]:
     traces = {one.id: trace for one in findings if one.is_suspect and (trace := _trace(one.thing))}
@@ -25,7 +23,11 @@ def with_origins(findings: Sequence[Finding], past: PastJobs, machine: str) -> l
             return by_kernel._replace(mixed_accounts=tuple(sorted(family.accounts)))
         if finding.held_by and len(trail.owners) == 1 and trail.reason == "mount_namespace":
             return AS_ITS_HOLDER
-        return found[traces[finding.id]] if finding.id in traces and found[traces[finding.id]].job else by_kernel
+        if not (trace := traces.get(finding.id)) or not found[trace].job:
+            return by_kernel
+        # Everybody's jobs run as nobody or as a slot's account, and could point to each other's sandboxes.
+        is_believed = not trace.is_chosen or found[trace].user.partition("@")[0] == trace.account
+        return found[trace] if is_believed else by_kernel
 
     return [finding._replace(origin=origin(finding)) for finding in findings]
 
@@ -33,12 +35,12 @@ def with_origins(findings: Sequence[Finding], past: PastJobs, machine: str) -> l
 def _trace(family: Family) -> Trace | None:
     """Only the mount namespace is the kernel's word. Any other sandbox is one that the process points to itself.
 
-    That is believed of an account's own jobs, and not where the trail is a slot's, which many jobs have had.
+    Where the trail is a slot's, several roots may be of several jobs.
     """
     trail, account = family.ruling.trail, family.roots[0].marks.user
     is_of_one_job = trail.job == trail.sandbox or len(family.roots) == 1
     is_chosen = trail.reason != "mount_namespace"
-    if not trail.sandbox or not is_of_one_job or (is_chosen and account == SHARED_ACCOUNT):
+    if not trail.sandbox or not is_of_one_job:
         return None
     now, oldest = time.time(), max(root.age for root in family.roots)
     return Trace(int(trail.sandbox.rpartition("dir_")[2]), account, now - processes.uptime(), now - oldest, is_chosen)
