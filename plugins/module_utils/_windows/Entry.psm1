@@ -43,9 +43,9 @@ Function Get-CondorInstallationOption {
 
 Function Get-CondorSweepOption {
     # Ansible takes null for an option that was left out. A selection that got lost must count as an empty one.
-    $given = Get-Variable -Name complex_args -ValueOnly -ErrorAction Ignore
+    $given = $global:complex_args
     foreach ($name in 'only_owners', 'only_groups', 'only_jobs', 'only_slots') {
-        if ($given -and $given.ContainsKey($name) -and $null -eq $given[$name]) {
+        if ($given -and $given.Keys -contains $name -and $null -eq $given[$name]) {
             $given[$name] = ''
         }
     }
