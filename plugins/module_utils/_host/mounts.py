@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _OCTAL = re.compile(rb"\\([0-3][0-7]{2})")
@@ -27,17 +28,14 @@ class Mount(NamedTuple):
 
 
 def parse(mountinfo: bytes) -> list[Mount]:
-    mounts = []
-    for line in mountinfo.split(b"\n"):
-        fields = line.split(b" ")
-        if b"-" in fields[6:-1]:
-            root = _unescape(fields[3].removesuffix(b"//deleted"))
-            mounts.append(Mount(_unescape(fields[2]), root, _unescape(fields[4]), _type(fields)))
-    return mounts
+    # Without its ids and its propagation, most of a job's table is the same as every other job's.
+    lines = (line.split(b" ") for line in mountinfo.split(b"\n"))
+    return [_mount(*fields[2:5], fields[fields.index(b"-", 6) + 1]) for fields in lines if b"-" in fields[6:-1]]
 
 
-def _type(fields: list[bytes]) -> str:
-    return _unescape(fields[fields.index(b"-", 6) + 1])
+@lru_cache(maxsize=4096)
+def _mount(device: bytes, root: bytes, point: bytes, type_name: bytes) -> Mount:
+    return Mount(*map(_unescape, (device, root.removesuffix(b"//deleted"), point, type_name)))
 
 
 def _unescape(field: bytes) -> str:

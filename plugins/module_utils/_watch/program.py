@@ -22,7 +22,8 @@ _SENT_AS = command.__name__.rsplit(".", 2)[0]
 MARK = "# Managed by poolkeeper.htcondor.\n"
 _SETTINGS = "settings.json"
 _MAIN = f"""\
-import json, os, sys
+import gc, json, os, sys
+gc.set_threshold(100_000)  # or Python searches for cycles again and again while it imports
 from {PACKAGE}._watch.command import main
 sys.exit(main(json.loads(__loader__.get_data(os.path.join(sys.path[0], "{_SETTINGS}"))), sys.argv[1:]))
 """
