@@ -18,16 +18,17 @@ from .._host import commands
 from .._host.installation import Installation
 from .._host.releases import too_old
 from .._kinds.execute_dir.cleaner import EXECUTE_DIR
-from .._kinds.job_leftover.advisor import JOB_LEFTOVER
+from .._kinds.job_leftover.cleaner import JOB_LEFTOVER
 from .._kinds.orphan_proc.cleaner import ORPHAN_PROC
 from .._kinds.runs import occurs_on
 from .._kinds.stranded_starter.cleaner import STRANDED_STARTER
 
 # In the catalogue's order. To import all kinds would cost more than the check.
-KINDS = (STRANDED_STARTER, ORPHAN_PROC, EXECUTE_DIR, JOB_LEFTOVER)
+KINDS = (STRANDED_STARTER, ORPHAN_PROC, JOB_LEFTOVER, EXECUTE_DIR)
 DEADLINE_SECONDS = 120  # without the pause between the two looks
 KIND_SECONDS = 45
 PROGRAM_SECONDS = 20
+_STAYS_HERE_WITH = {"condor_status": "-direct", "condor_history": "-file", "condor_q": None}
 
 
 class Checked(NamedTuple):
@@ -43,7 +44,7 @@ class _ThisHostOnly(Installation):
     """Thousands of nodes that each ask every few minutes would load a schedd more than their jobs do."""
 
     def run(self, program: str, *arguments: str, environment: Mapping[str, str] | None = None) -> str:
-        if program in ("condor_q", "condor_history") or (program == "condor_status" and "-direct" not in arguments):
+        if program in _STAYS_HERE_WITH and _STAYS_HERE_WITH[program] not in arguments:
             raise NoAnswerError("this check asks no schedd or collector, as triage and audit do")
         if program not in commands.QUERIES:
             raise NoAnswerError(f"this check only looks, and does not run {program}")

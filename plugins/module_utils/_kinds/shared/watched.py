@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-KINDS = ("stranded_starter", "orphan_proc", "execute_dir", "job_leftover")
+KINDS = ("stranded_starter", "orphan_proc", "job_leftover", "execute_dir")
 ATTRIBUTES = ("PoolkeeperCheckedAt", "PoolkeeperLeaks", "PoolkeeperUnknown")
 STALE_SECONDS = 1800  # the longest wait between two checks, a check's deadline, and the way to the collector
 AHEAD_SECONDS = 300  # a time further ahead than this would pass for fresh for too long
