@@ -12,17 +12,31 @@ from testpool import controller
 from . import queues, usage
 from .figures import require
 
-SLOTS = 64
+SLOTS, GROUPS = 64, 200
 ADDRESS = "<127.0.0.1:9?addrs=127.0.0.1-9&alias=node{node}.pool.test&noUDP&sock=startd_1234_abcd>"
 CLAIM = ADDRESS + "#1700000000#{job}#..."
 SLOT_COLUMNS = " ".join(("Name LastHeardFrom JobStart PublicClaimId RemoteScheddName", *watched.ATTRIBUTES))
 JOB_COLUMNS = " ".join(("ClusterId", "ProcId", "JobUniverse", "JobStatus", *screening.ATTRIBUTES))
 
 
+def advertise_groups(pool, groups, users=10):
+    """Made-up accounting groups, and in each some submitters with a job that waits."""
+    used = 'MyType = "Accounting"\nName = "{}"\nEffectiveQuota = 99.0\nIsAccountingGroup = {}\n'
+    asks = 'MyType = "Submitter"\nName = "{}"\nMyAddress = "<127.0.0.1:9>"\nIdleJobs = 1\nWeightedIdleJobs = 1.0\n'
+    names = [f"group_{number}" for number in range(groups)]
+    submitters = [f"{name}.user{number}@pool.test" for name in names for number in range(users)]
+    for command, ads in (
+        ("UPDATE_ACCOUNTING_AD", [used.format(name, "@" not in name) for name in (*names, *submitters)]),
+        ("UPDATE_SUBMITTOR_AD", map(asks.format, submitters)),
+    ):
+        pool.cm.run(f"condor_advertise -tcp -multiple {command} - >/dev/null", stdin="\n".join(ads))
+
+
 def fill(pool, nodes):
     """The jobs are idle and hold the slots' claim ids, which is all that the queries read."""
     pool.cm.run("condor_off -daemon negotiator")
     pool.cm.configure("benchmark", "CLASSAD_LIFETIME = 7200\nUPDATE_INTERVAL = 3600")
+    advertise_groups(pool, GROUPS)
     pool.ap1.configure("benchmark", f"{queues.LARGE_QUEUE}\nMAX_JOBS_PER_SUBMISSION = 10000000")
     claim = CLAIM.format(node="$INT(node)", job="$(Process)")
     description = (
@@ -82,6 +96,8 @@ def run(sheet, pool):
     used, answer, __ = asked(pool, "triage", kinds={kind: {} for kind in screening.KINDS})
     healthy = answer["survey"]["kinds"]["ghost_slot"]["summary"]["healthy"]
     require("healthy slots and suspects", (healthy, answer["suspects"]), (nodes * SLOTS, []))
+    groups = [one for one in answer["overview"]["accounts"] if one["quota_cpus"]]
+    require("groups and their idle jobs", [one["idle_jobs"] for one in groups], [10] * GROUPS)
     sheet.note("Triage, on the host that asks", used)
     sheet.target("Its CPU over the two listings", used.cpu / peer.cpu, 2)
     sheet.target("Its peak memory in MB", used.peak_mb, 300)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from pathlib import Path
 
 import yaml
@@ -10,7 +9,7 @@ import yaml
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.logs import signatures
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.catalogue import KINDS
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils import _configure_drift
-from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import metrics
+from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._report import metrics, model
 
 TESTS = Path(__file__).parent
 CODES = yaml.safe_load((TESTS / "codes.yml").read_text())
@@ -104,7 +103,7 @@ def metrics_page():
     report = json.loads((TESTS / "unit/recorded/report.json").read_text())
     report["inventory"] = {"only_in_collector": [], "only_in_inventory": []}
     report["trend"] = {**dict.fromkeys(metrics.STATES, 0), "gone": []}
-    report["groups"] = [defaultdict(int, name="group_a")]
+    report["groups"] = [dict.fromkeys(model.AccountingGroup.__annotations__, 0) | {"name": "group_a"}]
     families = re.findall(
         r"^# HELP (\w+) (.*)\n.*\n\w+(.*)", metrics.render(report) + _configure_drift.metrics({}), re.MULTILINE
     )

@@ -157,7 +157,7 @@ class PoolRequest(Request):
 
 
 class Account(TypedDict):
-    name: Annotated[str, "An accounting group, or a submitter that is in none."]
+    name: Annotated[str, "An accounting group or, in a pool without groups, a submitter."]
     quota_cpus: Annotated[float | None, "Its effective quota. Null for a submitter."]
     charged_cpus: Annotated[float, "What the negotiator charged it for before anything was cleared."]
     idle_jobs: int

@@ -60,7 +60,7 @@ def analyse(pool, said):
     return follow(pool.ap1, said, "condor_q -better-analyze {}")
 
 
-def test_a_job_id_that_two_schedds_have_shows_both_and_only_the_ghost_is_mended(pool, haunted, waiting):
+def test_a_job_id_that_two_schedds_have_shows_both(pool, haunted, waiting):
     job = haunted.healthy.job
     (name,) = (name for name, case in haunted.ghosts.items() if case.facts["placement"].job.id == job.id)
     said = explain(pool, job.id)
@@ -93,7 +93,7 @@ def test_a_node_that_was_not_looked_at_is_never_called_clean(pool, haunted, wait
     ("subject", "names", "words"),
     [
         ("GROUP_PHYSICS", ["cms_with_gpu", "cms_undefined_subgroup"], f"keep 1 idle job of {CMS} waiting"),
-        ("alice", ["bio", "no_group"], "The negotiator starts no more jobs of group_bio."),
+        ("alice", ["bio", "no_group"], "no more jobs of <none>. Run triage"),
         ("group_bio.alice@pool.test", ["bio"], "only_owners=alice@pool.test"),
         ("group_phys", [], "lists no group or submitter"),
     ],
@@ -120,7 +120,17 @@ def test_where_nothing_is_leaked_condor_q_has_the_answer(pool, haunted, waiting)
         assert "Nothing is leaked." in said and words in analyse(pool, said), said
 
 
+def test_a_job_is_mended_alone_and_with_its_sandbox(pool, haunted, waiting):
+    present = {name for name, case in haunted.ghosts.items() if case.present()}
+    said = explain(pool, haunted.ghosts["no_group"].facts["placement"].global_id)
+    assert sorted(kind for kind, __ in leaks_in(said)) == ["execute_dir", "ghost_slot"], said
+    mend(pool, said)
+    assert {name for name, case in haunted.ghosts.items() if case.present()} == present - {"no_group"}
+    assert haunted.healthy.unharmed()
+
+
 def test_what_a_job_has_left_behind_it_is_found_through_the_history(pool, haunted):
+    haunted.ghosts["no_group"].undo()  # or the negotiator would pass these jobs over
     stage.open_stage(pool.ap1, pool.ep2)
     orphan, other = (orphans.after_exit(pool, on=pool.ep2) for __ in range(2))
     said = explain(pool, f"ap1#{orphan.facts['job'].id}")

@@ -13,6 +13,7 @@ CMS = "group_physics.CMS"
 SENTENCES = [
     f"Ghost slots keep 1 idle job of {CMS} waiting: they hold 6 cores of its quota of 10.",
     "Ghost slots keep 1 idle job of group_bio waiting: they hold 2 cores of its quota of 2.",
+    "Ghost slots keep 1 idle job of <none> waiting: they hold 1 core of its quota of 26.",
 ]
 HALF_FULL = {"condor_cleanup_disk_space_free_percent": "50"}
 
@@ -57,7 +58,7 @@ def test_each_group_is_set_beside_its_ghosts(pool, waiting, run):
         CMS: (10, 7, 6, 1, True),
         "group_bio": (2, 2, 2, 1, True),
         "group_chem": (20, 1, 1, 1, False),
-        "alice@pool.test": (None, 1, 1, 0, False),
+        "<none>": (26, 1, 1, 1, True),
     }
     assert flat(played.output).count("Ghost slots keep") == len(SENTENCES)
     assert " ".join(SENTENCES) in flat(played.output)
@@ -68,12 +69,12 @@ def test_each_group_is_set_beside_its_ghosts(pool, waiting, run):
     assert {f'poolkeeper_group_leaked_cores{{group="{CMS}"}} 6', 'poolkeeper_lost_gpus{kind="ghost_slot"} 1'} <= {
         *metrics
     }
-    assert [job.status() for job in waiting.values()] == [1, 1, 1]
+    assert {job.status() for job in waiting.values()} == {1}
 
 
 def test_a_clean_up_says_what_the_group_got_back_and_leaves_no_advice_about_it(pool, haunted, waiting):
     before = controller.audit(pool, **HALF_FULL)
-    assert [one["subject"] for one in before.findings(verdict="advice", reason="group_skipped_below_quota")] == [CMS]
+    assert before.findings(verdict="advice", reason="group_skipped_below_quota", subject=CMS)
     assert before.findings(verdict="advice", kind="disk_space", host="ep1")
 
     played = controller.remediate(pool, condor_cleanup_only_groups="group_physics", **HALF_FULL)
@@ -86,6 +87,6 @@ def test_a_clean_up_says_what_the_group_got_back_and_leaves_no_advice_about_it(p
             report.findings(verdict="advice", kind="disk_space") == report.findings(verdict="advice", subject=CMS) == []
         )
         assert report.report["summary"]["advice"] == len(report.findings(verdict="advice"))
-        assert "Clear the ghost" not in str(report.report["findings"])
+        assert "Clear the ghost" not in str(report.findings(subject=CMS))
     until(lambda: waiting["cms"].status() == 2, "the job that waited to start")
     assert (waiting["bio"].status(), haunted.healthy.unharmed()) == (1, True)

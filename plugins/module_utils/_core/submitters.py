@@ -15,3 +15,8 @@ def group_of(submitter: str, groups: Mapping[str, str]) -> str | None:
         if name in groups:
             return groups[name]
     return None
+
+
+def account_of(submitter: str, groups: Mapping[str, str]) -> str:
+    """In a pool with groups, all who are in none share one quota."""
+    return group_of(submitter, groups) or groups.get(NO_GROUP) or submitter

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
-from .._core.submitters import NO_GROUP, group_of
+from .._core.submitters import NO_GROUP, account_of
 from .._errors import NoAnswerError
 from .._protocol import Account
 from .classads import Ad, text
@@ -25,12 +25,12 @@ def accounts(condor: Installation, collectors: Collectors) -> list[Account]:
 
 
 def accounts_in(charged: Sequence[Ad], asked: Sequence[Ad], skips_served: Callable[[], bool]) -> Iterator[Account]:
-    """Each group without its subgroups, as the negotiator counts. Then each submitter that is in no group."""
+    """Each group without its subgroups, as the negotiator counts. In a pool without groups, each submitter."""
     groups = {text(ad, "Name"): ad for ad in charged if ad.get("IsAccountingGroup") is True}
-    names = {name.lower(): name for name in groups if name != NO_GROUP}
+    names = {name.lower(): name for name in groups} if groups.keys() - {NO_GROUP} else {}
     demand = defaultdict(list)
     for ad in asked:
-        demand[group_of(text(ad, "Name"), names) or text(ad, "Name")].append(ad)
+        demand[account_of(text(ad, "Name"), names)].append(ad)
     for name in names.values():
         yield _group(groups[name], demand.pop(name, []), skips_served)
     # The ad of a submitter without jobs is no longer renewed, but stays listed.
@@ -48,9 +48,9 @@ def _group(ad: Ad, demand: Sequence[Ad], skips_served: Callable[[], bool]) -> Ac
     # It gets a match, of whatever size, while it is charged for less than its limit.
     limit, wanted = quota, _sum(demand, "WeightedIdleJobs") + _sum(demand, "WeightedRunningJobs")
     if idle_jobs and charged >= wanted:  # it is charged for slots that no schedd has a job on
-        if text(ad, "SurplusPolicy") != "no":
+        if (policy := text(ad, "SurplusPolicy")) != "no":
             limit = max(limit, wanted)
-        if skips_served():
+        if policy != "regroup" and skips_served():  # such a group gets another turn with those outside any
             limit = min(limit, wanted)
     return {
         "name": text(ad, "Name"),

@@ -13,7 +13,7 @@ from typing import Any, Callable
 from .._core.findings import Origin
 from .._core.listing import MOST_LISTED, a_few
 from .._core.selection import JOB, Selection, is_host
-from .._core.submitters import group_of
+from .._core.submitters import NO_GROUP, account_of, group_of
 from .._errors import NoAnswerError
 from .._host import accounting
 from .._host.classads import Ad, exactly, number, text
@@ -81,7 +81,7 @@ class Search:
         facts = [f"In the queue: {', '.join(f'{count:,} {state}' for state, count in states.items())}."] if jobs else []
         facts += ["It is not in the queue."] if jobs == [] else []
         facts += [f"The collector lists it on {a_few([text(ad, 'Name') for ad in slots])}."] if slots else []
-        idle = {text(job, "AccountingGroup") for job in jobs or () if job["JobStatus"] == IDLE} - {""}
+        idle = {text(job, "AccountingGroup") for job in jobs or () if job["JobStatus"] == IDLE}
         facts += self._full_groups(f"{submitter}@" for submitter in idle)
         analysis = f"-name {schedd} {name}" if jobs else ""
         self._add(f"Job {name} of {schedd}", {"jobs": [f"{schedd}#{name}"]}, facts, analysis)
@@ -190,9 +190,10 @@ class Search:
 
     def _full_groups(self, submitters: Iterable[str]) -> list[str]:
         """The ghosts that keep a job waiting may well be those of somebody else."""
-        groups = {group_of(submitter, self._groups) for submitter in submitters}
+        groups = {account_of(submitter, self._groups) for submitter in submitters}
         return [
-            f"The negotiator starts no more jobs of {one['name']}. Explain that group to see whether ghosts are why."
+            f"The negotiator starts no more jobs of {one['name']}. "
+            f"{'Run triage' if one['name'] == NO_GROUP else 'Explain that group'} to see whether ghosts are why."
             for one in self.accounts
             if one["name"] in groups and one["excess_cpus"]
         ]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...module_utils._core.submitters import group_of
+from ...module_utils._core.submitters import account_of
 from ...module_utils._core.text import counted
 from ...module_utils._protocol import Account, Charge
 from .model import AccountingGroup, Report
@@ -37,7 +37,7 @@ def _of_pool(report: Report, pool: str, accounts: Sequence[Account]) -> Iterator
     names = {name.lower(): name for name, account in by_name.items() if account.get("quota_cpus") is not None}
     charges = defaultdict(list)
     for submitter, charge in _charges(report, pool):
-        charges[group_of(submitter, names) or submitter].append(charge)
+        charges[account_of(submitter, names)].append(charge)
     for name in {*by_name, *charges}:
         without_jobs: Account = {"name": name, "quota_cpus": None, "charged_cpus": 0, "idle_jobs": 0, "excess_cpus": 0}
         account = by_name.get(name, without_jobs)

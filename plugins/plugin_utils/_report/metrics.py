@@ -112,7 +112,7 @@ def _by_kind(report: Report) -> Iterator[Family]:
 
 
 def _by_group(report: Report) -> Iterator[Family]:
-    """Submitters come and go, so those without a group are added up."""
+    """Submitters come and go, so in a pool without groups they are added up."""
     for name, (key, words) in _OF_GROUPS.items():
         samples: dict[str, float] = {} if key == "quota_cpus" else {NO_GROUP: 0}
         for group in report.get("groups") or ():

@@ -204,7 +204,7 @@ class _Document(TypedDict):
 
 class Document(_Document, total=False):
     nodes: Annotated[list[Node], "The totals of what the pool's daemons say about a node, such as a dead one."]
-    groups: Annotated[list[AccountingGroup], "Each without its subgroups, and the submitters that are in none."]
+    groups: Annotated[list[AccountingGroup], "Each without its subgroups. In a pool without groups, the submitters."]
     unvisited: Annotated[list[str], "Hosts that a plan did not need. What is listed of them is from the last report."]
     is_triage: Annotated[bool, "Whether only hosts with suspects were logged in to."]
     run_id: Annotated[str, "As in the hosts' journals. The same for each batch of a play with serial."]

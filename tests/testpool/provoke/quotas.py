@@ -63,11 +63,12 @@ def set_quotas(pool):
     pool.cm.run("condor_restart -daemon negotiator")  # 23.9 puts old claims into new groups only as it starts
     await_accounts(pool, {"group_physics.CMS": (7, 1), "group_bio": (2, 0)})
     waiting = {
+        "no_group": submit(pool.ap2, user="alice"),
         "cms": submit(pool.ap2, user="carol", more=CMS),
         "bio": submit(pool.ap2, user="alice", more="accounting_group = group_bio\nrequest_cpus = 3"),
         "chem": submit(
             pool.ap2, user="carol", more="accounting_group = group_chem\nrequest_cpus = 4\nrequirements = false"
         ),
     }
-    await_accounts(pool, {"group_physics.CMS": (7, 2), "group_bio": (2, 3), "group_chem": (1, 4)})
+    await_accounts(pool, {"group_physics.CMS": (7, 2), "group_bio": (2, 3), "group_chem": (1, 4), "<none>": (1, 1)})
     return waiting

@@ -64,6 +64,7 @@ def test_a_submitter_is_in_the_deepest_group_that_is_defined(submitter, group):
         (0, 6, 7, "no", True, False),
         (20, 6, 1, "byquota", False, True),
         (20, 6, 1, "no", False, False),
+        (0, 6, 1, "regroup", True, False),
     ],
 )
 def test_ghosts_are_blamed_only_if_a_job_could_start_without_them(running, leaked, idle, surplus, skips, waits):
