@@ -16,6 +16,12 @@ common:
     too_old:
       means: The Linux host has an HTCondor below 23.0, for which the proofs are not known to hold
       do: Upgrade HTCondor
+    other_installation:
+      means: Root runs another HTCondor on the host, whose files a user may change or whose configuration is unclear
+      do: Mend that, or run again with its `condor_config_file` and `condor_bin_dir`
+    standby:
+      means: Another host runs this schedd with high availability, and was not in the run
+      do: Audit that host
     no_psutil:
       means: The host's processes were not looked at
       do: Run the playbook `prepare`
@@ -174,6 +180,9 @@ kinds:
         do: Unmount that
       left_on_windows: 'On Windows: no starter has its pid. It is listed there, and never cleared'
     unknown:
+      shared_spool:
+        means: It is in the `SPOOL` of a schedd with high availability, and its starter may be on another host
+        do: Delete `dir_N` by hand if none of that schedd's hosts has a starter with the pid N
       users_unclear: A process hangs, or may not be inspected, so it could be using it
       no_answer:
         means: The root cannot be read, or is on a file system that other hosts may use

@@ -83,7 +83,8 @@ def survey(request: SurveyRequest) -> Survey:
         return answer
     answer["can_query_pool"] = request["leaves_to_pool"] and not too_old(condor.version)
     of_the_pool = [kind.name for kind in run.kinds if kind.is_of_the_pool and request["leaves_to_pool"]]
-    checks = {kind.name: kind.pool_check for kind in run.kinds if kind.pool_check and answer["can_query_pool"]}
+    askable = filter(run.is_only_of_the_first, run.kinds if answer["can_query_pool"] else ())
+    checks = {kind.name: kind.pool_check for kind in askable if kind.pool_check}
     looks = run.find(leave_out=[*checks, *of_the_pool])
     for name, describe in ((name, check.describe) for name, check in checks.items() if check.describe):
         try:

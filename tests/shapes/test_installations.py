@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from testpool.controller import module, remediate
+from testpool.controller import audit, module, remediate
 from testpool.pool import together
 from testpool.provoke import Case, ghosts, shapes, slots, spool, spool_lookalikes
 from testpool.provoke.configuration import configure, live
@@ -79,6 +79,15 @@ def test_only_the_host_that_runs_the_schedd_clears_its_spool(cases, cleared):
     assert cleared.findings(host="ap2") == cleared.findings(verdict="unknown") == []
 
 
+def test_a_standby_alone_does_not_show_the_schedds_things_as_clean(pool, cases, cleared):
+    report = audit(pool, "--limit", "ap2", **KINDS).report
+    (told,) = report["findings"]
+    assert (told["verdict"], told["reason"], told["details"]) == ("unknown", "standby", {"runs_on": pool.ap1.fqdn})
+    totals = report["hosts"]["ap2"]["kinds"]
+    assert {kind for kind in totals if totals[kind]["unknown"]} == {"execute_dir", "spool", "removed_job"}
+    assert cleared.report["summary"]["unknown"] == 0
+
+
 def test_configure_writes_to_the_tarballs_folder(pool, cases):
     configure(pool, "--limit", "ep1", debug_flags="startd=D_COMMAND")
     assert pool.ep1.exists(f"{TARBALL}/etc/config.d/99-poolkeeper.conf")
@@ -97,7 +106,17 @@ def test_after_a_failover_the_other_host_clears_it(pool, cases, failed_over):
     assert verdicts(failed_over, played.report) == {("leak", "sandbox", "cleared")}
     assert not failed_over.present() and all(map(pool.ap2.exists, cases.waiting.subjects))
     assert cases.job.facts["placement"].intact()
-    assert played.findings(kind="spool", host="ap1") == played.findings(verdict="unknown") == []
+    assert played.findings(kind="spool", host="ap1") == []
+    assert {one["reason"] for one in played.findings(verdict="unknown")} <= {"shared_spool"}  # of the local job
+
+
+def test_a_sandbox_in_the_shared_spool_without_a_starter_here_is_unknown_and_stays(pool, failed_over):
+    sandbox = f"{HA_SPOOL}/local_univ_execute/dir_4000000"
+    pool.ap2.run(f"install -d -o alice {sandbox}")
+    vouched = {"condor_cleanup_kinds": "execute_dir", "condor_cleanup_execute_dir_roots_are_private": "true"}
+    (told,) = remediate(pool, "--limit", "ap1,ap2", **vouched).findings()
+    assert (told["host"], told["verdict"], told["reason"]) == ("ap2", "unknown", "shared_spool")
+    assert "dir_4000000" in told["evidence"] and pool.ap2.exists(sandbox)
 
 
 def test_tarball_that_a_user_may_change_is_not_run(pool, cases):

@@ -79,8 +79,9 @@ def budget(default: Budget, prefix: str = "") -> Options:
 
 HTCONDOR: Options = {
     "config_file": Option({"type": "path"}, values.absolute_path, "condor_config_file").described(
-        "HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for a second installation "
-        "such as HTCondor-CE. By default HTCondor's programs find it, or a tarball install's running master shows it."
+        "HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. By default HTCondor's programs "
+        "find it, or a tarball install's running master shows it, and leaks are also sought in each other installation "
+        "that root runs on a Linux host, such as HTCondor-CE. Set it to keep to one."
     ),
     "bin_dir": Option({"type": "path"}, values.absolute_path, "condor_bin_dir").described(
         "The folder of HTCondor's programs, which is searched first. Next comes the C(sbin) beside it on Linux, or the "

@@ -14,6 +14,16 @@ from .steps import reason_for, without_cost
 SHARE_OF_DEADLINE = 0.9  # the rest is for reporting what the others found
 
 
+class Blind(Cleaner):
+    """Stands in for a cleaner that must not judge."""
+
+    def __init__(self, finding: Finding) -> None:
+        self._finding = finding
+
+    def look(self, leaked: Mapping[str, str]) -> Look:
+        return Look([self._finding])
+
+
 class Parts(Cleaner):
     def __init__(self, kind: str, host: str, parts: Mapping[str, Cleaner], deadline: float) -> None:
         """`parts` are named by the subject of the finding that says one could not be checked."""
@@ -24,17 +34,24 @@ class Parts(Cleaner):
         self._found_by: dict[str, str] = {}
 
     def look(self, leaked: Mapping[str, str]) -> Look:
+        looks = {name: self._look_at(name, leaked) for name in self._parts}
+        self.reconcile(looks)
         total = Look()
-        for name, part in self._parts.items():
-            try:
-                look = within(self._patience, "looking", partial(part.look, leaked))
-            except CancelledError:
-                raise
-            except Exception as error:
-                look = Look([unchecked(self._kind, self._host, name, reason_for(error), error)])
+        for name, look in looks.items():
             self._found_by.update({finding.id: name for finding in look.findings})
             total.add(look)
         return total
+
+    def _look_at(self, name: str, leaked: Mapping[str, str]) -> Look:
+        try:
+            return within(self._patience, "looking", partial(self._parts[name].look, leaked))
+        except CancelledError:
+            raise
+        except Exception as error:
+            return Look([unchecked(self._kind, self._host, name, reason_for(error), error)])
+
+    def reconcile(self, looks: Mapping[str, Look]) -> None:
+        """For parts that can overlap."""
 
     def measure(self, findings: Sequence[Finding]) -> list[Finding]:
         measured: list[Finding] = []
@@ -48,4 +65,4 @@ class Parts(Cleaner):
     def by_part(self, leaks: Sequence[Finding]) -> Iterator[tuple[Cleaner, Sequence[Finding]]]:
         for name, part in self._parts.items():
             if own := [leak for leak in leaks if self._found_by[leak.id] == name]:
-                yield part, own
+                yield from part.by_part(own)

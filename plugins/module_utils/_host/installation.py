@@ -37,13 +37,17 @@ def locate(config_file: str | None, bin_dir: str | None) -> tuple[str | None, st
 
 
 class Installation:
+    others: Sequence[Installation] = ()  # that root runs on this host too, once they have been looked for
+    label: str = ""  # of one that was found beside the first: its configuration file
+
     def __init__(self, timeout: float, config_file: str | None = None, bin_dir: str | None = None) -> None:
         self.timeout = timeout
-        self._doubt = ""  # why an HTCondor that runs here is not used
+        self.doubt = ""  # why an HTCondor that runs here is not used
         try:
             config_file, bin_dir = locate(config_file, bin_dir)
         except NoAnswerError as error:
-            self._doubt = str(error)
+            self.doubt = str(error)
+        self.config_file = config_file
         self.environment = {"CONDOR_CONFIG": config_file} if config_file else {}
         self._search_path = _search_path(bin_dir)
         self._configs: dict[tuple[str, str], Config] = {}
@@ -56,12 +60,17 @@ class Installation:
 
     @property
     def exists(self) -> bool:
-        return bool(self._doubt or shutil.which("condor_config_val", path=self._search_path))
+        return bool(self.doubt or shutil.which("condor_config_val", path=self._search_path))
+
+    @property
+    def bin_dir(self) -> str:
+        """Resolved."""
+        return os.path.realpath(os.path.dirname(shutil.which("condor_config_val", path=self._search_path) or "/"))
 
     def run(self, program: str, *arguments: str, environment: Mapping[str, str] | None = None) -> str:
         path = shutil.which(program, path=self._search_path)
-        if path is None:
-            raise NoAnswerError(self._doubt or f"{program} is not in {self._search_path}")
+        if path is None or self.doubt:
+            raise NoAnswerError(self.doubt or f"{program} is not in {self._search_path}")
         try:
             return commands.run([path, *arguments], self.timeout, {**self.environment, **(environment or {})})
         except NoAnswerError as error:

@@ -172,13 +172,13 @@ def is_highly_available(condor: Installation, daemon: Daemon) -> bool:
     return daemon.name in map(str.upper, condor.config_of("MASTER").words("MASTER_HA_LIST"))
 
 
-def runs_elsewhere(condor: Installation, daemon: Daemon) -> bool:
-    """With high availability: does another host run this schedd, and answer for it? Then its leaks are that host's."""
+def host_elsewhere(condor: Installation, daemon: Daemon) -> str:
+    """With high availability: the other host that runs this schedd and answers for it, if any. Its leaks are there."""
     with suppress(NoAnswerError, OSError):
         if is_highly_available(condor, daemon):
             machine = Schedd(condor, address_of(daemon)).identity().machine.lower()
-            return machine not in ("", daemon.config.text("FULL_HOSTNAME").lower())
-    return False
+            return "" if machine == daemon.config.text("FULL_HOSTNAME").lower() else machine
+    return ""
 
 
 def next_cluster(queue_log: str) -> int:

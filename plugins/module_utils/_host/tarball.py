@@ -1,4 +1,4 @@
-"""Where an HTCondor outside the packaged places is, as its running master shows."""
+"""Where a tarball install or a second HTCondor is, as its running master shows."""
 
 from __future__ import annotations
 
@@ -20,7 +20,12 @@ NAME_IT = "set bin_dir and config_file (condor_bin_dir, condor_config_file)"
 class Master(NamedTuple):
     bin_dir: str
     config_file: str | None  # None where HTCondor finds it by itself
-    uid: int  # of HTCondor's account
+    uid: int  # of HTCondor's account, or for moments root's
+    overrides: tuple[str, ...] = ()  # knobs in its environment, and its local name
+
+    @property
+    def installation(self) -> tuple[object, ...]:
+        return self.bin_dir, self.config_file, self.overrides
 
 
 @cache  # a master that ends on a new configuration must still be found, to roll that back
@@ -28,12 +33,12 @@ def root_masters() -> frozenset[Master]:
     found = set()
     for process in processes.all_running(skip_hidden=True):
         with suppress(OSError):
-            if process.name == MASTER and (master := _root_master(Details(process))):
+            if process.name == MASTER and (master := root_master(Details(process))):
                 found.add(master)
     return frozenset(found)
 
 
-def _root_master(details: Details) -> Master | None:
+def root_master(details: Details) -> Master | None:
     """None for a user's, a job's or a container's."""
     if not (details.is_root() and details.shares_our("pid") and details.shares_our_root()):
         return None
@@ -46,7 +51,9 @@ def _root_master(details: Details) -> Master | None:
     uid = details.effective_uid()
     if not details.is_root():  # it has become a user's program meanwhile
         return None
-    return Master(str(program.parent.parent / "bin"), named or environment.get("CONDOR_CONFIG"), uid)
+    overrides = [f"{name}={value}" for name, value in environment.items() if name.upper().startswith("_CONDOR_")]
+    overrides += [value for option, value in zip(words, words[1:]) if option == "-local-name"]
+    return Master(str(program.parent.parent / "bin"), named or environment.get("CONDOR_CONFIG"), uid, tuple(overrides))
 
 
 def locate(masters: frozenset[Master], config_file: str | None) -> tuple[str | None, str]:
@@ -55,14 +62,26 @@ def locate(masters: frozenset[Master], config_file: str | None) -> tuple[str | N
     if len(places) > 1:
         raise NoAnswerError(f"{len(places)} installations of HTCondor run here, and none is on the PATH; {NAME_IT}")
     ((found, bin_dir),) = places
-    owners = {0, *(master.uid for master in masters)}
+    owners = {master.uid for master in masters}
+    if doubt := _first_doubt([*_programs_in(bin_dir), *([] if config_file or not found else [found])], owners):
+        raise NoAnswerError(f"HTCondor runs from {os.path.dirname(bin_dir)}, but {doubt}; to use it, {NAME_IT}")
+    return found, bin_dir
+
+
+def doubt_about(master: Master, programs_too: bool) -> str | None:
+    """Why root must not read that master's configuration, or run its programs."""
+    paths = _programs_in(master.bin_dir) if programs_too else []
+    return _first_doubt([*paths, *filter(None, [master.config_file])], {master.uid})
+
+
+def _programs_in(bin_dir: str) -> list[str]:
     paths = [os.path.join(bin_dir, "condor_config_val"), os.path.join(os.path.dirname(bin_dir), "sbin")]
     patterns = ("bin/condor_*", "sbin/condor_*", "lib*/*.so*")
-    paths += [str(one) for pattern in patterns for one in Path(bin_dir).parent.glob(pattern) if one.exists()]
-    for path in paths if config_file or not found else [*paths, found]:
-        if doubt := _doubt_about(Path(path), owners):
-            raise NoAnswerError(f"HTCondor runs from {os.path.dirname(bin_dir)}, but {doubt}; to use it, {NAME_IT}")
-    return found, bin_dir
+    return paths + [str(one) for pattern in patterns for one in Path(bin_dir).parent.glob(pattern) if one.exists()]
+
+
+def _first_doubt(paths: list[str], accounts: set[int]) -> str | None:
+    return next(filter(None, (_doubt_about(Path(path), {0, *accounts}) for path in paths)), None)
 
 
 def _doubt_about(path: Path, owners: set[int]) -> str | None:

@@ -10,14 +10,15 @@ from functools import cache, partial
 from typing import Any
 
 from .._core.cleaner import Cleaner
-from .._core.findings import Finding, Look, unchecked
+from .._core.findings import Look
 from .._core.journal import Journal
 from .._core.lock import LockedError, host_lock
 from .._core.marker import MARKER_FILE, switched_off
 from .._core.steps import Sweep, SweptKind
 from .._errors import NoAnswerError
 from .._host.installation import Installation
-from .._host.releases import too_old
+from .._inspect.other_installations import find_others
+from .installations import INSTALLATION, InEach, cleaner_of
 from .kind import Kind
 
 
@@ -31,27 +32,37 @@ def occurs_on(condor: Installation, kind: Kind) -> bool:
     return True  # the look will say that the configuration cannot be read
 
 
-class _Blind(Cleaner):
-    """Stands in for a cleaner that must not judge."""
+def installations(settings: Mapping[str, Any]) -> list[Installation]:
+    """The host's usual one, and the others that root runs there. Whoever names a configuration means that one."""
+    condor = installation(settings)
+    find_others(condor)
+    return [condor] if settings["config_file"] else [condor, *condor.others]
 
-    def __init__(self, finding: Finding) -> None:
-        self._finding = finding
 
-    def look(self, leaked: Mapping[str, str]) -> Look:
-        return Look([self._finding])
+def _places_of(kind: Kind, first: Installation, others: Sequence[Installation]) -> list[Installation]:
+    usable = [] if kind.is_of_the_pool else [other for other in others if not other.doubt]
+    return [condor for condor in (first, *usable) if occurs_on(condor, kind)]
 
 
 class Run:
     def __init__(self, settings: Mapping[str, Any], kinds: Sequence[tuple[Kind, Mapping[str, Any]]]) -> None:
         """`settings` are those of all kinds. Each kind comes with its own."""
-        self.condor = installation(settings)
+        self.condor, *others = installations(settings)
         self.host = socket.gethostname()
         self.journal = Journal(run=settings.get("run"))
         self._settings = settings
         with suppress(NoAnswerError):  # an owner with a domain then matches no account
             if settings.get("only_owners") and self.condor.exists:
                 settings = {**settings, "uid_domain": self.condor.config.text("UID_DOMAIN")}
-        self._kinds = [(kind, {**settings, **own}) for kind, own in kinds if occurs_on(self.condor, kind)]
+        self._places = {kind.name: _places_of(kind, self.condor, others) for kind, __ in kinds}
+        # One cause is one finding, so one kind tells of an installation that cannot be used.
+        if teller := next((kind for kind, __ in kinds if not kind.pool_check), None):
+            self._places[teller.name] += [other for other in others if other.doubt]
+        self._kinds = [(kind, {**settings, **own}) for kind, own in kinds if self._places[kind.name]]
+
+    def is_only_of_the_first(self, kind: Kind) -> bool:
+        """Whether the pool that the host belongs to can speak for all of this kind here."""
+        return self._places[kind.name] == [self.condor]
 
     @property
     def kinds(self) -> list[Kind]:
@@ -101,16 +112,18 @@ class Run:
                 with suppress(NoAnswerError, OSError):  # a hint is not worth losing the findings for
                     looks[kind.name].findings = [
                         one._replace(prevention=advise(one.reason))
-                        if one.verdict == "leak" and advise(one.reason) != one.prevention
+                        if one.verdict == "leak"
+                        and advise(one.reason) != one.prevention
+                        and INSTALLATION not in one.details
                         else one
                         for one in looks[kind.name].findings
                     ]
         return looks
 
     def _cleaner(self, kind: Kind, settings: Mapping[str, Any]) -> Cleaner:
-        if why := too_old(self.condor.version):
-            return _Blind(unchecked(kind.name, self.host, self.host, "too_old", why))
-        return kind.cleaner(self.condor, settings)
+        if self.is_only_of_the_first(kind):
+            return cleaner_of(kind, self.condor, settings, self.host)
+        return InEach(kind, self._places[kind.name], settings, self.host)
 
     def _sweep(self, leave_out: Sequence[str] = ()) -> Sweep:
         swept = [

@@ -21,7 +21,7 @@ from .._report.model import Report
 from .._report.terminal import summary_text
 from .._settings import Settings
 from .._variables import Variables
-from . import artifacts, identity, plans, pools
+from . import artifacts, identity, plans, pools, standbys
 from .command_line import way_to_clear
 from .next_commands import with_commands
 from .records import HostRecord
@@ -33,6 +33,7 @@ def report(task: Action) -> Result:
     state, settings = State(task), Settings(task.variables, task.lookup)
     state.require_last_step()
     records, run = state.so_far, state.run
+    standbys.settle(records)
     names = pools.NodeNames(records, task.variables["groups"]["all"])
     is_whole_inventory = not state.is_triage and len(records) >= len(task.variables["groups"]["all"])
     kinds = [name for name in settings.kinds if name in TRIAGED or not state.is_triage]

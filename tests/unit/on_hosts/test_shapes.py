@@ -73,11 +73,11 @@ def master_with(**changes):
         **changes,
     }
     readers = {name: it if callable(it) else lambda *__, it=it: it for name, it in facts.items()}
-    return tarball._root_master(SimpleNamespace(**readers))
+    return tarball.root_master(SimpleNamespace(**readers))
 
 
 def test_master_shows_its_programs_and_its_configuration():
-    assert master_with() == ("/opt/condor/bin", "/opt/condor/etc/config", 64)
+    assert master_with() == ("/opt/condor/bin", "/opt/condor/etc/config", 64, ())
     assert master_with(arguments=["condor_master", "-c", "/srv/config"]).config_file == "/srv/config"
 
 

@@ -17,13 +17,13 @@ from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, processes, trees
 from ..._host.accounts import require_root
 from ..._host.installation import Installation
-from ..._host.schedd import is_highly_available
 from ..kind import Kind
 from ..shared.past_jobs import PastJobs, Trace
 from ..shared.site import ExecuteRoot, Site, site_of
 from . import observer
 from .judge import Ruling, judge
 from .records import KIND, Sandbox, Surroundings
+from .shared_spool import shared_roots
 
 IF_PRIVATE = "if only this host uses it, set roots_are_private (condor_cleanup_execute_dir_roots_are_private)"
 
@@ -175,17 +175,12 @@ def _owner(sandbox: Sandbox) -> str | None:
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
     site, host, past = site_of(condor), condor.machine, PastJobs(condor)
-    # With high availability, a sandbox in SPOOL may be that of a live starter on the other host.
-    shared = [
-        os.path.realpath(one.config.text("SPOOL"))
-        for one in condor.daemons("SCHEDD")
-        if is_highly_available(condor, one)
-    ]
-    own = (root for root in site.roots if not any(mounts.is_within(root.resolved, spool) for spool in shared))
+    shared = shared_roots(condor, site)
+    own = (root for root in site.roots if root.resolved not in shared)
     has_volumes = any(one.config.may_be_true("STARTD_ENFORCE_DISK_LIMITS") for one in condor.daemons("STARTD"))
     is_private = settings["roots_are_private"]
     roots = {root.resolved: RootCleaner(host, root, site, is_private, past, has_volumes) for root in own}
-    return Parts(KIND, host, roots, settings["deadline"])
+    return Parts(KIND, host, {**roots, **shared}, settings["deadline"])
 
 
 EXECUTE_DIR = Kind(

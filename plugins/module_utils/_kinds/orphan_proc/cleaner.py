@@ -39,7 +39,8 @@ class OrphanProcesses(Cleaner):
 
     @cached_property
     def _site(self) -> Site:
-        return site_of(self._condor)
+        others = tuple(site_of(other) for other in self._condor.others if not other.doubt)
+        return site_of(self._condor)._replace(others=others)
 
     def look(self, leaked: Mapping[str, str]) -> Look:
         if not processes.HAS_PSUTIL:
@@ -53,7 +54,8 @@ class OrphanProcesses(Cleaner):
             why = f"{process.name} hangs, or may not be inspected"
             findings.append(unchecked(KIND, self._host, f"pid {process.pid}", "no_answer", why))
         listed = sum(finding.details.get("processes", 1) for finding in findings)
-        return Look(findings, max(0, len(observer.table.by_pid) - listed), {"": len(snapshot.starters)})
+        healthy = 0 if self._condor.label else max(0, len(observer.table.by_pid) - listed)  # the first counts them all
+        return Look(findings, healthy, {"": len(snapshot.starters)})
 
     def look_again(self, leaks: Sequence[Finding]) -> LastLook:
         """By job, since a family's id changes with its members."""

@@ -37,7 +37,7 @@ class RemovedJobs(OwnSchedd):
         waiting = [job for job in jobs if time_in_status(job, schedd) >= self.settings["min_age"] or is_bouncing(job)]
         peers = ask_peers(self.condor, waiting)
         findings = [
-            _finding(job, schedd, ruling, self.spools)
+            _finding(job, schedd, ruling, self.spools, self.condor.label)
             for job in waiting
             if (ruling := judge(job, schedd, peers, tools.environment(self.settings)))
         ]
@@ -77,11 +77,11 @@ class RemovedJobs(OwnSchedd):
             yield leak.ended("failed", "still_there", detail) if is_left else leak.ended("cleared", "forced_out")
 
 
-def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str]) -> Finding:
+def _finding(job: Ad, schedd: Identity, ruling: Ruling, spools: Iterable[str], label: str = "") -> Finding:
     waited, slot = time_in_status(job, schedd), text(job, "RemoteHost")
     since = "" if is_bouncing(job) else f" {span(waited)} ago"
     return Finding(
-        id=stable_id(KIND, schedd.name, job_id(job), number(job, "QDate")),
+        id=stable_id(KIND, label + schedd.name, job_id(job), number(job, "QDate")),
         kind=KIND,
         subject=f"job {job_id(job)}",
         verdict=ruling.verdict,

@@ -14,9 +14,10 @@ from ..._host.classads import Ad, text
 from ..._host.collector import Collectors
 from ..._host.installation import Daemon, Installation
 from ..._host.remote_startds import MOST_ASKED, answering_slots
-from ..._host.schedd import BUCKETS, Identity, Schedd, address_of, runs_elsewhere
+from ..._host.schedd import BUCKETS, Identity, Schedd, address_of, host_elsewhere
 from .claims import schedd_of
 from .slot_ads import nodes_in, startd_of, usual_silence
+from .standby import standing_by
 
 PARALLEL_UNIVERSE = 11
 # By startd: its slots; an error if only the collector hears from it; None if nobody does; missing if not advertised.
@@ -53,8 +54,12 @@ def for_each_schedd(
     kind: str, part: Callable[[Installation, Daemon, Mapping[str, Any]], Cleaner]
 ) -> Callable[[Installation, Mapping[str, Any]], Cleaner]:
     def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
-        own = (daemon for daemon in condor.daemons("SCHEDD") if not runs_elsewhere(condor, daemon))
-        parts = {daemon.name.lower(): part(condor, daemon, settings) for daemon in own}
+        parts = {}
+        for daemon in condor.daemons("SCHEDD"):
+            name, machine = daemon.name.lower(), host_elsewhere(condor, daemon)
+            parts[name] = (
+                standing_by(kind, condor.machine, name, machine) if machine else part(condor, daemon, settings)
+            )
         return Parts(kind, condor.machine, parts, settings["deadline"])
 
     return cleaner

@@ -33,6 +33,7 @@ class Site(NamedTuple):
     daemon_uids: frozenset[int]
     tracking_gids: range = range(0)
     dedicated_accounts: Mapping[int, str] = {}  # uid to the short name of its slot
+    others: tuple[Site, ...] = ()  # of the host's other installations
 
 
 class Sandbox(NamedTuple):

@@ -20,13 +20,15 @@ from ..._host.installation import Installation
 from ..._host.releases import release_in
 from ..kind import Kind
 from ..shared.spool_options import ALTERNATE_ROOTS
+from ..shared.standby import standing_by
 from .clearing import Clearing, is_unwanted, is_worth_keeping
 from .expiry import ROOM_NEEDED, judge_item
 from .full_disk import FULL_DISK, GOES_FOR_ROOM, FullDisk
 from .full_queues import FullQueues
 from .judge import Ruling, judge
+from .neighbours import routed_paths
 from .quarantine import Quarantine
-from .records import KIND, Entry, Queue
+from .records import KIND, Entry, Queue, sandboxes_holding
 from .roots import Root, queues_of, require_private, roots_of
 from .rows import Alike
 from .scan import Scan
@@ -75,7 +77,12 @@ class RootCleaner(Cleaner):
         return look
 
     def _ask(self) -> list[Queue]:
-        return self._full_queues.ask() if self._full_queues else queues_of(self._condor, self._root)
+        queues = self._full_queues.ask() if self._full_queues else queues_of(self._condor, self._root)
+        if not self._root.is_routed:
+            return queues
+        # Last, since a job is routed only while it is in its own queue.
+        routed = sandboxes_holding(path for path in routed_paths(self._condor) if self._root.holds(path))
+        return [queue._replace(borrowed=queue.borrowed | routed) for queue in queues]
 
     def _look(self, is_full: bool) -> Look:
         """The files first and the queue second, so that a job submitted in between is in the answer.
@@ -171,7 +178,12 @@ class RootCleaner(Cleaner):
 
 
 def cleaner(condor: Installation, settings: Mapping[str, Any]) -> Parts:
-    roots = {root.path: RootCleaner(condor, root, settings) for root in roots_of(condor, settings["alternate_roots"])}
+    roots = {
+        root.path: standing_by(KIND, condor.machine, root.path, root.runs_on)
+        if root.runs_on
+        else RootCleaner(condor, root, settings)
+        for root in roots_of(condor, settings["alternate_roots"])
+    }
     return Parts(KIND, condor.machine, roots, settings["deadline"])
 
 

@@ -9,13 +9,15 @@ from datetime import datetime, timezone
 from fnmatch import fnmatchcase
 from typing import Any
 
+from ansible.module_utils.common.warnings import warn
+
 from ..._core import options, values
 from ..._core.journal import Journal
 from ..._core.lock import host_lock
 from ..._core.text import all_printable, counted, printable
 from ..._deadlines import checkpoint
 from ..._errors import BadOptionError, CancelledError, PoolkeeperError
-from ..runs import installation
+from ..runs import installations
 from ..shared.spool_options import ALTERNATE_ROOTS
 from .quarantine import Item, Quarantine
 from .roots import roots_of
@@ -46,9 +48,7 @@ def manage(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
         raise BadOptionError(f"state={state} needs ids, paths or owners; paths=/ selects everything")
     if os.geteuid() != 0:
         raise PoolkeeperError("Only root can read the quarantine; use become")
-    condor = installation(settings)
-    roots = roots_of(condor, settings["alternate_roots"]) if condor.exists else []
-    quarantines = [Quarantine(root.path, condor.config) for root in roots]
+    quarantines = _quarantines(settings)
     if state == "listed" or check_mode:
         outcome = {"listed": "none", "restored": "would_restore", "purged": "would_purge"}[state]
         entries = [_entry(stored, outcome) for stored in _selected(quarantines, selection)]
@@ -59,6 +59,18 @@ def manage(settings: Mapping[str, Any], check_mode: bool) -> dict[str, Any]:
                 quarantine.drop_empty_batches()
     damaged = [printable(f"{batch} is left alone: {why}") for one in quarantines for batch, why in one.damaged.items()]
     return {**_result(entries, settings["max_entries"]), "damaged": damaged}
+
+
+def _quarantines(settings: Mapping[str, Any]) -> list[Quarantine]:
+    found: dict[str, Quarantine] = {}
+    for condor in installations(settings):
+        if condor.label and condor.doubt:
+            warn(printable(f"Not looked at: {condor.doubt}."))
+        elif condor.exists:
+            for root in roots_of(condor, () if condor.label else settings["alternate_roots"]):
+                if not root.runs_on:
+                    found.setdefault(root.path, Quarantine(root.path, condor.config))
+    return list(found.values())
 
 
 def _selected(quarantines: Sequence[Quarantine], selection: Mapping[str, Sequence[str]]) -> list[Stored]:

@@ -75,12 +75,16 @@ class Queue(NamedTuple):
 def queue_with(queue: Queue, paths: Iterable[str]) -> Queue:
     """With its hash directories, and the sandboxes in which these paths of its jobs lie."""
     return queue._replace(
-        borrowed=frozenset((int(found[1]), int(found[2])) for path in set(paths) if (found := _BORROWED.search(path))),
+        borrowed=sandboxes_holding(paths),
         hashes=frozenset(
             {(cluster % BUCKETS, proc % BUCKETS) for cluster, proc in queue.jobs}
             | {(one % BUCKETS, None) for one in queue.clusters}
         ),
     )
+
+
+def sandboxes_holding(paths: Iterable[str]) -> frozenset[tuple[int, int]]:
+    return frozenset((int(found[1]), int(found[2])) for path in set(paths) if (found := _BORROWED.search(path)))
 
 
 def is_hash(name: str) -> bool:

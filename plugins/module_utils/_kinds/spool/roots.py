@@ -10,6 +10,7 @@ from ..._errors import NoAnswerError
 from ..._host import mounts, schedd
 from ..._host.installation import Daemon, Installation
 from ..._host.schedd import Schedd
+from . import neighbours
 from .records import Queue, queue_with
 from .supervision import child_of
 
@@ -21,6 +22,15 @@ class Root(NamedTuple):
     names: tuple[str, ...]  # as the configuration and the user call it
     writers: tuple[Daemon, ...]  # all must disown a thing
     is_alternate: bool = False
+    is_routed: bool = False  # its installation has a job router
+    runs_on: str = ""  # the other host, where all of them have high availability and run there
+    doubt: str = ""  # why another installation may write there too
+
+    def holds(self, path: str) -> bool:
+        """By its name alone, since a job's owner chose it."""
+        return any(
+            mounts.is_within(os.path.normpath(path), os.path.normpath(name)) for name in (self.path, *self.names)
+        )
 
 
 def roots_of(condor: Installation, alternates: Sequence[str] = ()) -> list[Root]:
@@ -36,14 +46,23 @@ def roots_of(condor: Installation, alternates: Sequence[str] = ()) -> list[Root]
         roots[path] = root._replace(writers=(*root.writers, *(one for one in roaming if one not in root.writers)))
     for name in alternates if schedds else ():
         roots.setdefault(os.path.realpath(name), Root(os.path.realpath(name), (name,), schedds, is_alternate=True))
-    standing_by = [daemon for daemon in schedds if schedd.runs_elsewhere(condor, daemon)]
-    return [root for root in roots.values() if any(daemon not in standing_by for daemon in root.writers)]
+    machines = {daemon.name: schedd.host_elsewhere(condor, daemon) for daemon in schedds}
+    return [
+        root._replace(
+            is_routed=bool(condor.others and condor.daemons("JOB_ROUTER")),
+            runs_on=min(machines[daemon.name] for daemon in root.writers),
+            doubt=neighbours.doubt_about(condor, root.path, root.is_alternate),
+        )
+        for root in roots.values()
+    ]
 
 
 def require_private(root: Root, is_vouched_for: bool) -> None:
     """Raises NoAnswerError if a schedd that we cannot ask may write here too."""
     if root.is_alternate and any(os.path.lexists(os.path.join(root.path, name)) for name in _SIGNS_OF_A_SPOOL):
         raise NoAnswerError("it is the SPOOL of a schedd that this configuration does not have")
+    if root.doubt:
+        raise NoAnswerError(root.doubt)
     if is_vouched_for:
         return
     vouch = "if only this host's schedds write there, set roots_are_private (condor_cleanup_spool_roots_are_private)"

@@ -1,0 +1,13 @@
+"""A host that stands by for a schedd with high availability looks at nothing of that schedd's, and says so."""
+
+from __future__ import annotations
+
+from ..._core.findings import unchecked
+from ..._core.parts import Blind
+
+STANDBY, RUNS_ON = "standby", "runs_on"
+
+
+def standing_by(kind: str, host: str, subject: str, machine: str) -> Blind:
+    why = f"this host stands by while {machine} runs the schedd, and only that one can tell"
+    return Blind(unchecked(kind, host, subject, STANDBY, why)._replace(details={RUNS_ON: machine}))
