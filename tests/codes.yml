@@ -369,6 +369,16 @@ kinds:
       held_with_files:
         means: Held jobs with spooled files
         do: The owner runs `condor_q -hold`, then `condor_release` or `condor_rm`
+  checkpoint_cleanup:
+    is: Checkpoints that were not deleted after their job left
+    page: spool.md
+    advice:
+      never_finished:
+        means: The clean-up plug-in fails, hangs, or is not in `CHECKPOINT_DESTINATION_MAPFILE`
+        do: Mend that, then run `condor_preen`
+      no_job_ad:
+        means: No job ad beside the manifests names the destination, so HTCondor cannot try again
+        do: The owner deletes the checkpoints, and then the job's folder
   win_profile:
     is: A slot account's profile on Windows
     page: windows-profiles.md

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .black_hole.advisor import BLACK_HOLE
 from .broken_slot.advisor import BROKEN_SLOT
 from .closed_node.advisor import CLOSED_NODE
+from .checkpoint_cleanup.advisor import CHECKPOINT_CLEANUP
 from .dead_node.cleaner import DEAD_NODE
 from .disk_space.advisor import DISK_SPACE
 from .execute_dir.cleaner import EXECUTE_DIR
@@ -36,6 +37,7 @@ _IN_ORDER = (
     REMOVED_JOB,
     PHANTOM_JOB,
     UNFETCHED_OUTPUT,
+    CHECKPOINT_CLEANUP,
     *WINDOWS_KINDS,
     BLACK_HOLE,
     BROKEN_SLOT,

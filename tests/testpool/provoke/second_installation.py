@@ -15,7 +15,9 @@ LIBEXEC = /usr/libexec/condor
 LOCAL_DIR = {LOCAL}
 LOCK = $(LOCAL_DIR)/lock
 RUN = $(LOCAL_DIR)/run
+ENABLE_KERNEL_TUNING = False
 LOCAL_CONFIG_DIR =
+use SECURITY : recommended_v9_0
 include : /etc/condor/config.d/50-pool.conf
 CONDOR_HOST = ap1.pool.test
 COLLECTOR_HOST = $(CONDOR_HOST):9619
@@ -45,7 +47,8 @@ UNIT = f"[Service]\nEnvironment=CONDOR_CONFIG={CONFIG}\nExecStart=/usr/sbin/cond
 PERSONAL = """
 mkdir -p own/log own/spool own/execute; cd own
 printf '%s\\n' RELEASE_DIR=/usr LIBEXEC=/usr/libexec/condor LOCAL_DIR=$PWD 'LOCK=$(LOG)' 'DAEMON_LIST=MASTER SCHEDD' \\
-  USE_SHARED_PORT=False USE_PROCD=False NETWORK_INTERFACE=127.0.0.1 COLLECTOR_HOST= PREEN= >config
+  USE_SHARED_PORT=False USE_PROCD=False NETWORK_INTERFACE=127.0.0.1 COLLECTOR_HOST= PREEN= \\
+  "ALLOW_WRITE=$(id -un)@*" >config
 export CONDOR_CONFIG=$PWD/config
 setsid /usr/sbin/condor_master -f </dev/null >/dev/null 2>&1 &
 master=$!
@@ -68,10 +71,12 @@ class SecondHost(Host):
 
 def install(host, daemons):
     """GATEWAY on ap1 routes jobs to the batch schedd there. NODE runs the jobs that it does not route."""
+    if daemons == GATEWAY:  # the router submits in its users' names
+        host.configure("gateway", "QUEUE_SUPER_USER_MAY_IMPERSONATE = .*\nPREEN =")
     host.write(CONFIG, f"{KNOBS}{daemons}\n")
     host.write("/etc/systemd/system/condor-ce.service", UNIT)
     folders = " ".join(f"{LOCAL}/{name}" for name in ("", "log", "lock", "run", "spool", "execute"))
-    host.run(f"install -d -o condor -g condor {folders}; systemctl daemon-reload; systemctl start condor-ce")
+    host.run(f"install -d -o condor -g condor {folders}; systemctl daemon-reload; systemctl restart condor-ce")
     second = SecondHost(host.pool, host.name, host.address)
     listing = f"condor_status {'' if daemons == NODE else '-schedd'} -af Name | grep ."
     until(partial(second.succeeds, listing), f"the second HTCondor of {host}")
