@@ -26,13 +26,13 @@ else:
             name = url.rpartition("/")[2]
             print(f'[TransferSuccess=true; TransferUrl="{url}"; TransferFileName="{name}"]', file=results)
 """
-DELETE = f'#!/bin/sh\necho "$@" >>{NOTES}/tried-$(id -un)\ntest -e {NOTES}/mended\n'
-TWO_CHECKPOINTS = "echo again >>state; [ $(wc -l <state) -gt 2 ] || exit 85"
+DELETE = f'#!/bin/sh\necho "$@" >>{NOTES}/tried\ntest -e {NOTES}/mended\n'
 
 
-def checkpointing(pool, user, then):
+def checkpointing(pool, checkpoints, then):
     more = "checkpoint_exit_code = 85\ntransfer_checkpoint_files = state\ncheckpoint_destination = vault://store/jobs/"
-    return submit(pool.ap1, f"{TWO_CHECKPOINTS}\n{then}", on=pool.ep1, user=user, more=more)
+    script = f"echo again >>state; [ $(wc -l <state) -gt {checkpoints} ] || exit 85\n{then}"
+    return submit(pool.ap1, script, on=pool.ep1, more=more)
 
 
 def folder_of(job):
@@ -49,34 +49,29 @@ def jobs(pool):
         partial(pool.ep1.configure, "vault", "FILETRANSFER_PLUGINS = /usr/local/bin/store"),
         partial(pool.ap1.configure, "vault", "CHECKPOINT_DESTINATION_MAPFILE = /etc/condor/destinations\nPREEN ="),
     )
-    done, lost, running = together(
-        *(partial(checkpointing, pool, *one) for one in (("alice", ":"), ("carol", ":"), ("bob", "exec sleep 3600")))
-    )
-    for job in done, lost:
-        job.wait_until_gone()
-        wait_for(pool.ap1, f"[ -e {folder_of(job)}/_condor_checkpoint_MANIFEST.0001 -a -e {NOTES}/tried-{job.user} ]")
-    wait_for(pool.ap1, f"ls {SPOOL}/{running.cluster}/0/*/_condor_checkpoint_MANIFEST.0001")
+    # All are alice's: the schedd of 25.14 moves manifests as the user that it last acted for, and loses another's.
+    plans = (2, ":"), (2, ":"), (3, "exec sleep 3600")  # the shadow itself deletes all but two checkpoints
+    done, lost, running = together(*(partial(checkpointing, pool, *plan) for plan in plans))
+    for job in done.wait_until_gone(), lost.wait_until_gone(), running:
+        wait_for(pool.ap1, f"[ -e {folder_of(job)}/.job.ad ] && grep -q {folder_of(job)} {NOTES}/tried")
     wait_for(pool.ap1, "! pgrep -x condor_manifest")
-    pool.ap1.run(f"rm {folder_of(lost)}/.job.ad", "carol")
-    # Newer shadows put a running job's older manifests there themselves.
-    pool.ap1.run(f"install -d -o bob {FOLDER}/bob {folder_of(running)}")
-    pool.ap1.run(f"touch {folder_of(running)}/_condor_checkpoint_MANIFEST.0000", "bob")
+    pool.ap1.run(f"rm {folder_of(lost)}/.job.ad", "alice")
     return SimpleNamespace(done=done, lost=lost, running=running)
 
 
 @pytest.fixture(scope="module")
 def found(pool, jobs):
     played = remediate(pool, "--limit", "ap1", condor_cleanup_kinds=f"spool,{KIND}")
-    return {one["owner"]: one for one in played.findings(kind=KIND)}
+    return {one["reason"]: one for one in played.findings(kind=KIND)}
 
 
 def test_what_is_left_is_reported_by_owner_and_stays(pool, jobs, found):
-    assert {owner: (one["verdict"], one["reason"], one["job"]) for owner, one in found.items()} == {
-        "alice": ("advice", "never_finished", jobs.done.id),
-        "carol": ("advice", "no_job_ad", jobs.lost.id),
+    assert {reason: (one["verdict"], one["owner"], one["job"]) for reason, one in found.items()} == {
+        "never_finished": ("advice", "alice", jobs.done.id),
+        "no_job_ad": ("advice", "alice", jobs.lost.id),
     }
     details = {"jobs": 1, "checkpoints": 2, "job_ids": [jobs.done.id], "destinations": ["vault://store/jobs/"]}
-    assert found["alice"]["details"] == details and found["alice"]["cost"]["disk_bytes"]
+    assert found["never_finished"]["details"] == details and found["never_finished"]["cost"]["disk_bytes"]
     assert all(pool.ap1.exists(folder_of(job)) for job in vars(jobs).values())
 
 
@@ -87,6 +82,6 @@ def test_nothing_is_reported_before_preen_has_had_its_turn(pool, jobs):
 
 def test_the_advice_finishes_the_clean_up(pool, jobs, found):
     pool.ap1.run(f"touch {NOTES}/mended")
-    follow(pool.ap1, found["alice"]["evidence"], "{}condor_preen")
+    follow(pool.ap1, found["never_finished"]["evidence"], "{}condor_preen")
     assert not pool.ap1.exists(folder_of(jobs.done)) and jobs.running.status() == 2
-    assert [one["owner"] for one in look(pool.ap1, KIND, {"min_age": "0"})["findings"]] == ["carol"]
+    assert [one["reason"] for one in look(pool.ap1, KIND, {"min_age": "0"})["findings"]] == ["no_job_ad"]

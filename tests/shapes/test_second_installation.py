@@ -43,7 +43,8 @@ def force_out(job):
 
 def routed_and_outlived(pool, gateway):
     """The router's copy still runs from the sandbox of a job that has been forced out."""
-    job = submit(gateway, more="+WantJobRouter = true\nrequirements = false", options="-spool")
+    sleeps = "executable = /bin/sleep\narguments = 3600\ntransfer_executable = false"
+    job = submit(gateway, more=f"{sleeps}\n+WantJobRouter = true\nrequirements = false", options="-spool")
     query = f"condor_q -allusers -constraint 'RoutedFromJobId == \"{job.id}\" && JobStatus == 2' -af Iwd"
     assert until(lambda: pool.ap1.run(query), "the routed job to run").startswith(SPOOL)
     gateway.signal("STOP", gateway.daemon("job_router"))
@@ -65,14 +66,16 @@ def cases(pool):
     )
     removed = together(partial(pinned, gateway), partial(pinned, pool.ap1))
     marker = stage.new_marker()
-    routed, users, jobs, local = together(
+    routed, users, jobs, orphan = together(
         partial(routed_and_outlived, pool, gateway),
         partial(second_installation.users_own, pool.ap1),
         partial(second_installation.jobs_own, pool.ap1),
-        partial(stage.start, second, f"(setsid sleep {marker} &)", on=gateway),
+        partial(orphans.local_universe, second),
+    )
+    local, running = together(  # after the orphan, which an older job of its user could have started
+        partial(stage.start, second, f"(setsid sleep {marker} &)", on=gateway), partial(slots.start, gateway, node)
     )
     helper = stage.healthy_processes("helper", gateway, stage.await_marked(gateway, marker), local.job)
-    orphan, running = together(partial(orphans.local_universe, second), partial(slots.start, gateway, node))
     ghost = ghosts.lost_release(pool, ap=gateway, ep=node)
     return SimpleNamespace(**locals())
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from .black_hole.advisor import BLACK_HOLE
 from .broken_slot.advisor import BROKEN_SLOT
-from .closed_node.advisor import CLOSED_NODE
 from .checkpoint_cleanup.advisor import CHECKPOINT_CLEANUP
+from .closed_node.advisor import CLOSED_NODE
 from .dead_node.cleaner import DEAD_NODE
 from .disk_space.advisor import DISK_SPACE
 from .execute_dir.cleaner import EXECUTE_DIR
