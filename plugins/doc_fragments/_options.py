@@ -7,9 +7,10 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:  # written by scripts/reference, from the options' definitions
   config_file:
-    description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed for
-      a second installation such as HTCondor-CE. By default HTCondor's programs find it, or a tarball
-      install's running master shows it.
+    description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. By default
+      HTCondor's programs find it, or a tarball install's running master shows it, and leaks are
+      also sought in each other installation that root runs on a Linux host, such as HTCondor-CE.
+      Set it to keep to one.
     type: path
   bin_dir:
     description: The folder of HTCondor's programs, which is searched first. Next comes the C(sbin)
