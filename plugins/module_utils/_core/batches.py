@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
+from .cleaner import UNMEASURED
 from .findings import DOES_NOT_APPLY, Cost, Finding, Origin
 from .text import all_printable
 
@@ -20,7 +21,7 @@ _SHARED = attrgetter(
 
 def records_of(findings: Sequence[Finding], host: str, in_batches: bool) -> Iterator[dict[str, Any]]:
     if not in_batches:
-        yield from (finding.as_result(host) for finding in findings)
+        yield from (_entry(finding, host) for finding in findings)
         return
     groups: dict[object, list[tuple[Finding, Origin, Mapping[str, Any]]]] = {}
     for finding in findings:
@@ -29,6 +30,13 @@ def records_of(findings: Sequence[Finding], host: str, in_batches: bool) -> Iter
     for alike in groups.values():
         for start in range(0, len(alike), ROWS):
             yield _batch(host, *zip(*alike[start : start + ROWS]))
+
+
+def _entry(finding: Finding, host: str) -> dict[str, Any]:
+    entry = finding.as_result(host)
+    if finding.cost is UNMEASURED:
+        entry["cost"]["disk_bytes"] = None
+    return entry
 
 
 def _batch(
@@ -41,9 +49,10 @@ def _batch(
         "age_seconds": [None if one.age_seconds is DOES_NOT_APPLY else one.age_seconds for one in findings],
         "evidence": [one.evidence for one in findings],
         **{f"cost.{name}": column for name, column in zip(Cost._fields, zip(*[one.cost for one in findings]))},
+        "cost.disk_bytes": [None if one.cost is UNMEASURED else one.cost.disk_bytes for one in findings],
         **{f"details.{name}": [own[name] for own in details] for name in details[0]},
     }
-    record, batch = findings[0].as_result(host), {}
+    record, batch = _entry(findings[0], host), {}
     for name, column in columns.items():
         if name == "id" or column.count(column[0]) < len(column):
             key, __, part = name.partition(".")

@@ -66,7 +66,7 @@ def enter(parent: int, *names: str, flags: int = FOLDER) -> int:
     return descriptor
 
 
-class _Sizes:
+class Sizes:
     """Bytes on disk, with each hard-linked file once."""
 
     def __init__(self) -> None:
@@ -80,17 +80,10 @@ class _Sizes:
             if status.st_nlink > 1 and not is_folder:
                 self._linked.add(status.st_ino)
 
-    def add_and_delete(self, folder: int, entry: str, is_folder: bool) -> None:
-        try:  # noqa: SIM105  # suppress() costs as much as the system call
-            self.add(folder, entry, is_folder)
-        except OSError:
-            pass
-        (os.rmdir if is_folder else os.unlink)(entry, dir_fd=folder)
-
 
 def measure(parent: int, *names: str) -> int:
     """The bytes on disk of what `names` lead to. What cannot be read is left out."""
-    sizes = _Sizes()
+    sizes = Sizes()
     try:
         here = enter(parent, *names)
         sizes.total = os.fstat(here).st_blocks * BLOCK_BYTES
@@ -116,11 +109,18 @@ def count(parent: int, name: str) -> int:
     return total
 
 
-def remove(parent: int, name: str) -> int:
-    """Removes all that can be removed, then raises the first error, if there was one. Returns the bytes it took."""
-    sizes = _Sizes()
-    walk(parent, name, sizes.add_and_delete)
-    return sizes.total
+def remove(parent: int, name: str, sizes: Sizes | None = None) -> None:
+    """Removes all that can be removed, then raises the first error, if there was one. `sizes` counts what it meets."""
+
+    def delete(folder: int, entry: str, is_folder: bool) -> None:
+        try:  # suppress() costs as much as the system call
+            if sizes:
+                sizes.add(folder, entry, is_folder)
+        except OSError:
+            pass
+        (os.rmdir if is_folder else os.unlink)(entry, dir_fd=folder)
+
+    walk(parent, name, delete)
 
 
 def walk(parent: int, top: str, visit: _Visit) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...module_utils._kinds.shared.standby import RUNS_ON, STANDBY
+from ...module_utils._kinds.shared.standby import STANDBY
 from .records import HostRecord
 
 
@@ -21,7 +21,7 @@ def settle(records: Sequence[HostRecord]) -> None:
     looked -= {(record.machine, kind) for record, kind, *__ in standing_by}  # as after a failover during the run
     listed = set()
     for record, kind, answer, finding in standing_by:
-        machine = finding["details"][RUNS_ON]
+        machine = finding["details"]["runs_on"]
         if (machine, kind) in looked:
             answer["summary"]["unknown"] -= 1
         elif (record.name, machine) in listed:

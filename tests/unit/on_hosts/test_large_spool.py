@@ -82,6 +82,21 @@ def test_what_is_deleted_is_not_measured_first(spool, monkeypatch):
     assert results.summary_of(run(), 0)["regained"]["disk_bytes"] == spool.size
 
 
+def test_a_leftover_that_goes_only_in_part_keeps_its_whole_size(spool, monkeypatch):
+    def unlink(name, dir_fd, unlink=os.unlink):
+        if name == "link":
+            raise PermissionError("It is immutable")
+        unlink(name, dir_fd=dir_fd)
+
+    (spool.left[0] / "goes").write_bytes(os.urandom(50_000))
+    size = used_by(spool.left[:1])
+    (planned,) = (one.id for one in run(check_mode=True).findings if one.subject == str(spool.left[0]))
+    monkeypatch.setattr(os, "unlink", unlink)
+    run(only=[planned])
+    lines = map(json.loads, (spool.folder / "journal").read_text().splitlines())
+    assert [(one["outcome"], one["cost"]["disk_bytes"]) for one in lines] == [("none", None), ("failed", size)]
+
+
 def test_a_size_that_cannot_be_had_is_said_and_loses_no_finding(spool, monkeypatch):
     monkeypatch.setattr(cleaner, "measured", lambda *__: os.stat("/no/such/mount"))
     found = run(check_mode=True).findings
@@ -117,6 +132,7 @@ def test_the_journal_has_few_lines_and_every_leftover_whole(spool, time_kept):
     entries = [entry for line in lines for entry in batches.entries_in(line)]
     intents, outcomes = ([one for one in entries if one["event"] == event] for event in ("intent", "outcome"))
     assert [line["event"] for line in lines].count("intent") == 2
+    assert {one["cost"]["disk_bytes"] is None for one in intents} == {time_kept == "0"}
     assert [(one["id"], one["evidence"]) for one in intents] == [(one["id"], one["evidence"]) for one in outcomes]
     assert {one["id"]: {key: one[key] for key in ended[one["id"]]} for one in outcomes} == ended
 

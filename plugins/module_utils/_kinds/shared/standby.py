@@ -5,9 +5,9 @@ from __future__ import annotations
 from ..._core.findings import unchecked
 from ..._core.parts import Blind
 
-STANDBY, RUNS_ON = "standby", "runs_on"
+STANDBY = "standby"
 
 
 def standing_by(kind: str, host: str, subject: str, machine: str) -> Blind:
     why = f"this host stands by while {machine} runs the schedd, and only that one can tell"
-    return Blind(unchecked(kind, host, subject, STANDBY, why)._replace(details={RUNS_ON: machine}))
+    return Blind(unchecked(kind, host, subject, STANDBY, why)._replace(details={"runs_on": machine}))

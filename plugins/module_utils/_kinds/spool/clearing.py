@@ -106,7 +106,14 @@ class Clearing:
             kept = leak._replace(details={**leak.details, "stored_at": os.path.join(path, leak.id)})
             return kept.ended("cleared", "quarantined")
         else:
-            leak = with_size(leak, trees.remove(parent, entry.name))
+            sizes = trees.Sizes()
+            try:
+                trees.remove(parent, entry.name, sizes)
+            except FileNotFoundError:
+                raise
+            except OSError as error:  # a later measuring would miss the part that has gone
+                return with_size(leak, sizes.total).ended("failed", "not_removed", f"{error}.")
+            leak = with_size(leak, sizes.total)
         return leak.ended("cleared", "deleted")
 
     def _prune(self, top: int, folders: tuple[str, ...], queues: Sequence[Queue], is_last: bool) -> None:
