@@ -375,7 +375,7 @@ kinds:
     advice:
       never_finished:
         means: The clean-up plug-in fails, hangs, or is not in `CHECKPOINT_DESTINATION_MAPFILE`
-        do: Mend that, then run `condor_preen`
+        do: Mend that, open the owner's folder to HTCondor's account, and run `condor_preen`
       no_job_ad:
         means: No job ad beside the manifests names the destination, so HTCondor cannot try again
         do: The owner deletes the checkpoints, and then the job's folder

@@ -75,13 +75,13 @@ def test_what_is_left_is_reported_by_owner_and_stays(pool, jobs, found):
     assert all(pool.ap1.exists(folder_of(job)) for job in vars(jobs).values())
 
 
-def test_nothing_is_reported_before_preen_has_had_its_turn(pool, jobs):
+def test_nothing_is_reported_below_the_minimum_age(pool, jobs):
     result = look(pool.ap1, KIND, {"min_age": "2d"})
     assert (result["findings"], result["summary"]["healthy"]) == ([], 3)
 
 
 def test_the_advice_finishes_the_clean_up(pool, jobs, found):
     pool.ap1.run(f"touch {NOTES}/mended")
-    follow(pool.ap1, found["never_finished"]["evidence"], "{}condor_preen")
+    follow(pool.ap1, found["never_finished"]["evidence"], "chmod a+rx {} && {}condor_preen")
     assert not pool.ap1.exists(folder_of(jobs.done)) and jobs.running.status() == 2
     assert [one["reason"] for one in look(pool.ap1, KIND, {"min_age": "0"})["findings"]] == ["no_job_ad"]

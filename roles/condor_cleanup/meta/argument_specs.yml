@@ -13,9 +13,9 @@ argument_specs:
       condor_cleanup_kinds:
         description: Kinds to look for. By default all. Any of V(ghost_slot), V(stranded_starter),
           V(orphan_proc), V(job_leftover), V(execute_dir), V(stuck_node), V(dead_node), V(spool),
-          V(removed_job), V(phantom_job), V(unfetched_output), V(win_orphan_proc), V(win_profile),
-          V(black_hole), V(broken_slot), V(idle_claim), V(closed_node), V(disk_space), V(tracking),
-          V(exit_hook), V(false_suspension), V(log_fault).
+          V(removed_job), V(phantom_job), V(unfetched_output), V(checkpoint_cleanup), V(win_orphan_proc),
+          V(win_profile), V(black_hole), V(broken_slot), V(idle_claim), V(closed_node), V(disk_space),
+          V(tracking), V(exit_hook), V(false_suspension), V(log_fault).
         type: raw
       condor_cleanup_clear:
         description: Kinds that may be cleared. V(none), an empty list and an empty string clear
@@ -105,9 +105,10 @@ argument_specs:
           V(30min), V(12h) or V(7d), unless it is V(0).
         type: str
       condor_config_file:
-        description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. Needed
-          for a second installation such as HTCondor-CE. By default HTCondor's programs find it,
-          or a tarball install's running master shows it.
+        description: HTCondor's main configuration file, as C(CONDOR_CONFIG) would name it. By
+          default HTCondor's programs find it, or a tarball install's running master shows it,
+          and leaks are also sought in each other installation that root runs on a Linux host,
+          such as HTCondor-CE. Set it to keep to one.
         type: str
       condor_bin_dir:
         description: The folder of HTCondor's programs, which is searched first. Next comes the
@@ -438,6 +439,11 @@ argument_specs:
           reported. It needs a unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
         type: str
         default: 7d
+      condor_cleanup_checkpoint_cleanup_min_age:
+        description: How long the clean-up of a job's checkpoints must have stood still to be
+          reported. It needs a unit, as in V(30min), V(12h) or V(7d), unless it is V(0).
+        type: str
+        default: 2d
       condor_cleanup_win_orphan_proc_min_age:
         description: How long ago the job's oldest process must have started. It needs a unit,
           as in V(30min), V(12h) or V(7d), unless it is V(0).

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -58,7 +59,7 @@ class CheckpointCleanup(OwnSchedd):
             reason=reason,
             evidence=(
                 f"HTCondor has not deleted {counted(checkpoints, 'checkpoint')} of {counted(len(left), 'job')} that "
-                f"left the queue ({a_few(ids)}), the oldest for {span(age)}. {self._remedy(root, places)}"
+                f"left the queue ({a_few(ids)}), the oldest for {span(age)}. {self._remedy(root, path, places)}"
             ),
             owner=owner,
             origin=Origin(job=ids[0] if len(ids) == 1 else ""),
@@ -73,7 +74,7 @@ class CheckpointCleanup(OwnSchedd):
             is_settled=True,
         )
 
-    def _remedy(self, root: str, places: Sequence[str]) -> str:
+    def _remedy(self, root: str, path: str, places: Sequence[str]) -> str:
         by_hand = "delete the files that the manifests list from the destination, and then the jobs' folders here."
         if not places:
             return f"No job ad there says where they are, so HTCondor cannot try again. Ask the owner to {by_hand}"
@@ -82,7 +83,8 @@ class CheckpointCleanup(OwnSchedd):
             return f"{stored} Preen does not try again in this spool. Ask the owner to {by_hand}"
         return (
             f"{stored} Mend the clean-up plug-in that CHECKPOINT_DESTINATION_MAPFILE names for that, or its access. "
-            f"Then `{tools.environment(self.settings)}condor_preen` on that host tries again, as the daily run does."
+            f"Then `chmod a+rx {shlex.quote(path)} && {tools.environment(self.settings)}condor_preen` on that host "
+            "tries again. Preen skips an owner's folder that is closed to HTCondor's account, as it is by default."
         )
 
 
@@ -92,5 +94,5 @@ CHECKPOINT_CLEANUP = Kind(
     daemons=("SCHEDD",),
     options={"min_age": options.age("2d"), "alternate_roots": ALTERNATE_ROOTS},
     cleaner=for_each_schedd(KIND, CheckpointCleanup),
-    min_age_about="How long the clean-up of a job's checkpoints must have stood still. Preen tries again once a day.",
+    min_age_about="How long the clean-up of a job's checkpoints must have stood still to be reported.",
 )
