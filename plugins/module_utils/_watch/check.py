@@ -28,7 +28,7 @@ KINDS = (STRANDED_STARTER, ORPHAN_PROC, JOB_LEFTOVER, EXECUTE_DIR)
 DEADLINE_SECONDS = 120  # without the pause between the two looks
 KIND_SECONDS = 45
 PROGRAM_SECONDS = 20
-_STAYS_HERE_WITH = {"condor_status": "-direct", "condor_history": "-file", "condor_q": None}
+_STAYS_HERE_WITH = {"condor_status": "-direct", "condor_history": "-startd", "condor_q": None}
 
 
 class Checked(NamedTuple):
