@@ -34,9 +34,10 @@ def make_report():
 def photograph():
     with chromium() as browser:
         page = open_report(browser, FOLDER / "report.html", width=1160)
-        row = page.locator(".row").nth(3).bounding_box()
+        hosts = page.locator("#hosts").bounding_box()
         IMAGE.parent.mkdir(exist_ok=True)
-        page.screenshot(path=IMAGE, full_page=True, clip={"x": 0, "y": 0, "width": 1160, "height": row["y"]})
+        top = {"x": 0, "y": 0, "width": 1160, "height": hosts["y"] + hosts["height"] + 12}
+        page.screenshot(path=IMAGE, full_page=True, clip=top)
 
 
 if __name__ == "__main__":
