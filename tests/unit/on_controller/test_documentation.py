@@ -105,7 +105,8 @@ def test_the_options_of_every_public_module_come_from_their_definitions():
     assert public == {name for name in definitions.OPTIONS_IN if name.startswith("modules/")}
 
 
-def test_the_variables_that_are_accepted_are_those_of_the_roles_and_the_self_check():
+def test_the_variables_that_are_accepted_are_those_of_the_roles_and_playbooks():
     listed = {name for entries in ROLE_OPTIONS.values() for entry in entries.values() for name in entry["options"]}
     playbook = (CHECKOUT / "playbooks/windows_self_check.yml").read_text()
-    assert listed | set(re.findall(r"{{ (condor_\w+)", playbook)) == _names.KNOWN - set(_settings.RESULTS)
+    of_playbooks = {*re.findall(r"{{ (condor_\w+)", playbook), "condor_explain", "condor_triage_collector"}
+    assert listed | of_playbooks == _names.KNOWN - set(_settings.RESULTS)
