@@ -25,7 +25,9 @@ _MAIN = f"""\
 import gc, json, os, sys
 gc.set_threshold(100_000)  # or Python searches for cycles again and again while it imports
 from {PACKAGE}._watch.command import main
-sys.exit(main(json.loads(__loader__.get_data(os.path.join(sys.path[0], "{_SETTINGS}"))), sys.argv[1:]))
+status = main(json.loads(__loader__.get_data(os.path.join(sys.path[0], "{_SETTINGS}"))), sys.argv[1:])
+sys.stdout.flush()
+os._exit(status)  # taking Python apart would add a tenth
 """
 # The host has no Ansible. Only code that clears uses this, and the check never runs that.
 _ANSIBLE = {

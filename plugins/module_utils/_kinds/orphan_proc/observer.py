@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from contextlib import suppress
 from functools import partial
+from typing import Callable
 
 from ..._errors import NoAnswerError
 from ..._host import accounts, mounts, processes
@@ -31,6 +32,7 @@ class Observer:
         self._boot_id = processes.boot_id()
         self._host_mounts = set(mounts.read())
         self._marks: dict[str, Marks | None] = {}
+        self._marks_of_jobs: dict[str, Marks | None] = {}
         self._never_starters: set[str] = set()
         self._slots_served: dict[str, str | None] = {}
         masters = list(filter(_shares_our_pids, daemons_named(self.table, "condor_master", site.daemon_uids)))
@@ -77,8 +79,9 @@ class Observer:
             if processes.age(process) > STARTING_SECONDS:
                 self._never_starters.add(identity)
             return None
-        children = tuple(marks for child in self.table.children(process) if (marks := self._marks_of(child)))
-        return LiveStarter(process, slot, children)
+        # Of a running job only the account and the tags are compared. Its mounts and files would cost far more.
+        children = (self._once(child, self._read_tags, self._marks_of_jobs) for child in self.table.children(process))
+        return LiveStarter(process, slot, tuple(filter(None, children)))
 
     def _is_starter(self, process: Process) -> bool:
         """By place or by name. A starter that is missed would make orphans of its running job's daemons."""
@@ -91,23 +94,26 @@ class Observer:
         return _shares_our_pids(process)
 
     def _marks_of(self, process: Process) -> Marks | None:
-        if process.identity in self._marks:
-            return self._marks[process.identity]
+        return self._once(process, self._read_marks, self._marks)
+
+    def _once(self, process: Process, read: Callable[[Process], Marks], known: dict[str, Marks | None]) -> Marks | None:
+        if process.identity in known:
+            return known[process.identity]
         marks = None
         try:
-            marks = processes.without_hanging(process, partial(self._read_marks, process))
+            marks = processes.without_hanging(process, partial(read, process))
         except (NoAnswerError, PermissionError):
             self.unreadable[process.identity] = process
         except (OSError, LookupError, ValueError):  # it ended while it was being read
             pass
-        self._marks[process.identity] = marks if processes.current(process) else None
-        return self._marks[process.identity]
+        known[process.identity] = marks if processes.current(process) else None
+        return known[process.identity]
 
-    def _read_marks(self, process: Process) -> Marks | None:
+    def _read_tags(self, process: Process) -> Marks:
         details = Details(process)
         status = details.status()
         tracked = [gid for gid in status.groups if gid in self._site.tracking_gids]
-        marks = Marks(
+        return Marks(
             uid=status.uid,
             user=accounts.name_of(status.uid),
             oom_score_adj=details.oom_score_adj(),
@@ -116,6 +122,9 @@ class Observer:
             kill_is_pending=status.kill_is_pending,
             has_other_pids=not details.shares_our("pid"),
         )
+
+    def _read_marks(self, process: Process) -> Marks:
+        details, marks = Details(process), self._read_tags(process)
         if not details.shares_our("mnt"):
             own = tuple(mount for mount in details.mounts() if mount not in self._host_mounts)
             of_job = (one for one in own if traces.mounted_sandboxes(marks._replace(own_mounts=(one,)), self._site))

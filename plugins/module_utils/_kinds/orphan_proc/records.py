@@ -41,7 +41,7 @@ class Detached(NamedTuple):
 class LiveStarter(NamedTuple):
     process: Process
     slot: str | None
-    children: tuple[Marks, ...]  # its job and hooks, which show how it marks them
+    children: tuple[Marks, ...]  # its job and hooks, with their accounts and tags but no mounts or files
 
 
 class Snapshot(NamedTuple):
