@@ -58,7 +58,9 @@ class Node:
         return self.start(f"mkdir dir_$$; cd dir_$$; {WAIT}")
 
     def cleaner(self, grace=60):
-        orphans = cleaner.OrphanProcesses(SimpleNamespace(machine="ep1", daemons=lambda name: []), {"grace": grace})
+        orphans = cleaner.OrphanProcesses(
+            SimpleNamespace(label="", machine="ep1", daemons=lambda name: []), {"grace": grace}
+        )
         orphans._site = self.site
         return orphans
 
