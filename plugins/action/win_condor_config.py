@@ -20,6 +20,6 @@ class ActionModule(HostAction):
             return {"failed": True, "msg": "This is not a Windows host. Use poolkeeper.htcondor.condor_config."}
         try:
             settings = options.read(configure.OPTIONS, arguments)
-            return configure.configure(self.run_on_host, settings, self.check_mode, self.shows_diff)
+            return configure.configure(self.run_on_host, settings, self.check_mode)
         except BadOptionError as error:
             return {"failed": True, "msg": str(error)}

@@ -7,7 +7,8 @@ DOCUMENTATION = r"""
 module: win_condor_config
 short_description: Keep one checked HTCondor configuration file in force on Windows
 description:
-  - Owns one file in C(LOCAL_CONFIG_DIR), which holds O(settings) and nothing else. No other file is touched.
+  - Owns one file in C(LOCAL_CONFIG_DIR), which holds O(settings) and nothing else. It makes that folder if it is
+    missing. No other file is touched.
   - A reconfig also activates other people's edits, so the whole pending configuration is checked before the file
     lands, by the rules of M(poolkeeper.htcondor.condor_config).
   - It then reconfigures, and sees that the same daemons are alive and hold the new values. If not, it puts the old
@@ -73,6 +74,11 @@ action:
     be done.
   returned: success
   type: str
+restart_for:
+  description: The knobs that need a restart.
+  returned: success, and when a restart is refused
+  type: list
+  elements: str
 differs_in:
   description: The knobs that the file, or a running daemon, did not have as they are wanted.
   returned: success

@@ -9,11 +9,10 @@ DOCUMENTATION:
     step:
       description:
         - V(survey) looks for leaks. V(clear) looks once more, and clears.
-        - V(try) reads the configuration as it would be, V(evaluate) works out expressions, and V(land) writes the file
-          and activates it.
+        - V(configure) reads or writes the configuration file, runs HTCondor's programs, or restarts its service.
       type: str
       required: true
-      choices: [survey, clear, try, evaluate, land]
+      choices: [survey, clear, configure]
     kinds:
       description: The kinds to look for, each with all of its options.
       type: dict
@@ -24,28 +23,8 @@ DOCUMENTATION:
     seen_before:
       description: The ids of the survey's suspects, with spaces between them.
       type: str
-    name:
-      description: The configuration file's name.
-      type: str
-    text:
-      description: The file's text. Empty for no file.
-      type: str
-    knobs:
-      description: The knobs to ask the daemons about.
-      type: list
-      elements: str
-    fingerprint:
-      description: What V(try) returned for the files that were checked.
-      type: str
-    journal:
-      description: Further fields for the journal.
-      type: dict
-    arguments:
-      description: For C(condor_config_val).
-      type: list
-      elements: str
-    environment:
-      description: For C(condor_config_val).
+    request:
+      description: What V(configure) is to do.
       type: dict
   extends_documentation_fragment:
     - poolkeeper.htcondor._windows

@@ -62,10 +62,6 @@ class Action(ActionBase):
         return bool(self._task.check_mode)
 
     @property
-    def shows_diff(self) -> bool:
-        return bool(self._task.diff)
-
-    @property
     def no_log(self) -> bool:
         return bool(self._task.no_log)
 

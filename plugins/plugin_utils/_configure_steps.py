@@ -43,7 +43,7 @@ def configure(task: HostAction) -> Result:
         return task.run_on_host(module, {**arguments, "run": run})
 
     if task.is_windows:
-        return windows.set_up(as_part_of_the_run, settings, task.check_mode, task.shows_diff)
+        return windows.set_up(as_part_of_the_run, settings, task.check_mode)
     given = {name: value for name, value in settings.items() if value is not None}
     options = {name: str(value) if name in DURATIONS else value for name, value in given.items()}
     return task.run_on_host(MODULE, {"step": "configure", "request": json.dumps({"options": {**options, "run": run}})})

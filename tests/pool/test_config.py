@@ -331,6 +331,20 @@ def test_change_that_locks_root_out_is_rolled_back_and_not_to_a_spoilt_file(pool
     assert live(host, "KILLING_TIMEOUT") == "45" and daemon_pids(host) == pids
 
 
+def test_root_that_may_not_reconfigure_is_told_so_before_anything_is_written(pool):
+    host, master = pool.ep2, pool.ep2.daemon("master")
+    host.write(f"{FOLDER}/zz-closed.conf", "DENY_ADMINISTRATOR = *\n")
+    try:
+        host.signal("HUP", master)
+        wait_for(host, "! condor_ping -type master DC_RECONFIG_FULL")
+        result = module(host, "condor_config", fails=True, settings={"KILLING_TIMEOUT": 47})
+    finally:
+        host.run(f"rm {FOLDER}/zz-closed.conf")
+        host.signal("HUP", master)
+    assert result["msg"].startswith("Nothing was changed. The master does not let the user ")
+    wait_for(host, "condor_ping -type master DC_RECONFIG_FULL")
+
+
 def test_hung_daemon_stops_the_change_before_it_lands(pool):
     startd = pool.ep2.daemon("startd")
     pool.ep2.signal("STOP", startd)

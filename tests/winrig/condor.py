@@ -10,12 +10,14 @@ import threading
 from testpool.podman import image, podman
 from testpool.waiting import until
 
-PROGRAMS = ("condor_config_val", "condor_reconfig", "condor_status")
+PROGRAMS = ("condor_config_val", "condor_ping", "condor_reconfig", "condor_status", "condor_who")
 CONFIGURATION = """
+[HTCONDOR]
 RELEASE_DIR = /usr
 LIBEXEC = /usr/libexec/condor
 LOCAL_DIR = /c/condor
 LOCAL_CONFIG_DIR = $(LOCAL_DIR)/config
+LOCAL_CONFIG_FILE = $(LOCAL_DIR)/condor_config.local
 LOCK = /tmp/lock
 DAEMON_LIST = MASTER STARTD
 COLLECTOR_HOST = {collector}
@@ -50,6 +52,7 @@ class Condor:
         for name in ("bin", "config", "log", "spool", "execute"):
             (self.home / name).mkdir(parents=True, exist_ok=True)
         (self.home / "condor_config").write_text(CONFIGURATION.format(collector=collector))
+        (self.home / "condor_config.local").touch()
         drive.root.chmod(0o755)
         options = [
             "--detach",
@@ -74,8 +77,14 @@ class Condor:
         podman("rm", "--force", self._container)
 
     def start(self):
-        self.run("sh", "-c", "condor_master </dev/null >/dev/null 2>&1")
+        self.run("sh", "-c", "condor_master -pidfile /tmp/lock/pid </dev/null >/dev/null 2>&1")
         until(lambda: self.held("PID"), "the startd")
+        self.master = int(self.run("cat", "/tmp/lock/pid").stdout)
+
+    def stop(self):
+        self.run(
+            "sh", "-c", f"kill -QUIT {self.master}; while [ -e /proc/{self.master} ]; do sleep 0.1; done", check=False
+        )
 
     @property
     def _startd(self):
@@ -101,9 +110,12 @@ class Condor:
         program = command[0].rpartition("\\")[2].removesuffix(".exe")
         assert program in PROGRAMS
         self.reconfigs += program == "condor_reconfig"
-        if environment.get("CONDOR_CONFIG", "").startswith("C:"):
+        if environment.get("CONDOR_CONFIG", "").startswith("C:\\windows"):
             (self.home / "translated").write_text(_for_linux(self.drive.path(environment["CONDOR_CONFIG"]).read_text()))
             environment = {**environment, "CONDOR_CONFIG": "/c/condor/translated"}
+        environment = {
+            name: _for_linux(value) if name == "CONDOR_CONFIG" else value for name, value in environment.items()
+        }
         done = self.run(program, *command[1:], check=False, environment=environment)
         text = _for_windows(done.stdout + done.stderr if done.returncode else done.stdout)
         return done.returncode, self.edit_answer([program, *command[1:]], text)

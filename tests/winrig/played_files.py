@@ -117,3 +117,7 @@ class PlayedFiles:
     def make_folder(self, path):
         """The collection's own folder has a Linux path, since .NET itself opens the files in it."""
         (Path(path) if path.startswith("/") else self.real(path)).mkdir(parents=True, exist_ok=True)
+
+    def make_public_folder(self, path):
+        self.make_folder(path)
+        self.acls[self.real(path)] = ["S-1-5-32-545"]

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shutil
-import signal
 import time
-from contextlib import suppress
 from typing import Callable
 
 from .._core.text import counted, span
 from .._deadlines import wait_for
 from .._errors import NoAnswerError, PoolkeeperError
-from .._host import commands, processes
-from .._host.installation import Installation
-from .._host.process_details import Details
-from .._host.processes import Process
+from .._host import processes
 from .._inspect import master
 from .._inspect.master import Running
-from . import dropin
+from .._inspect.origins import TracedInstallation
 from .change import Change, Host, Rollback
 
-SETTLING_SECONDS = 2  # a daemon may take a value and end on its first use
+
+def require_allowed(change: Change) -> None:
+    """Asks the master whether it would take the command. Only a plain no counts."""
+    address = change.host.running["MASTER"].address
+    try:
+        change.after.run("condor_ping", "-address", address, "-verbose", "DC_RECONFIG_FULL")
+    except NoAnswerError as error:
+        if denied := re.search(r'"DENIED" from server for user (.+?) using', str(error)):
+            way = change.host.system.way_to_be_allowed
+            raise PoolkeeperError(f"The master does not let the user {denied[1]} reconfigure it. {way}.") from error
 
 
 def require_drainable(host: Host) -> None:
@@ -54,10 +56,9 @@ def drain(host: Host, patience: float) -> None:
 def activate(change: Change, timeout: float) -> None:
     """Raises PoolkeeperError, with the old file back in place, if anything goes wrong."""
     host = change.host
-    unit = _unit_of(host.running["MASTER"].process) if host.running else None
     back = change.rollback()
     was_told = was_reconfigured = False
-    dropin.write(host.path, change.text)
+    host.system.write(change.text)
     try:
         real = change.require_as_previewed()
         was_told = bool(host.running)
@@ -70,11 +71,11 @@ def activate(change: Change, timeout: float) -> None:
     except (PoolkeeperError, OSError) as error:
         cause, text = str(error).rstrip("."), back.text if was_told else host.text
         try:
-            dropin.write(host.path, text)
-        except OSError as second:
+            host.system.write(text)
+        except (PoolkeeperError, OSError) as second:
             raise PoolkeeperError(f"{cause}. The host needs attention: {host.path} stays, since {second}.") from error
         except_for = "" if text == host.text else ", without the edits in it that would end a daemon"
-        outcome = _recover(change, back, unit, was_reconfigured, timeout) if was_told else "No daemon was told."
+        outcome = _recover(change, back, was_reconfigured, timeout) if was_told else "No daemon was told."
         raise PoolkeeperError(f"{cause}. {host.path} is rolled back{except_for}. {outcome}") from error
 
 
@@ -82,15 +83,17 @@ def _confirm_reconfig(change: Change, timeout: float) -> None:
     running = change.host.running
 
     def trouble() -> list[str]:
-        _require_alive(running)
+        _require_alive(change, running)
         return _not_applied(change, running)
 
-    _wait_until_none(trouble, timeout, "May root send the master commands (ALLOW_ADMINISTRATOR, ALLOW_WRITE)?")
-    time.sleep(SETTLING_SECONDS)
+    _wait_until_none(
+        trouble, timeout, "See whether this account may send the master commands (ALLOW_ADMINISTRATOR, ALLOW_WRITE)."
+    )
+    time.sleep(change.host.system.settling_seconds)
     _wait_until_none(trouble, timeout)
 
 
-def _restart(change: Change, real: Installation, timeout: float) -> None:
+def _restart(change: Change, real: TracedInstallation, timeout: float) -> None:
     old = change.host.running
     old_children = master.children_of(old["MASTER"].process)  # the master keeps its pid
     change.host.before.run("condor_restart", "-peaceful")
@@ -107,8 +110,8 @@ def _restart(change: Change, real: Installation, timeout: float) -> None:
         return ["the procd has no tracking gids"] if change.lacks_gids(startd) else _not_applied(change, new)
 
     _wait_until_none(trouble, timeout)
-    time.sleep(SETTLING_SECONDS)
-    _require_alive(new)
+    time.sleep(change.host.system.settling_seconds)
+    _require_alive(change, new)
 
 
 def _not_applied(change: Change, running: dict[str, Running]) -> list[str]:
@@ -116,9 +119,9 @@ def _not_applied(change: Change, running: dict[str, Running]) -> list[str]:
     return change.not_applied({name: change.after.live(one.address, change.names) for name, one in asked.items()})
 
 
-def _require_alive(running: dict[str, Running]) -> None:
+def _require_alive(change: Change, running: dict[str, Running]) -> None:
     if dead := [
-        f"{name} (pid {one.process.pid})" for name, one in running.items() if not processes.is_running(one.process)
+        f"{name} (pid {running[name].process.pid})" for name in change.host.system.ended(change.after, running)
     ]:
         raise PoolkeeperError(f"{' and '.join(dead)} ended on the new configuration; its log says why")
 
@@ -137,59 +140,58 @@ def _wait_until_none(trouble: Callable[[], list[str]], timeout: float, hint: str
         raise PoolkeeperError(f"After {span(timeout)}, {last[0]}. {hint}".rstrip())
 
 
-def _recover(change: Change, back: Rollback, unit: str | None, was_reconfigured: bool, timeout: float) -> str:
+def _recover(change: Change, back: Rollback, was_reconfigured: bool, timeout: float) -> str:
     """Brings the daemons back to the old file, and says how far that went."""
-    host, before = change.host, back.condor
-    old_names = dropin.knobs_of(host.text).keys() | change.knobs.keys()
+    host, system, before = change.host, change.host.system, back.condor
 
     def has_master() -> bool:
-        return bool(master.master_of(before.config) or master.master_of(change.after.config))
+        return system.has_master(before) or system.has_master(change.after)
 
     def trouble() -> list[str]:
-        now = master.running_daemons(before)
-        if not now and not has_master() and unit and (systemctl := shutil.which("systemctl")):
+        now = system.running_daemons(before)
+        if not now and not has_master():
             # Checked in every round: a master that is ending stops its daemons first, and is gone only later.
-            commands.run([systemctl, "start", unit], timeout, {})
-        if missing := [name for name in host.running if name not in now]:
-            return [f"{name} is not running" for name in missing]
-        for name, daemon in change.with_address(now).items():
-            held, view = before.live(daemon.address, old_names), before.view(name)
-            if stale := [knob for knob in old_names if held.knob(knob).raw != view.knob(knob).raw]:
-                return [f"{name} does not hold the old value of {stale[0]}"]
-        return []
+            system.start_master()
+        missing = [f"{name} is not running" for name in host.running if name not in now]
+        return missing or _not_restored(change, before, now)
 
-    with suppress(NoAnswerError):  # the wait below shows whether it worked
-        if has_master() and change.restart_for:
-            old_children = master.children_of(host.running["MASTER"].process)
-            known = {one.process.identity for one in host.running.values()}
-            has_restarted = known.isdisjoint(child.identity for child in old_children)
-            (change.after if has_restarted else before).run("condor_restart", "-peaceful")
-            wait_for(lambda: not any(map(processes.is_running, old_children)), timeout)
+    obstacle = ""
+    try:
+        if change.restart_for and has_master():
+            _restart_again(change, before, timeout)
         elif has_master():
             _reconfigure_again(host, before, was_reconfigured)
+    except NoAnswerError as error:  # the wait below shows whether it matters
+        obstacle = str(error)
     try:
-        _wait_until_none(trouble, timeout)
+        _wait_until_none(trouble, timeout, obstacle)
     except PoolkeeperError as error:
         return f"The host needs attention. {error}"
     return "All daemons run with the old values."
 
 
-def _reconfigure_again(host: Host, before: Installation, was_reconfigured: bool) -> None:
-    """The new configuration may have locked root out. A signal needs no permission."""
+def _not_restored(change: Change, before: TracedInstallation, running: dict[str, Running]) -> list[str]:
+    for name, daemon in change.with_address(running).items():
+        held, view = before.live(daemon.address, change.names), before.view(name)
+        if stale := [knob for knob in change.names if held.knob(knob).raw != view.knob(knob).raw]:
+            return [f"{name} does not hold the old value of {stale[0]}"]
+    return []
+
+
+def _restart_again(change: Change, before: TracedInstallation, timeout: float) -> None:
+    old_children = master.children_of(change.host.running["MASTER"].process)
+    known = {one.process.identity for one in change.host.running.values()}
+    has_restarted = known.isdisjoint(child.identity for child in old_children)
+    (change.after if has_restarted else before).run("condor_restart", "-peaceful")
+    wait_for(lambda: not any(map(processes.is_running, old_children)), timeout)
+
+
+def _reconfigure_again(host: Host, before: TracedInstallation, was_reconfigured: bool) -> None:
+    """The new configuration may have locked this account out."""
     old = host.running["MASTER"]
     try:
         before.run("condor_reconfig", "-addr", old.address)
     except NoAnswerError:
         # A master ends on files that it cannot read. So condor_reconfig must have passed them, and they must parse.
-        if was_reconfigured and host.previews.as_it_is().daemon_names and processes.is_running(old.process):
-            with suppress(ProcessLookupError):
-                os.kill(old.process.pid, signal.SIGHUP)
-
-
-def _unit_of(process: Process) -> str | None:
-    """The systemd service that runs the master."""
-    with suppress(OSError):
-        for cgroup in Details(process).cgroups():
-            if found := re.search(r"/system\.slice/([\w@.-]*condor[\w@.-]*\.service)", cgroup):
-                return found[1]
-    return None
+        if was_reconfigured and host.system.as_it_is().daemon_names:
+            host.system.force_reconfig(old)

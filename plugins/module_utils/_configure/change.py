@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -10,17 +9,17 @@ from typing import NamedTuple
 
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host.processes import Process
-from .._inspect import master, tracking
 from .._inspect.master import Running
 from .._inspect.origins import Knob, TracedConfig, TracedInstallation
 from . import dropin, restarts
 from .dropin import Section
-from .previews import Previews
 from .problems import Problem, Refusal, Views, overrides, problems_in, views_of
+from .system import System
 from .value_checks import bad_values
 
 MARK = "poolkeeper_was_here"
 MOST_SHOWN = 10
+_ABSOLUTE = re.compile(r"/|\\\\|[A-Za-z]:[\\/]")
 PENDING_EDIT = "Undo that edit, or restart HTCondor once its jobs have ended"
 
 
@@ -32,16 +31,15 @@ class Rollback(NamedTuple):
 class Host:
     """HTCondor on this host before the change."""
 
-    def __init__(self, previews: Previews) -> None:
-        self.previews = previews
-        self.path = previews.path
-        self.text = dropin.read(self.path)
-        self.site = previews.with_text("")  # all but our file
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.path, self.text = system.path, system.text
+        self.site = system.with_text("")  # all but our file
         try:
             self.site_names = self.site.daemon_names
         except NoAnswerError as error:  # it has the file and the line
             raise PoolkeeperError(f"{str(error).rstrip('.')}. Mend what keeps HTCondor from reading that.") from error
-        self.before = previews.with_text(self.text) if self.text else self.site
+        self.before = system.with_text(self.text) if self.text else self.site
         try:
             self.before.daemon_names  # noqa: B018
         except NoAnswerError:  # somebody has broken our file
@@ -49,7 +47,7 @@ class Host:
 
     @cached_property
     def running(self) -> dict[str, Running]:
-        return master.running_daemons(self.before)
+        return self.system.running_daemons(self.before)
 
     def running_as(self, program: str) -> list[Running]:
         return [daemon for daemon in self.running.values() if daemon.process.name == program]
@@ -64,15 +62,12 @@ class Change:
         """`to_create` has the accounts and the programs that are made before the file is written."""
         self.host = host
         self.text = text
-        self.is_unfinished = False  # a run was killed in the middle
         self.knobs = dropin.knobs_of(text)
         self.names = sorted({*self.knobs, *dropin.knobs_of(host.text)})  # those that the daemons must apply
         self.earlier = views_of(host.before)
-        self.after = (
-            host.before if text == host.text and host.before is not host.site else host.previews.with_text(text)
-        )
+        self.after = host.before if text == host.text and host.before is not host.site else host.system.with_text(text)
         self.views = self.earlier if self.after is host.before else views_of(self.after)
-        self._problems = problems_in(self.after, self.views, host.startd, to_create)
+        self._problems = problems_in(host.system, self.after, self.views, host.startd, to_create)
         self._changed = {name for view in self.views for name in self._differences(view)}
         asked = {*self.names, *self._changed, *restarts.FRAGILE, *restarts.GIDS, "DAEMON_LIST"}
         asked |= {problem.knob.name for problem in self._problems}
@@ -101,9 +96,9 @@ class Change:
     @property
     def is_needed(self) -> bool:
         """Also where the file is right and a daemon has not read it."""
-        return bool(
-            self.text != self.host.text or self.is_unfinished or self.not_applied(self._live) or self.restart_for
-        )
+        # A run that was killed after it removed a knob has left no other sign that the daemons still hold it.
+        is_unfinished = self.host.running and self.host.system.is_unfinished
+        return bool(self.text != self.host.text or is_unfinished or self.not_applied(self._live) or self.restart_for)
 
     @property
     def differs_in(self) -> list[str]:
@@ -142,8 +137,7 @@ class Change:
         return sorted(names)
 
     def lacks_gids(self, startd: Process | None) -> bool:
-        wanted = tracking.tracking_gids(self.views["STARTER"]) if startd and "STARTER" in self.views else None
-        return bool(startd and wanted and tracking.procd_gids(startd) != wanted)
+        return bool(startd and "STARTER" in self.views and self.host.system.lacks_gids(self.views["STARTER"], startd))
 
     @property
     def _dropped_daemons(self) -> list[str]:
@@ -153,7 +147,8 @@ class Change:
     @cached_property
     def tolerated(self) -> list[Problem]:
         """Problems in other people's files that this run does not put into force."""
-        earlier = problems_in(self.host.before, self.earlier, self.host.startd, ()) if self._problems else []
+        host = self.host
+        earlier = problems_in(host.system, host.before, self.earlier, host.startd, ()) if self._problems else []
         theirs = [problem for problem in self._problems if problem in earlier and problem.knob.file != self.host.path]
         return [problem for problem in theirs if not self.is_needed or self._is_in_force(problem)]
 
@@ -162,15 +157,16 @@ class Change:
         return bool(holders) and all(self._live[one].text(problem.knob.name) == problem.knob.value for one in holders)
 
     def require_safe(self) -> None:
-        refuse([*self._bad(self._problems), *self._overrides(self.views), *self._dangerous_edits()])
+        refuse([*self._bad(self._problems), *self._overrides(self.views), *self._dangerous_edits(self.views)])
 
     def require_as_previewed(self) -> TracedInstallation:
         """The real files, once ours is written. Somebody may have edited one since the preview."""
-        real = self.host.previews.as_it_is()
+        real = self.host.system.as_it_is()
         views = views_of(real)
         if views.keys() != self.views.keys():
             refuse([Refusal("DAEMON_LIST changed while the file was being checked", "Run this again")])
-        refuse([*self._bad(problems_in(real, views, self.host.startd, ())), *self._overrides(views)])
+        problems = problems_in(self.host.system, real, views, self.host.startd, ())
+        refuse([*self._bad(problems), *self._overrides(views), *self._dangerous_edits(views)])
         return real
 
     def rollback(self) -> Rollback:
@@ -191,7 +187,7 @@ class Change:
             for title, knobs in dropin.sections_of(self.host.text).items()
         ]
         text = dropin.render(sections)
-        return Rollback(text, self.host.previews.with_text(text))
+        return Rollback(text, self.host.system.with_text(text))
 
     def _bad(self, problems: list[Problem]) -> list[Refusal]:
         return [problem.refusal for problem in problems if problem not in self.tolerated]
@@ -205,11 +201,11 @@ class Change:
     def _is_added_to(self, daemon: str, name: str) -> bool:
         """Whether later files only add to our value. Then a marker put in place of ours shows in the final value."""
         try:
-            return MARK in self.host.previews.with_text(f"{self.text}\n{name} = {MARK}\n").view(daemon).text(name)
+            return MARK in self.host.system.with_text(f"{self.text}\n{name} = {MARK}\n").view(daemon).text(name)
         except NoAnswerError:
             return False
 
-    def _dangerous_edits(self) -> Iterator[Refusal]:
+    def _dangerous_edits(self, views: Views) -> Iterator[Refusal]:
         """Other people's pending edits that a reconfig would put into force, to the harm of jobs."""
         if not self.is_needed:
             return
@@ -218,7 +214,7 @@ class Change:
             names = " and ".join(self._dropped_daemons)
             yield Refusal(f"a reconfig would stop {names}, which DAEMON_LIST ({at}) no longer has", PENDING_EDIT)
         for daemon, held in self._live.items():
-            for knob in map(self.views[daemon].knob, restarts.FRAGILE):
+            for knob in map(views[daemon].knob, restarts.FRAGILE):
                 if knob.name.upper() not in self.restart_for and _is_pending(knob, held.knob(knob.name)):
                     complaint = "is a pending edit that needs a restart, and a reconfig could harm jobs"
                     yield Problem(knob, complaint, PENDING_EDIT).refusal
@@ -227,7 +223,7 @@ class Change:
 def _is_pending(knob: Knob, held: Knob) -> bool:
     """A daemon's environment and arguments outlast a reconfig. A default path moves with LOCAL_DIR."""
     is_from_files = bool(held.file) or held.is_built_in
-    is_set_by_site = not (knob.is_built_in and held.is_built_in) or os.path.isabs(knob.value)
+    is_set_by_site = not (knob.is_built_in and held.is_built_in) or bool(_ABSOLUTE.match(knob.value))
     return knob.value != held.value and is_from_files and is_set_by_site
 
 

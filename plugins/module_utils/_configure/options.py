@@ -80,7 +80,8 @@ SETUP: Options = {
         "leaves it as it is, also where an earlier run set it. V(auto) keeps cgroups where they are in force, and "
         "otherwise takes V(pid_namespace), or else the site's slot accounts if each slot has its own. V(gid) needs a "
         "restart. On Windows, V(dedicated_accounts) and V(auto) write C(DEDICATED_EXECUTE_ACCOUNT_REGEXP) for the "
-        "accounts in C(SLOT<N>_USER); where that is unsafe, the first refuses and the second warns. HTCondor's own "
+        "accounts in C(SLOT<N>_USER); where that is unsafe, the first refuses and the second warns. That lets "
+        "C(remediate) clear what escapes, but HTCondor itself cannot track those accounts. HTCondor's own "
         "Windows accounts are always dedicated and need nothing, and the other methods only give a warning there."
     ),
     "tracking_gids": Option({"type": "str", "default": "90000-90999"}, _gids).described(

@@ -33,8 +33,7 @@ def of_role(host: Host, params: Mapping[str, Any]) -> Plan:
     if params["state"] == "absent":
         return Plan(removes_unused=bool(host.site.daemons("STARTD")))
     settings = Section("settings", params["settings"])
-    # The further settings count as the site's own: they may shape the slots or name a hook.
-    site = host.previews.with_text(dropin.render([settings])) if settings.knobs else host.site
+    site = site_with(host, settings)
     plan = _of_execute_point(host, site, params) if site.daemons("STARTD") else Plan()
     preen = Section("quarantine", _quarantine_knobs(site) if params["protect_quarantine"] else {})
     require_set_once([settings, *plan.sections])
@@ -44,6 +43,11 @@ def of_role(host: Host, params: Mapping[str, Any]) -> Plan:
         settings = settings._replace(knobs={name: value for name, value in settings.knobs.items() if name != own})
         preen.knobs["VALID_SPOOL_FILES"] = f"{start} {preen.knobs['VALID_SPOOL_FILES']}"
     return plan._replace(sections=[*plan.sections, preen, settings])
+
+
+def site_with(host: Host, settings: Section) -> Installation:
+    """The further settings count as the site's own: they may shape the slots or name a hook."""
+    return host.system.with_text(dropin.render([settings])) if settings.knobs else host.site
 
 
 def require_set_once(sections: Sequence[Section]) -> None:

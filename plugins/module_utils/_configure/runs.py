@@ -5,57 +5,61 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, Callable
 
-from .._core.journal import Journal
 from .._core.lock import host_lock
 from .._deadlines import checkpoint, uninterrupted
-from .._errors import PoolkeeperError
+from .._errors import NoAnswerError, PoolkeeperError
 from .._host.installation import Installation
 from .._inspect import tracking
+from .._inspect.origins import Knob, TracedConfig
 from .._inspect.secrecy import Censor
-from . import activation, dropin, hook_plan, job_trial, plans, slot_accounts, unused
+from . import activation, dropin, hook_plan, job_trial, linux, plans, slot_accounts, unused
 from .change import Change, Host
 from .plans import Plan
-from .previews import Previews
+from .system import System
 
-RUN_FOLDER = "/run/poolkeeper"
 Result = dict[str, Any]
+Planner = Callable[[Host, Mapping[str, Any]], Plan]
 
 
 def configure(settings: Mapping[str, Any], check_mode: bool) -> Result:
     """The module condor_config."""
     if not _has_htcondor(settings):
         raise PoolkeeperError("HTCondor is not installed: condor_config_val was not found. If it is, set bin_dir.")
-    return _run(settings, check_mode, plans.of_settings)
+    return _on_linux(settings, check_mode, plans.of_settings)
 
 
 def set_up(settings: Mapping[str, Any], check_mode: bool) -> Result:
     """The role, which passes over a host without HTCondor."""
     if not _has_htcondor(settings):
         return {"htcondor": False, "msg": "HTCondor is not installed."}
-    return {"htcondor": True, **_run(settings, check_mode, plans.of_role)}
+    return {"htcondor": True, **_on_linux(settings, check_mode, plans.of_role)}
 
 
 def _has_htcondor(settings: Mapping[str, Any]) -> bool:
     return Installation(settings["timeout"], settings["config_file"], settings["bin_dir"]).exists
 
 
-def _run(settings: Mapping[str, Any], check_mode: bool, planner: Callable[[Host, Mapping[str, Any]], Plan]) -> Result:
+def _on_linux(settings: Mapping[str, Any], check_mode: bool, planner: Planner) -> Result:
     if os.geteuid():
         raise PoolkeeperError("Configuring HTCondor needs root. Use --become.")
-    run = _Run(settings, check_mode)
     # Its own lock: a drain may take hours, and cleaners need not wait for it.
-    lock = nullcontext() if check_mode else host_lock(settings["timeout"], f"{RUN_FOLDER}/configure.lock")
+    lock = nullcontext() if check_mode else host_lock(settings["timeout"], f"{linux.RUN_FOLDER}/configure.lock")
     with lock, tempfile.TemporaryDirectory(prefix="poolkeeper-") as scratch:
-        try:
-            host = Host(Previews(settings, scratch))
-            run.carry_out(host, planner(host, settings))
-        except (PoolkeeperError, OSError) as error:
-            prefix = "" if run.has_begun else "Nothing was changed. "
-            run.result.update(failed=True, changed=run.has_begun, msg=f"{prefix}{error}")
+        return run_on(lambda: linux.Linux(settings, scratch), planner, settings, check_mode)
+
+
+def run_on(system: Callable[[], System], planner: Planner, settings: Mapping[str, Any], check_mode: bool) -> Result:
+    """For a Windows host the controller calls this, with no trial job, drain, account or wrapper."""
+    run = _Run(settings, check_mode)
+    try:
+        host = Host(system())
+        run.carry_out(host, planner(host, settings))
+    except (PoolkeeperError, OSError) as error:
+        prefix = "" if run.has_begun else "Nothing was changed. "
+        run.result.update(failed=True, changed=run.has_begun, msg=f"{prefix}{error}")
     return run.censor.all(run.result)
 
 
@@ -63,7 +67,6 @@ class _Run:
     def __init__(self, settings: Mapping[str, Any], check_mode: bool) -> None:
         self._settings = settings
         self._check_mode = check_mode
-        self._journal = Journal(run=settings.get("run"))
         self.censor = Censor()
         self.has_begun = False
         self.result: Result = {"changed": False, "action": "none", "created": [], "removed": [], "warnings": []}
@@ -71,16 +74,15 @@ class _Run:
     def carry_out(self, host: Host, plan: Plan) -> None:
         text = dropin.render(plan.sections)
         change = Change(host, text, [*plan.new_accounts, *plan.wrappers])
-        self.censor = Censor([*change.earlier.values(), *change.views.values()])  # the diff and the journal show both
+        # The diff and the journal show the old file too, even if HTCondor cannot read it.
+        old = TracedConfig(Knob(name, value, value, host.path) for name, value in dropin.knobs_of(host.text).items())
+        self.censor = Censor([old, *change.earlier.values(), *change.views.values()])
         wrappers = {path: body for path, body in plan.wrappers.items() if not hook_plan.is_installed(path, body)}
         self.result.update(path=host.path, settings=change.knobs, daemons=host.site_names, differs_in=change.differs_in)
         self.result["warnings"] += plan.warnings
         if text != host.text:
             headers = {"before_header": host.path, "after_header": host.path}
             self.result["diff"] = {"before": host.text, "after": text, **headers}
-        # A run that was killed after it removed a knob has left no other sign that the daemons still hold it.
-        unfinished = f"{RUN_FOLDER}/unfinished{host.path.replace('/', '-')}"
-        change.is_unfinished = bool(host.running) and os.path.exists(unfinished)
         self._examine(change)
         # Going back to the site's own configuration is never held up.
         if text and text != host.text and self._settings["trial_job"] and not self._check_mode:
@@ -88,7 +90,7 @@ class _Run:
         self.result.update(changed=bool(change.is_needed or wrappers or plan.new_accounts))
         self.result.update(created=[*plan.new_accounts, *wrappers])
         if self.result["changed"] and not self._check_mode:
-            with self._journalled(host), _marked_unfinished(unfinished):
+            with self._journalled(host):
                 self._act(change, plan, wrappers)
         if plan.removes_unused and "STARTER" in change.views:
             self._remove_unused(change)
@@ -103,10 +105,10 @@ class _Run:
         ]
         self.result["restart_for"] = change.restart_for
         if change.restart_for and self._settings["restart"] != "drain":
-            raise PoolkeeperError(
-                f"Only a restart puts {', '.join(change.restart_for)} into force. To let the running jobs finish and "
-                "then restart, set restart=drain (in the role, condor_configure_restart=drain)."
-            )
+            way = change.host.system.way_to_restart
+            raise PoolkeeperError(f"Only a restart puts {', '.join(change.restart_for)} into force. {way}.")
+        if change.is_needed and change.host.running:
+            activation.require_allowed(change)
         if change.restart_for:
             activation.require_drainable(change.host)
         if change.is_needed:
@@ -142,30 +144,20 @@ class _Run:
         self.result.update(changed=self.result["changed"] or bool(removed), removed=removed)
         self.result["warnings"] += troubles
         if removed:
-            self._journal.write("configure_tidied", [{"path": host.path, "removed": removed}])
+            host.system.note("configure_tidied", {"path": host.path, "removed": removed})
 
     @contextmanager
     def _journalled(self, host: Host) -> Iterator[None]:
-        entry = {name: self.result[name] for name in ("path", "action", "settings", "created")}
-        self._journal.write("configuring", [self.censor.all({**entry, "before": dropin.knobs_of(host.text)})])
+        """The mark stays if this run is killed, or if it fails to finish what an earlier one left."""
+        system, entry = host.system, {name: self.result[name] for name in ("path", "action", "settings", "created")}
+        system.note("configuring", self.censor.all({**entry, "before": dropin.knobs_of(host.text)}), True)
         self.has_begun = True
         try:
             yield
         except (PoolkeeperError, OSError) as error:
-            self._journal.write("configure_failed", [{"path": host.path, "why": self.censor.text(str(error))}])
+            with suppress(NoAnswerError):  # a host that is lost must not hide what went wrong
+                system.note(
+                    "configure_failed", self.censor.all({"path": host.path, "why": str(error)}), system.is_unfinished
+                )
             raise
-        self._journal.write("configured", [{"path": host.path}])
-
-
-@contextmanager
-def _marked_unfinished(path: str) -> Iterator[None]:
-    """A file that stays if this process is killed, or if it fails to finish what an earlier one left."""
-    was_there = os.path.exists(path)
-    Path(path).touch()
-    try:
-        yield
-    except (PoolkeeperError, OSError):
-        if not was_there:
-            os.unlink(path)
-        raise
-    os.unlink(path)
+        system.note("configured", {"path": host.path})

@@ -15,7 +15,16 @@ from .._errors import NoAnswerError
 
 MESSAGE_LENGTH = 300
 # These change nothing, and are killed when the work is cancelled. Any other program is left to finish.
-QUERIES = ("condor_config_val", "condor_history", "condor_q", "condor_status", "condor_who", "docker", "lvs")
+QUERIES = (
+    "condor_config_val",
+    "condor_history",
+    "condor_ping",
+    "condor_q",
+    "condor_status",
+    "condor_who",
+    "docker",
+    "lvs",
+)
 
 
 def run(argv: Sequence[str], timeout: float, environment: Mapping[str, str], is_action: bool = False) -> str:

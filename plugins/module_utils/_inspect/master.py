@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from .._errors import NoAnswerError
 from .._host import processes
@@ -43,14 +43,17 @@ def _holds(process: Process, lock: str) -> bool:
         raise NoAnswerError("only root can see whether the daemons run") from None
 
 
+def ask_who(condor: Installation) -> dict[str, str]:
+    said = condor.run("condor_who", "-quick", environment=_OWN_PORT)
+    return {key.upper(): value for key, value in re.findall(r'^(\w+) = "?(.*?)"?$', said, re.MULTILINE)}
+
+
 def ad_of_master(condor: Installation) -> dict[str, str]:
     """For each daemon NAME, its state and its NAME_PID and NAME_ADDR, in upper case. Empty if no master runs."""
     master = master_of(condor.config)
     if master is None:
         return {}
-    said = condor.run("condor_who", "-quick", environment=_OWN_PORT)
-    lines = re.findall(r'^(\w+) = "?(.*?)"?$', said, re.MULTILINE)
-    ad = {key.upper(): value for key, value in lines}
+    ad = ask_who(condor)
     if ad.get("MASTER_PID") != str(master.pid) or "NUMDAEMONS" not in ad:
         raise NoAnswerError(f"the master (pid {master.pid}) runs, but does not tell condor_who about its daemons")
     return ad
@@ -58,9 +61,12 @@ def ad_of_master(condor: Installation) -> dict[str, str]:
 
 def running_daemons(condor: Installation) -> dict[str, Running]:
     """By name, the master too; empty if HTCondor is stopped."""
-    ad = ad_of_master(condor)
+    return daemons_in(ad_of_master(condor), lambda name, pid: processes.read(pid))
+
+
+def daemons_in(ad: dict[str, str], process: Callable[[str, int], Process | None]) -> dict[str, Running]:
     pids = {key.removesuffix("_PID"): int(pid) for key, pid in ad.items() if key.endswith("_PID") and pid.isdigit()}
-    found = {name: processes.read(pid) for name, pid in pids.items() if pid}
+    found = {name: process(name, pid) for name, pid in pids.items() if pid}
     return {name: Running(name, ad.get(f"{name}_ADDR", ""), one) for name, one in found.items() if one}
 
 

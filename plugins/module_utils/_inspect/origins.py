@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import os
+import ntpath
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, cast
 
+from .._errors import NoAnswerError
 from .._host.config import Config, Evaluator, add_unprefixed, entries, trimmed
 from .._host.installation import Installation
 
@@ -69,16 +70,23 @@ class TracedInstallation(Installation):
 
     def view(self, name: str) -> TracedConfig:
         """As the daemon of that name in DAEMON_LIST sees it, or the STARTER, the SHADOW or a TOOL."""
-        program = os.path.basename(self.config_of("MASTER").text(name))
+        program = self.program_of(name)
         subsystem = program.removeprefix("condor_").upper() if program.startswith("condor_") else name
         return cast(TracedConfig, self.config_of(subsystem, name))
+
+    def program_of(self, name: str) -> str:
+        """Such as condor_startd, on Windows too."""
+        return ntpath.basename(self.config_of("MASTER").text(name)).removesuffix(".exe")
 
     def live(self, address: str, names: Iterable[str]) -> TracedConfig:
         """These knobs as the running daemon has them. Each costs a connection."""
         wanted = "|".join(sorted({"SUBSYSTEM", "LOCALNAME", *(re.escape(name.upper()) for name in names)}))
         pattern = rf"(^(\w+\.)?({wanted})$)"  # a leading ^ would ask for a template
         dump = self.run("condor_config_val", "-address", address, "-dump", "-verbose", "-expand", pattern)
-        return parse_dump(dump, of_daemon=True)
+        held = parse_dump(dump, of_daemon=True)
+        if not held.knobs:  # condor_config_val ends well when it is turned away
+            raise NoAnswerError(f"the daemon at {address} does not tell its values; its ALLOW_READ would allow it")
+        return held
 
     def _dump(self, *arguments: str, environment: Mapping[str, str] | None = None) -> TracedConfig:
         # Without keep_defaults, a line that sets a knob to its default has no place.

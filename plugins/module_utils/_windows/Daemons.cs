@@ -8,7 +8,7 @@ namespace Poolkeeper
 {
     public class Daemon
     {
-        public string Name, Address, Pid;
+        public string Name, Address;
     }
 
     public static class Daemons
@@ -19,11 +19,7 @@ namespace Poolkeeper
             var names = machine.Processes.List().Select(process => process.Name).ToList();
             var running = new[] { "MASTER", "STARTD", "SCHEDD" }.Where(name => names.Contains("condor_" + name + ".exe", Paths.Comparer)).ToList();
             if (running.Count > 0 && running[0] != "MASTER") throw new PoolkeeperError(running[0] + " runs without a master");
-            return running.Select(name =>
-            {
-                string address = condor.AddressOf(name);
-                return new Daemon { Name = name, Address = address, Pid = Ask(condor, address, new string[0], "-expand")["PID"] };
-            }).ToList();
+            return running.Select(name => new Daemon { Name = name, Address = condor.AddressOf(name) }).ToList();
         }
 
         /// These knobs as the daemon holds them. Each costs a connection.
@@ -36,20 +32,26 @@ namespace Poolkeeper
             return held;
         }
 
-        /// The first knob that the daemon does not hold as the files have it, or null.
-        public static string Stale(Installation condor, Daemon daemon, List<string> knobs)
+        public static bool AnyRuns(IMachine machine, params string[] names)
         {
-            IEnumerable<string> stale = knobs;
-            // A value with $(PID) or $RANDOM_INTEGER() in it agrees only before it is expanded.
-            foreach (var options in new[] { new[] { "-expand" }, new string[0] })
-            {
-                var held = Ask(condor, daemon.Address, knobs, options);
-                if (held["PID"] != daemon.Pid) throw new PoolkeeperError(daemon.Name + " (pid " + daemon.Pid + ") has ended; its log says why");
-                var files = new Config(condor.Run("condor_config_val", new[] { "-subsystem", daemon.Name, "-dump" }.Concat(options).ToArray()));
-                stale = stale.Where(knob => held[knob] != files[knob]).ToList();
-                if (!stale.Any()) return null;
-            }
-            return stale.First();
+            return machine.Processes.List().Any(process => names.Any(name => Paths.Same(process.Name, "condor_" + name + ".exe")));
+        }
+
+        public static bool IsService(IMachine machine)
+        {
+            var all = machine.Processes.List();
+            return all.Any(master => Paths.Same(master.Name, "condor_master.exe") && all.Any(one => one.Pid == master.ParentPid && Paths.Same(one.Name, "services.exe")));
+        }
+
+        /// Stopping the service evicts jobs, so none may run. A schedd's jobs are its children.
+        public static void Restart(IMachine machine, Installation condor)
+        {
+            var all = machine.Processes.List();
+            bool hasJobs = all.Any(one => one.Name.StartsWith("condor_starter", StringComparison.OrdinalIgnoreCase) || (!Paths.Same(one.Name, "conhost.exe")
+                && all.Any(parent => parent.Pid == one.ParentPid && Regex.IsMatch(parent.Name, @"(?i)^condor_(startd|schedd)\.exe\z")) && !Paths.Same(one.Name, "condor_procd.exe")));
+            if (hasJobs) throw new PoolkeeperError("Jobs are running, so the service condor was not restarted. Restart it once they have ended.");
+            foreach (string verb in AnyRuns(machine, "master") ? new[] { "stop", "start" } : new[] { "start" })
+                machine.Run(Paths.Join(machine.SystemFolder, "net.exe"), new[] { verb, "condor" }, new Dictionary<string, string>(), condor.Timeout);
         }
     }
 }

@@ -94,7 +94,7 @@ namespace Poolkeeper
         string PrivateFile(string name)
         {
             string folder = Path.Combine(machine.OwnFolder, "log");
-            machine.MakePrivateFolder(folder);
+            machine.MakePrivateFolder(folder, false);
             return Path.Combine(folder, name);
         }
     }

@@ -136,6 +136,25 @@ namespace Poolkeeper
                 .Where(line => Paths.IsOnDrive(line) || line.StartsWith(@"\\", StringComparison.Ordinal)).Select(Paths.Normal).ToList();
         }
 
+        /// Where the configuration cannot be read, the place that the installer gives it.
+        public string MainFile()
+        {
+            string main = null;
+            Sweep.TroubleIn(() => main = ConfigFiles().FirstOrDefault());
+            return main ?? configFile ?? Paths.Join(Paths.Parent(folder.Value), "condor_config");
+        }
+
+        /// To a command from the controller: its "output", or the "trouble". `main` takes the main file's place.
+        public Map Answer(Options command, string main, Func<string, string> edit)
+        {
+            var given = command.Section("environment");
+            var environment = given.Names.ToDictionary(name => name, given.Verbatim);
+            if (main != null && !environment.ContainsKey("CONDOR_CONFIG")) environment["CONDOR_CONFIG"] = main;
+            var words = command.Words("words");
+            string output = null, trouble = Sweep.TroubleIn(() => output = RunWith(environment, words[0], words.Skip(1).ToArray()));
+            return new Map { { trouble == null ? "output" : "trouble", edit(trouble ?? output) } };
+        }
+
         public string Run(string program, params string[] arguments)
         {
             return RunWith(new Dictionary<string, string>(), program, arguments);

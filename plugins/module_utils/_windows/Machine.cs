@@ -127,6 +127,7 @@ namespace Poolkeeper
 
         string OwnFolder { get; } // holds the marker, the lock and the journal
         string TempFolder { get; } // without spaces, at which HTCondor splits lists of folders
-        void MakePrivateFolder(string path);
+        string SystemFolder { get; }
+        void MakePrivateFolder(string path, bool usersMayRead); // only administrators and SYSTEM may write
     }
 }

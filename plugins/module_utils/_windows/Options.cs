@@ -41,7 +41,7 @@ namespace Poolkeeper
         public Map AsMap()
         {
             var map = new Map();
-            foreach (string name in Names) map[name] = this[name] is IDictionary ? (object)Section(name).AsMap() : Verbatim(name);
+            foreach (string name in Names) map[name] = this[name] is IDictionary ? Section(name).AsMap() : this[name] is IList ? (object)Words(name) : Verbatim(name);
             return map;
         }
 

@@ -35,17 +35,38 @@ namespace Poolkeeper
         public Map Configure()
         {
             if (!machine.IsAdministrator) throw new PoolkeeperError("Configuring HTCondor needs an administrator's account.");
-            if (!condor.Exists) return new Map { { "installed", false } };
-            if (options.Word("step") == "evaluate")
+            if (!condor.Exists) return new Map();
+            var request = options.Section("request");
+            var result = new Map();
+            var commands = request.Items("commands").Select(one => new Options(one)).ToList();
+            Func<ConfigFile> file = () => new ConfigFile(machine, condor, request.Word("name"));
+            string step = request.Word("do"), text = request.Verbatim("text");
+            if (step == "read")
             {
-                var environment = options.Section("environment");
-                var variables = environment.Names.ToDictionary(name => name, environment.Verbatim);
-                return new Map { { "output", condor.RunWith(variables, "condor_config_val", options.Words("arguments").ToArray()) } };
+                result = file().Read();
+                result["machine"] = machine.Name;
+                result["accounts"] = machine.LocalAccounts().Select(account => account.Name).ToList();
+                result["is_service"] = Daemons.IsService(machine);
             }
-            var file = new ConfigFile(machine, condor, options.Word("name"), options.Words("knobs"));
-            string text = options.Verbatim("text") ?? "";
-            if (options.Word("step") == "try") return file.Try(text);
-            return checkMode ? new Map() : file.Apply(text, options.Word("fingerprint"), options.Section("journal"), options.Section("run"));
+            else if (step == "run") result["answers"] = text != null ? file().Preview(text, commands) : commands.Select(one => condor.Answer(one, null, said => said)).ToList();
+            else if (step == "try_logs") result["are_usable"] = request.Words("paths").Select(Paths.Normal).Select(IsUsableLog).ToList();
+            else if (checkMode) throw new PoolkeeperError("The step " + step + " has no check mode.");
+            else if (step == "write") file().Write(text, request.Verbatim("replaces"));
+            else if (step == "restart") Daemons.Restart(machine, condor);
+            else
+            {
+                new HostState(machine, options.Section("run")).Journal(request.Word("event"), request.Section("journal").AsMap());
+                file().Mark(request.Flag("is_unfinished"));
+            }
+            result["has_master"] = Daemons.AnyRuns(machine, "master", "startd", "schedd");
+            return result;
+        }
+
+        bool IsUsableLog(string path)
+        {
+            if (!Paths.IsOnDrive(path)) return true;
+            if (machine.Files.Resolve(path) == null) return machine.Files.Resolve(Paths.Parent(path)) != null;
+            using (var entry = machine.Files.Open(path, Purpose.Inspect)) return !entry.Facts.IsFolder;
         }
 
         /// The step `survey` of a run over the pool. It changes nothing.

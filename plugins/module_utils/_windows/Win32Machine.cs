@@ -84,13 +84,15 @@ namespace Poolkeeper
 
         public string TempFolder { get { return Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.Windows), "Temp"); } }
 
-        public void MakePrivateFolder(string path)
+        public string SystemFolder { get { return Environment.SystemDirectory; } }
+
+        public void MakePrivateFolder(string path, bool usersMayRead)
         {
             if (Directory.Exists(path)) return;
             Directory.CreateDirectory(Path.GetDirectoryName(path));
             var attributes = new SecurityAttributes { Size = Marshal.SizeOf(new SecurityAttributes()) };
             Win32.Require(ConvertStringSecurityDescriptorToSecurityDescriptorW(
-                "D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)", 1, out attributes.Descriptor, IntPtr.Zero), path);
+                "D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)" + (usersMayRead ? "(A;OICI;FRFX;;;BU)" : ""), 1, out attributes.Descriptor, IntPtr.Zero), path);
             try
             {
                 if (!CreateDirectoryW(path, ref attributes) && Marshal.GetLastWin32Error() != 183) throw Win32.LastError(path);

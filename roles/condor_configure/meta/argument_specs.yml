@@ -19,8 +19,9 @@ argument_specs:
           or else the site's slot accounts if each slot has its own. V(gid) needs a restart. On
           Windows, V(dedicated_accounts) and V(auto) write C(DEDICATED_EXECUTE_ACCOUNT_REGEXP)
           for the accounts in C(SLOT<N>_USER); where that is unsafe, the first refuses and the
-          second warns. HTCondor's own Windows accounts are always dedicated and need nothing,
-          and the other methods only give a warning there. One of V(none), V(auto), V(cgroup),
+          second warns. That lets C(remediate) clear what escapes, but HTCondor itself cannot
+          track those accounts. HTCondor's own Windows accounts are always dedicated and need
+          nothing, and the other methods only give a warning there. One of V(none), V(auto), V(cgroup),
           V(pid_namespace), V(gid), V(dedicated_accounts).
         type: str
         default: none

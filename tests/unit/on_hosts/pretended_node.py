@@ -6,11 +6,13 @@ from types import SimpleNamespace
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure import (
     activation,
+    linux,
     options,
     runs,
     slot_accounts,
     starter_run,
 )
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure.previews import Previews
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import options as shared_options
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.journal import Journal
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
@@ -77,6 +79,8 @@ class _Condor(TracedInstallation):
             known = (text if re.fullmatch(r"\d+|true|false", text) else "other" for text in plain)
             return "".join(f"@{number} is:{text}\n" for number, text in enumerate(known))
         self._dump()
+        if program == "condor_ping":
+            return ""
         return self._node.obey(program, arguments)
 
 
@@ -107,17 +111,19 @@ class Node:
     def _stand_in_for_the_world(self, monkeypatch):
         real_uid = accounts.uid_of
         for owner, name, value in (
-            (runs, "Previews", lambda settings, scratch: self),
+            (Previews, "__init__", lambda one, settings, scratch: vars(one).update(path=self.path, _settings=settings)),
+            (Previews, "with_text", lambda one, text: self.with_text(text)),
+            (Previews, "as_it_is", lambda one: self.as_it_is()),
             (runs, "_has_htcondor", lambda settings: True),
-            (runs, "RUN_FOLDER", str(self.folder / "run")),
-            (runs, "Journal", lambda run: Journal(str(self.folder / "journal"), run)),
+            (linux, "RUN_FOLDER", str(self.folder / "run")),
+            (linux, "Journal", lambda run: Journal(str(self.folder / "journal"), run)),
             (runs, "os", SimpleNamespace(geteuid=lambda: 0, path=os.path, unlink=os.unlink)),
             (hooks, "WRAPPER_FOLDER", str(self.folder / "wrappers")),
-            (activation, "SETTLING_SECONDS", 0),
+            (linux.Linux, "settling_seconds", 0),
             (activation, "wait_for", lambda condition, *times: any(condition() for __ in range(3))),
-            (activation, "_unit_of", lambda process: "condor.service"),
-            (activation, "os", SimpleNamespace(kill=self._signal)),
-            (activation, "shutil", SimpleNamespace(which=lambda name: name)),
+            (linux, "_unit_of", lambda process: "condor.service"),
+            (linux, "os", SimpleNamespace(kill=self._signal, path=os.path, getpid=os.getpid)),
+            (linux, "shutil", SimpleNamespace(which=lambda name: name)),
             (commands, "run", self._run),
             (master, "running_daemons", lambda condor: self._running()),
             (master, "master_of", lambda config: self.processes.get("MASTER")),

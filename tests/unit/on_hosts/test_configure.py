@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure import (
-    activation,
     dropin,
     hook_plan,
     knobs,
+    linux,
     previews,
     restarts,
     tracking_plan,
@@ -29,7 +29,12 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import knob_values
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.config import Config
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import dedication, facts, tracking
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.origins import Knob, TracedConfig, parse_dump
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.origins import (
+    Knob,
+    TracedConfig,
+    TracedInstallation,
+    parse_dump,
+)
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.secrecy import Censor
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect.slots import possible_slots
 
@@ -359,8 +364,8 @@ def test_gids_of_a_users_containers_are_not_free(monkeypatch):
     [("0::/system.slice/condor.service/daemons", "condor.service"), ("0::/system.slice/ssh.service", None)],
 )
 def test_only_htcondors_own_service_is_ever_started(monkeypatch, cgroup, unit):
-    monkeypatch.setattr(activation.Details, "_text", lambda details, name: cgroup)
-    assert activation._unit_of(SimpleNamespace(pid=1, state="S")) == unit
+    monkeypatch.setattr(linux.Details, "_text", lambda details, name: cgroup)
+    assert linux._unit_of(SimpleNamespace(pid=1, state="S")) == unit
 
 
 def test_write_that_fails_leaves_nothing_behind(tmp_path):
@@ -368,6 +373,12 @@ def test_write_that_fails_leaves_nothing_behind(tmp_path):
     with pytest.raises(IsADirectoryError):
         dropin.write(str(tmp_path / "ours.conf"), "A = 1\n")
     assert os.listdir(tmp_path) == ["ours.conf"]
+
+
+def test_daemon_that_turns_the_question_away_does_not_pass_for_one_without_those_knobs():
+    condor = SimpleNamespace(run=lambda *arguments: "# Configuration from machine: ep1\n")
+    with pytest.raises(NoAnswerError, match="ALLOW_READ"):
+        TracedInstallation.live(condor, "<127.0.0.1:9618>", ["A"])
 
 
 def test_program_that_cannot_evaluate_passes_no_value():

@@ -10,6 +10,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure imp
     activation,
     dropin,
     hook_plan,
+    linux,
     runs,
     tracking_plan,
 )
@@ -58,7 +59,7 @@ def test_check_mode_touches_nothing(node):
 
 
 def test_needs_root_and_the_lock(node, monkeypatch):
-    with host_lock(0, f"{runs.RUN_FOLDER}/configure.lock"), pytest.raises(PoolkeeperError, match="has held"):
+    with host_lock(0, f"{linux.RUN_FOLDER}/configure.lock"), pytest.raises(PoolkeeperError, match="has held"):
         node.set(HARMLESS, timeout="1s")
     monkeypatch.setattr(runs.os, "geteuid", lambda: 1000)
     with pytest.raises(PoolkeeperError, match="needs root"):
@@ -132,7 +133,9 @@ def test_fault_that_our_change_makes_of_the_sites_line_is_refused(node):
     assert_refused(node, node.set({"STARTER_ALLOW_RUNAS_OWNER": True}), "is not safe")
 
 
-@pytest.mark.parametrize("edit", ["KILLING_TIMEOUT = 9", "NUM_CLAIMS = many", WITH_SCHEDD, "no assignment"])
+@pytest.mark.parametrize(
+    "edit", ["KILLING_TIMEOUT = 9", "NUM_CLAIMS = many", "EXECUTE = /tmp", WITH_SCHEDD, "no assignment"]
+)
 def test_edit_between_the_trial_and_the_landing_is_never_sent(node, monkeypatch, edit):
     as_it_is = node.as_it_is
     monkeypatch.setattr(node, "as_it_is", lambda: setattr(node, "later", edit) or as_it_is())
@@ -216,7 +219,9 @@ def test_rollback_that_cannot_write_says_so(node, monkeypatch):
         monkeypatch.setattr(dropin, "write", lambda path, text: os.mkdir("/proc/full"))
 
     node.on_reading = fill_the_disk
-    assert "gave no answer. May root send the master commands" in (said := node.set(HARMLESS)["msg"])
+    assert "gave no answer. See whether this account may send the master commands" in (
+        said := node.set(HARMLESS)["msg"]
+    )
     assert f"The host needs attention: {node.path} stays" in said
 
 
@@ -386,6 +391,12 @@ def test_secret_is_in_neither_the_result_nor_the_journal(node):
     added = node.set({"DB_PASSWORD": "hunter2hunter2"})
     assert "hunter2" in node.text and "DB_PASSWORD = (hidden)" in added["diff"]["after"]
     assert "hunter2" not in json.dumps([added, node.set({})]) + (node.folder / "journal").read_text()
+
+
+def test_secret_of_a_file_that_cannot_be_read_is_hidden_too(node):
+    node.set({"DB_PASSWORD": "hunter2hunter2"})
+    node.file.write_text(node.text + "no assignment\n")
+    assert "hunter2" not in json.dumps(node.set(HARMLESS)) + (node.folder / "journal").read_text()
 
 
 def test_change_that_was_rolled_back_leaves_nothing_to_finish(node):

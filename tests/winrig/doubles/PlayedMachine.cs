@@ -67,7 +67,8 @@ namespace Poolkeeper
         public int DeleteProfile(string sid) => Line.Ask<int>("delete_profile", sid);
         public void DeleteProfileKey(string name) => Line.Do("delete_key", name);
         public List<string> ProgramFolders() => new List<string> { @"C:\condor\bin" };
-        public void MakePrivateFolder(string path) => Line.Do("make_folder", path);
+        public void MakePrivateFolder(string path, bool usersMayRead) => Line.Do(usersMayRead ? "make_public_folder" : "make_folder", path);
+        public string SystemFolder => @"C:\windows\system32";
         public IEntry Open(string path, Purpose purpose) => Line.Ask<Entry>("open", path, purpose.ToString());
         public string Resolve(string path) => Line.Ask<string>("resolve", path);
         public List<int> Holders(IList<string> files) => Line.Ask<List<int>>("holders", files);

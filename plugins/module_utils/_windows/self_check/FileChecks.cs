@@ -28,7 +28,7 @@ namespace Poolkeeper
             string real = files.Resolve(parent);
             if (real == null) throw Options.Refuse("scratch_dir", parent, "a folder that exists");
             scratch = Paths.Join(real, "poolkeeper-self-check-" + Guid.NewGuid().ToString("N").Substring(0, 8));
-            self.Machine.MakePrivateFolder(scratch);
+            self.Machine.MakePrivateFolder(scratch, false);
             Case("junctions", Junctions);
             Case("symbolic_links", SymbolicLinks);
             Case("hard_links", HardLinks);
