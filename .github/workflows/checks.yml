@@ -95,3 +95,71 @@ jobs:
           $PLAY poolkeeper.htcondor.audit
           jq --exit-status '.summary.hosts.checked == 1 and all(.findings[]; .reason != "no_psutil")' \
             condor-report/report.json
+
+  # What Wine cannot prove: PowerShell 5.1, NTFS, profiles and HTCondor's installer. This job has never run.
+  windows:
+    runs-on: windows-2022
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: wsl-bash {0}  # Ansible has no controller for Windows
+    env:
+      WSLENV: PASSWORD:PLAY
+      PLAY: /opt/ansible/bin/ansible-playbook --inventory /opt/hosts.yml
+    steps:
+      - name: Keep the line ends
+        shell: pwsh
+        run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - uses: Vampire/setup-wsl@v5
+        with:
+          distribution: Ubuntu-24.04
+          wsl-version: 1  # which shares the host's loopback
+          additional-packages: jq python3-venv
+      - name: Install HTCondor as a pool of one host
+        shell: pwsh
+        run: |
+          $channel = [Uri]'https://htcss-downloads.chtc.wisc.edu/tarball/current/current/'
+          $link = @((Invoke-WebRequest $channel).Links.href -like '*.msi')[0]
+          $msi = Join-Path $env:RUNNER_TEMP condor.msi
+          Invoke-WebRequest ([Uri]::new($channel, $link)) -OutFile $msi
+          $setup = Start-Process msiexec -Wait -PassThru -ArgumentList "/qn /i $msi NEWPOOL=Y RUNJOBS=A SUBMITJOBS=Y"
+          if ($setup.ExitCode) { throw "msiexec ended with status $($setup.ExitCode)" }
+          Restart-Service condor
+          $bin = Join-Path (Get-ItemPropertyValue HKLM:\SOFTWARE\Condor RELEASE_DIR) bin
+          & $bin\condor_who.exe -wait:120 IsReady
+      - name: Make an administrator for Ansible
+        shell: pwsh
+        run: |
+          $password = "aZ9-$(New-Guid)"
+          "::add-mask::$password"
+          "PASSWORD=$password" >> $env:GITHUB_ENV
+          New-LocalUser ansible -Password (ConvertTo-SecureString $password -AsPlainText -Force)
+          Add-LocalGroupMember Administrators ansible
+          powershell -Command Enable-PSRemoting -Force -SkipNetworkProfileCheck
+      - name: Install ansible-core and the collection
+        run: |
+          python3 -m venv /opt/ansible
+          /opt/ansible/bin/pip install ansible-core pywinrm
+          /opt/ansible/bin/ansible-galaxy collection install .
+          jq --null-input '{all: {hosts: {runner: {ansible_host: "127.0.0.1", ansible_port: 5985,
+            ansible_connection: "winrm", ansible_winrm_transport: "ntlm", ansible_user: "ansible",
+            ansible_password: env.PASSWORD}}}}' >/opt/hosts.yml
+      - name: Run the self-check
+        run: $PLAY poolkeeper.htcondor.windows_self_check -e condor_self_check_make_account=true
+      - name: Audit it
+        run: |
+          $PLAY poolkeeper.htcondor.audit
+          jq --exit-status '.summary.hosts.checked == 1 and .summary.leak == 0' condor-report/report.json
+      - name: Configure it as SYSTEM, after which it has no drift
+        run: |
+          set -- poolkeeper.htcondor.configure --become --become-method runas --become-user SYSTEM
+          $PLAY "$@" -e condor_configure_debug=load | tee first.txt
+          grep -q ' changed=1 ' first.txt
+          $PLAY "$@" -e condor_configure_debug=load -e condor_configure_fail_on_drift=true --check
+      - name: See that users can read the new folder and cannot write to it
+        shell: pwsh
+        run: |
+          $acl = Get-Acl (Join-Path (Get-ItemPropertyValue HKLM:\SOFTWARE\Condor RELEASE_DIR) config)
+          $others = @($acl.Access | Where-Object IdentityReference -NotMatch 'SYSTEM$|Administrators$')
+          if ("$($others.FileSystemRights)" -ne 'ReadAndExecute, Synchronize') { throw $acl.Sddl }
