@@ -364,6 +364,23 @@ def test_awkward_knobs_read_as_the_startd_has_them(node):
     assert facts["dedicated_accounts"]["declared_by"] == "EXECUTE_LOGIN_IS_DEDICATED"
 
 
+@pytest.mark.parametrize(
+    ("program", "parent", "is_job"),
+    [
+        ("condor_starter.exe", None, True),
+        ("renamed-starter.exe", "startd", True),
+        ("condor_dagman.exe", "schedd", True),
+        ("conhost.exe", "startd", False),
+        ("condor_procd.exe", "schedd", False),
+    ],
+)
+def test_what_counts_as_a_job_before_a_restart(host, program, parent, is_job):
+    daemons = {name: host.process(f"condor_{name}.exe") for name in ("master", "startd", "schedd")}
+    host.process(program, parent=daemons.get(parent, 0))
+    host.module("win_condor_internal_host", {"step": "configure", "request": {"do": "restart"}})
+    assert [call[2][0] for call in host.calls if call[0] == "run"] == ([] if is_job else ["stop", "start"])
+
+
 def test_a_host_without_htcondor(host):
     host.program.unlink()
     facts = host.module("win_condor_facts", {"gather_subset": "min"})["ansible_facts"]

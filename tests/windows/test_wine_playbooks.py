@@ -22,7 +22,10 @@ LIMIT = ("--limit", "win1,ep1")
 def condor(wine):
     condor = Condor(wine.drive, collector="cm.pool.test")
     try:
-        (condor.home / "config/50-site").write_text("WANT_SUSPEND = True\nSUSPEND = LoadAvg - CondorLoadAvg > 0.5\n")
+        (condor.home / "config").rmdir()  # as after a stock install
+        (condor.home / "condor_config.local").write_text(
+            "WANT_SUSPEND = True\nSUSPEND = LoadAvg - CondorLoadAvg > 0.5\n"
+        )
         condor.start()
         condor.serve(wine)
         for name in ("master", "startd"):

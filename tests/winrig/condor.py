@@ -109,6 +109,8 @@ class Condor:
         """The status and the output of one of HTCondor's programs, as a Windows host would give them."""
         program = command[0].rpartition("\\")[2].removesuffix(".exe")
         assert program in PROGRAMS
+        for path in self.home.glob("config"):  # Wine takes an ACL that lets in Users, but not Everyone, for private
+            subprocess.run(["chmod", "-R", "a+rX", path], check=True)
         self.reconfigs += program == "condor_reconfig"
         if environment.get("CONDOR_CONFIG", "").startswith("C:\\windows"):
             (self.home / "translated").write_text(_for_linux(self.drive.path(environment["CONDOR_CONFIG"]).read_text()))
