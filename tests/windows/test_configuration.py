@@ -151,7 +151,7 @@ def before_the_write(node, action):
 
 
 def test_an_edit_between_the_check_and_the_write_stops_it(node):
-    before_the_write(node, lambda: site(node, "KILLING_TIMEOUT = abc\n"))
+    before_the_write(node, lambda: site(node, "NETWORK_HOSTNAME = other.pool.test\n"))
     assert task(node, settings={"KILLING_TIMEOUT": 9})["msg"].endswith("is rolled back. No daemon was told.")
     assert (node.condor.reconfigs, [path.name for path in node.folder.iterdir()]) == (0, ["50-site"])
 
