@@ -531,7 +531,9 @@ kinds:
       volume_without_starter: >-
         A volume in the startd's volume group has the tag `htcondor_lv`, and no starter was given it
     unknown:
-      owner_unclear: A starter does not say which slot it serves
+      owner_unclear: >-
+        A starter does not say which slot it serves. Or a volume is in the site's own group, is not mounted on a sandbox
+        here, and the running startd did not make it
       no_answer: The cgroups, Docker, LVM or the startd could not be asked
     kept:
       in_use: A process that is no leak is using it, or it has a mount that the starter did not make

@@ -24,7 +24,7 @@ def finding(name, **fields):
 def clear(cleaner, leaks, *rules):
     """Yields each leak as it ended, whether the last look spared it or the cleaner acted."""
     spared = []
-    for ended in core.clear(cleaner, leaks, Exclusions("exclude", rules), spared.append):
+    for ended in core.clear(cleaner, leaks, Exclusions("exclude", rules), spared.append, lambda *__: None):
         while spared:
             yield spared.pop(0)
         yield ended

@@ -12,6 +12,7 @@ from .._errors import NoAnswerError
 from .exclusions import Exclusions
 from .findings import Cost, Finding, Look
 
+Journalling = Callable[[str, Sequence[Finding]], None]  # takes the event
 LastLook = Callable[[Finding], Finding]  # takes a leak, and gives the finding with its id as it stands now
 UNMEASURED = Cost()  # told by its identity: `act` measures the thing as it goes, or else `measure` does
 
@@ -51,13 +52,19 @@ class Due:
     """The leaks to clear. Iterating takes the last look, and hands out only those that pass it."""
 
     def __init__(
-        self, cleaner: Cleaner, leaks: Sequence[Finding], exclusions: Exclusions, spare: Callable[[Finding], None]
+        self,
+        cleaner: Cleaner,
+        leaks: Sequence[Finding],
+        exclusions: Exclusions,
+        spare: Callable[[Finding], None],
+        journal: Journalling,
     ) -> None:
         """`spare` is given each leak that does not pass, as it ended."""
         self.before_last_look = leaks  # to plan an order with, not to act on
         self._cleaner = cleaner
-        self._exclusions = exclusions
+        self.exclusions = exclusions
         self._spare = spare
+        self.journal = journal  # for what goes with a leak, and is no finding of this run
 
     def __iter__(self) -> Iterator[Finding]:
         return self.among(self.before_last_look)
@@ -78,15 +85,19 @@ class Due:
                 yield leak
             elif not now.is_due:
                 self._spare(now)
-            elif now.before_queue != leak.before_queue or self._exclusions.matching(now):
+            elif now.before_queue != leak.before_queue or self.exclusions.matching(now):
                 self._spare(leak.changed())
             else:
                 yield leak._replace(thing=now.thing)
 
 
 def clear(
-    cleaner: Cleaner, leaks: Sequence[Finding], exclusions: Exclusions, spare: Callable[[Finding], None]
+    cleaner: Cleaner,
+    leaks: Sequence[Finding],
+    exclusions: Exclusions,
+    spare: Callable[[Finding], None],
+    journal: Journalling,
 ) -> Iterator[Finding]:
     """Each part takes its last look when its turn comes, so that none acts on a look that another has made old."""
     for part, own in cleaner.by_part(leaks):
-        yield from part.act(Due(part, own, exclusions, spare))
+        yield from part.act(Due(part, own, exclusions, spare, journal))

@@ -105,6 +105,10 @@ class Sweep:
         except Exception as error:  # whatever goes wrong with one kind, the others are still checked
             return Look([unchecked(kind.name, self.host, self.host, reason_for(error), error)])
 
+    def _write(self, journal: Journal, event: str, findings: Sequence[Finding]) -> None:
+        with uninterrupted():
+            journal.write(event, (finding.as_result(self.host) for finding in findings))
+
     def _act(self, kind: SweptKind, due: Sequence[Finding], journal: Journal) -> dict[str, Finding]:
         ended: list[Finding] = []
         journalled = 0
@@ -126,7 +130,9 @@ class Sweep:
             checkpoint()
             is_acting = True
             try:
-                for finding in clear(kind.cleaner, due, kind.policy.exclusions, spare=ended.append):
+                for finding in clear(
+                    kind.cleaner, due, kind.policy.exclusions, ended.append, partial(self._write, journal)
+                ):
                     if is_over:
                         return
                     ended.append(finding)

@@ -58,15 +58,15 @@ class LeftoverHost:
     def add_cgroup(self):
         (self.cgroup / "job.scope").mkdir(parents=True)
 
-    def add_container(self):
+    def add_container(self, starter_pid=NO_PID):
         self.containers.append(
             {
                 "Id": "c0ffee",
-                "Name": f"/HTCJob2_0_slot1_2_PID{NO_PID}",
+                "Name": f"/HTCJob2_0_slot1_2_PID{starter_pid}",
                 "Created": f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime())}.128696539Z",
                 "State": {"Status": "exited", "Pid": 0},
                 "Config": {"User": f"{os.getuid()}:{os.getgid()}"},
-                "Mounts": [{"Source": self.sandbox}],
+                "Mounts": [{"Source": f"{self.execute}/dir_{starter_pid}"}],
             }
         )
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -99,8 +100,8 @@ def test_volume_of_an_earlier_startd_is_ours_and_that_of_a_running_one_is_not(no
     __, listed = volumes.listed_in(LVS, "condor_STARTD")
     other = node.start(name="condor_startd")
     for startd in STARTD, None:
-        assert volumes.is_ours(listed._replace(startd_pid=NO_PID, made_at=0), startd)
-        assert not volumes.is_ours(listed._replace(startd_pid=other.pid, made_at=0), startd)
+        assert volumes.may_be_ours(listed._replace(startd_pid=NO_PID, made_at=0), startd)
+        assert not volumes.may_be_ours(listed._replace(startd_pid=other.pid, made_at=0), startd)
 
 
 @pytest.mark.parametrize("report", ["", LVS[:200], "{}", '{"report": [{"lv": [{}]}]}'])
@@ -137,6 +138,14 @@ def test_device_whose_number_has_come_back_is_not_unmounted(host):
     assert host.done == []
 
 
+def test_what_was_mounted_over_the_volume_after_the_last_look_is_not_unmounted(host):
+    host.add_volume(mounted_at=host.sandbox)
+    (leak,) = look(host)
+    host.mounts.append(Mount("253:7", "/", host.sandbox, "ext4"))
+    leak.thing.remove()
+    assert host.done == REMOVALS[1:]
+
+
 def test_encryption_is_closed_first(host):
     host.add_volume()
     host.add_device(2, f"condor_STARTD-{VOLUME}-enc", "CRYPT-1")
@@ -167,6 +176,19 @@ def test_next_jobs_cgroup_is_spared_even_after_the_last_look(host, has_a_starter
     assert (host.cgroup / "job.scope").exists()
 
 
+def test_cgroup_that_is_made_anew_while_the_old_one_is_emptied_is_spared(host, monkeypatch):
+    host.add_cgroup()
+    (leak,) = look(host)
+
+    def next_job_comes(self):
+        host.cgroup.rename(host.cgroup.with_name("earlier"))
+        host.cgroup.mkdir()
+        return True
+
+    monkeypatch.setattr(type(leak.thing), "is_unclaimed", next_job_comes)
+    assert (endings(host, [leak]), host.cgroup.exists()) == (["changed"], True)
+
+
 def test_starter_is_known_by_its_name_or_by_its_startd_and_a_job_cannot_pass_for_one(node, monkeypatch):
     def start(program, *arguments, **more):
         command = [*arguments[:1], "-c", "echo; read line", *arguments[1:]]
@@ -190,55 +212,85 @@ def test_starter_is_known_by_its_name_or_by_its_startd_and_a_job_cannot_pass_for
     assert starters.starters(frozenset()) == []
 
 
+def test_container_stays_while_the_process_that_made_it_lives_whatever_that_is_called(host, node):
+    host.add_container(node.start(name="renamed").pid)
+    assert reasons(host) == []
+    host.containers[0]["Created"] = "2020-01-01T00:00:00Z"  # its pid has come round again
+    assert reasons(host) == ["container_without_starter"]
+
+
+def test_volume_in_the_sites_group_needs_our_startds_pid_or_a_mount_here(host):
+    group = {"LVM_VOLUME_GROUP_NAME": "condor_STARTD"}
+    host.add_volume()
+    assert reasons(host, **group) == ["volume_without_starter"]
+    for name in "slot1_2", f"slot1_2+{NO_PID}_1":
+        host.volumes[0].update(lv_name=name, lv_time="0")
+        assert (reasons(host, **group), reasons(host)) == (["owner_unclear"], ["volume_without_starter"])
+    host.mounts.append(Mount("253:1", "/", host.sandbox, "ext4"))
+    assert reasons(host, **group) == ["volume_without_starter"]
+
+
 class TestAfterOurOwnKill:
     @pytest.fixture
-    def killing(self, full, node):
-        """Kills the starter, and gives what the leak then says. `meanwhile` comes after the kill."""
-        process, escaped = node.start(), node.start()
-        full.starters.append(Starter(process, "slot1_2", VOLUME))
-        full.containers[0].update(
-            Name=f"HTCJob2_0_slot1_2_PID{process.pid}", Mounts=[{"Source": f"{full.execute}/dir_{process.pid}"}]
+    def journal(self):
+        return []
+
+    @pytest.fixture
+    def belongings(self, host, journal):
+        def write(event, findings):
+            journal.extend((event, one.reason.partition("_")[0], len(host.done)) for one in findings)
+
+        return lambda *rules: Belongings(
+            host.condor(), SimpleNamespace(exclusions=Exclusions("", rules), journal=write)
         )
-        full.members.append(escaped)
+
+    @pytest.fixture
+    def killing(self, host, node, belongings):
+        """Kills the starter. Gives how many things went with it, and whether its cgroup stays."""
+        process = node.start()
+        host.add_cgroup(), host.add_container(process.pid), host.add_volume()
+        host.starters.append(Starter(process, "slot1_2", VOLUME))
 
         def killing(*rules, meanwhile=lambda: None, kills=True):
-            belongings = Belongings(full.condor(), Exclusions("exclude", rules), {"ghost": process})
+            noted = belongings(*rules).of_starters({"ghost": process})
             if kills:
                 node.children[0].kill(), node.children[0].wait()
-            del full.starters[0]
+            del host.starters[0]
             meanwhile()
-            (ended,) = belongings.cleared_with([finding("ghost").ended("cleared", "starter_killed")])
-            return ended.outcome_detail.count("went with it"), processes.is_running(escaped), full.cgroup.exists()
+            (ended,) = noted.cleared_with([finding("ghost").ended("cleared", "starter_killed")])
+            return ended.outcome_detail.count("went with it"), host.cgroup.exists()
 
         return killing
 
-    def test_all_that_it_left_goes(self, full, killing):
-        assert (killing(), full.done) == ((3, False, False), REMOVALS)
+    def test_all_that_it_left_goes_and_is_journalled_first(self, host, killing, journal):
+        assert (killing(), host.done) == ((3, False), REMOVALS)
+        assert journal[:3] == [("intent", "container", 0), ("outcome", "container", 1), ("intent", "volume", 1)]
 
-    def test_nothing_goes_while_it_lives(self, full, killing):
-        assert (killing(kills=False), full.done) == ((0, True, True), [])
+    def test_nothing_goes_while_it_lives(self, host, killing):
+        assert (killing(kills=False), host.done) == ((0, True), [])
 
     def test_exclusions_hold(self, killing):
-        assert killing({"command": "sh"}) == (2, True, True)
+        assert killing({"slot": "slot1_2"}) == (0, True)
 
-    def test_cgroup_that_the_next_job_made_anew_is_spared(self, full, killing):
-        assert killing(meanwhile=lambda: make_anew(full.cgroup)) == (2, True, True)
+    def test_cgroup_that_the_next_job_made_anew_is_spared(self, host, killing):
+        assert killing(meanwhile=lambda: make_anew(host.cgroup)) == (2, True)
 
-    def test_cgroup_that_the_next_job_took_over_is_spared(self, full, killing):
-        assert killing(meanwhile=lambda: full.starters.append(starter(7, volume="next"))) == (2, True, True)
+    def test_cgroup_and_volume_that_the_next_job_took_over_are_spared(self, host, killing):
+        """Without unique names, a volume is named after its slot."""
+        assert killing(meanwhile=lambda: host.starters.append(starter(7))) == (1, True)
 
-    def test_next_job_that_comes_after_the_look_gets_no_signal(self, full, killing, monkeypatch):
-        def next_job_comes(*__):
-            full.starters.append(starter(7, volume="next"))
-            return False
+    def test_cgroup_that_it_shared_with_its_slots_next_job_is_not_its_own(self, host, killing):
+        host.starters.append(starter(7, volume="next"))
+        assert killing(meanwhile=host.starters.clear) == (2, True)
 
-        monkeypatch.setattr(Belongings, "_is_excluded", next_job_comes)
-        assert killing() == (2, True, True)
-
-    def test_cgroup_that_it_shared_with_its_slots_next_job_is_not_its_own(self, full, killing):
-        full.starters.append(starter(7, volume="next"))
-        assert killing(meanwhile=full.starters.clear) == (2, True, True)
-
-    def test_process_of_a_system_account_gets_no_signal(self, killing, monkeypatch):
-        monkeypatch.setattr(processes, "real_uid", lambda __: NO_PID)
-        assert killing() == (2, True, True)
+    def test_process_in_its_cgroup_gets_no_signal_and_the_cgroup_goes_with_that_orphan(
+        self, host, node, killing, belongings
+    ):
+        host.members.append(orphan := node.start())
+        stranger = node.start()
+        assert (killing(), processes.is_running(orphan)) == ((2, True), True)
+        noted = belongings().of_orphans({"orphan": [orphan], "stranger": [stranger]})
+        for child in node.children:
+            child.kill(), child.wait()
+        ended = noted.cleared_with([finding(name).ended("cleared", "killed") for name in ("stranger", "orphan")])
+        assert (["went with it" in one.outcome_detail for one in ended], host.cgroup.exists()) == ([False, True], False)

@@ -49,7 +49,6 @@ class StartdCleaner(Cleaner):
         self._carried = carried
         self._condor = condor
         self._daemon = daemon
-        self._exclusions = exclusions
         self._collectors = Collectors(condor)
         self._machine = daemon.config.text("FULL_HOSTNAME")
         self._hook_seconds = exit_hook_seconds(daemon.config)
@@ -110,7 +109,7 @@ class StartdCleaner(Cleaner):
         # Noted before the last look, so that a slow Docker or LVM does not make that look old.
         things = {leak.id: leak.thing for leak in due.before_last_look if isinstance(leak.thing, Ghost)}
         starters = {name: ghost.starter for name, ghost in things.items() if ghost.starter}
-        belongings = Belongings(self._condor, self._exclusions, starters)
+        belongings = Belongings(self._condor, due).of_starters(starters)
         leaks = list(due)
         startd = self._startd
         ghosts = [replace(leak.thing, finding=leak) for leak in leaks if isinstance(leak.thing, Ghost)]

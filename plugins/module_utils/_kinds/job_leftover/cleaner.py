@@ -13,9 +13,9 @@ from ..._core.steps import reason_for
 from ..._errors import NoAnswerError
 from ..._host.installation import Installation
 from ..kind import Kind
-from ..shared.leftovers.judge import judge
+from ..shared.leftovers.judge import judge, removal_of
 from ..shared.leftovers.observer import IN_ORDER, Snapshot, snapshot
-from ..shared.leftovers.records import KIND, ReplacedError, Resource
+from ..shared.leftovers.records import KIND
 
 
 class JobLeftovers(Cleaner):
@@ -59,18 +59,7 @@ class JobLeftovers(Cleaner):
         return as_it_stands
 
     def act(self, due: Due) -> Iterator[Finding]:
-        return map(_remove, due)
-
-
-def _remove(leak: Finding) -> Finding:
-    resource: Resource = leak.thing
-    try:
-        resource.remove()
-    except ReplacedError:
-        return leak.changed()
-    except (NoAnswerError, OSError) as error:
-        return leak.ended("failed", "not_removed", f"{error}.")
-    return leak.ended("cleared", "removed")
+        return map(removal_of, due)
 
 
 JOB_LEFTOVER = Kind(

@@ -17,6 +17,7 @@ from ..._host.accounts import require_root
 from ..._host.installation import Installation
 from ..._inspect.tracking import startd_process, tracking_under
 from ..kind import Kind
+from ..shared.leftovers.belongings import Belongings
 from ..shared.past_jobs import PastJobs
 from ..shared.site import Site, site_of
 from ..shared.tracking_advice import advised_method, how_to_track
@@ -74,6 +75,10 @@ class OrphanProcesses(Cleaner):
         return as_it_stands
 
     def act(self, due: Due) -> Iterator[Finding]:
+        held = {leak.id: leak.thing.members for leak in due.before_last_look if leak.held_by}
+        return Belongings(self._condor, due).of_orphans(held).cleared_with(self._end(due))
+
+    def _end(self, due: Due) -> Iterator[Finding]:
         leaks = {str(leak.job): leak for leak in due}
         if not leaks:
             return

@@ -75,7 +75,7 @@ class StrandedStarters(Cleaner):
 
     def act(self, due: Due) -> Iterator[Finding]:
         # Noted before the last look, so that a slow Docker or LVM does not make that look old.
-        belongings = Belongings(self._condor, self._exclusions, {one.id: one.thing for one in due.before_last_look})
+        belongings = Belongings(self._condor, due).of_starters({one.id: one.thing for one in due.before_last_look})
         return belongings.cleared_with(self._end(list(due)))
 
     def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:

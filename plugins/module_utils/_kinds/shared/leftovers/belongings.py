@@ -1,106 +1,88 @@
-"""A starter that is killed does not tidy up. Whoever kills it does that in its place."""
+"""A starter that is killed does not tidy up. Whoever kills it does that in its place, but signals no process."""
 
 from __future__ import annotations
 
-import signal
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
-from ...._core.exclusions import Exclusions
+from ...._core.cleaner import Due
 from ...._core.findings import Finding
-from ...._deadlines import wait_for
 from ...._errors import NoAnswerError
-from ...._host import processes
 from ...._host.installation import Installation
-from ...._host.processes import Process
+from ...._host.processes import Process, is_running
 from .cgroups import Cgroup
-from .judge import Ruling, finding_of
+from .judge import Ruling, finding_of, removal_of
 from .observer import IN_ORDER, Snapshot, snapshot
-from .records import ReplacedError, Resource, Starter
-
-KILL_SECONDS = 10
+from .records import Resource, Starter
+from .volumes import Volume
 
 
 class Belongings:
-    """The cgroups, containers and volumes of some starters. Make it while they live, and can be told from heirs."""
+    """The cgroups, containers and volumes of some leaks. They are noted while those leaks' processes live."""
 
-    def __init__(self, condor: Installation, exclusions: Exclusions, starters: Mapping[str, Process]) -> None:
-        """`starters` are given by the ids of their leaks."""
+    def __init__(self, condor: Installation, due: Due) -> None:
         self._condor = condor
-        self._exclusions = exclusions
-        self._starters = starters
-        seen = self._snapshot(IN_ORDER) if starters else Snapshot([], [], {})
-        self._own = {
-            leak: [one for one in seen.resources if _is_only_of(process, one, seen.starters)]
-            for leak, process in starters.items()
-        }
+        self._due = due
+        self._own: dict[str, tuple[Sequence[Process], list[Resource]]] = {}
+
+    def of_starters(self, starters: Mapping[str, Process]) -> Belongings:
+        """Both take the processes by the ids of their leaks."""
+        seen = self._snapshot(IN_ORDER if starters else ())
+        for leak, process in starters.items():
+            self._own[leak] = [process], [one for one in seen.resources if _is_only_of(process, one, seen.starters)]
+        return self
+
+    def of_orphans(self, families: Mapping[str, Sequence[Process]]) -> Belongings:
+        """For those that a starter left as we killed it: what they use could not go with that starter."""
+        seen = self._snapshot((Volume, Cgroup) if families else ())
+        users = [(one, {user.identity for user in one.use().processes}) for one in _unclaimed(seen)]
+        for leak, members in families.items():
+            self._own[leak] = members, [one for one, own in users if any(member.identity in own for member in members)]
+        return self
 
     def cleared_with(self, ended: Iterable[Finding]) -> Iterator[Finding]:
-        """The same findings, each after what its starter has left is gone too."""
+        """The same findings, each after what it has left is gone too."""
         ended = list(ended)
+        leaks = {leak.id for leak in ended if leak.verdict == "leak"}
         own = {
-            leak.id: self._own[leak.id]
-            for leak in ended
-            if leak.verdict == "leak" and leak.id in self._own and not processes.is_running(self._starters[leak.id])
+            leak: noted for leak, (live, noted) in self._own.items() if leak in leaks and not any(map(is_running, live))
         }
-        now = self._snapshot({type(one) for resources in own.values() for one in resources})
+        now = _unclaimed(self._snapshot({type(one) for noted in own.values() for one in noted}))
         for leak in ended:
             before = {(one.name, one.identity) for one in own.get(leak.id, ())}
-            left = [
-                one
-                for one in now.resources
-                if (one.name, one.identity) in before and not any(_claims(other, one) for other in now.starters)
-            ]
-            notes = self._clear([one for one in left if not self._is_excluded(one)])
+            notes = [self._clear(one, leak) for one in now if (one.name, one.identity) in before]
             yield leak._replace(outcome_detail=" ".join([leak.outcome_detail, *notes]).strip()) if notes else leak
 
-    def _snapshot(self, wanted: Iterable[type[Resource]]) -> Snapshot:
+    def _snapshot(self, wanted: Collection[type[Resource]]) -> Snapshot:
         """What cannot be listed is left for the kind job_leftover, and keeps no slot from being freed."""
         with suppress(NoAnswerError, OSError):
-            if sorts := set(wanted):
-                return snapshot(self._condor, sorts)
+            if wanted:
+                return snapshot(self._condor, wanted)
         return Snapshot([], [], {})
 
-    def _is_excluded(self, resource: Resource) -> bool:
-        members = [*resource.use().processes, *resource.members()]
-        return bool(self._exclusions.matching(finding_of("", resource, Ruling("kept", "excluded"), members)))
-
-    def _clear(self, left: Sequence[Resource]) -> list[str]:
-        for cgroup in (one for one in left if isinstance(one, Cgroup)):
-            wait_for(partial(_kill_members, cgroup), KILL_SECONDS, 0.05)
-        notes = []
-        for resource in left:
-            try:
-                use = resource.use()
-                if use.obstacle or use.processes:
-                    notes.append(f"Its {resource.noun} {resource.name} is in use, and stays.")
-                else:
-                    resource.remove()
-                    notes.append(f"Its {resource.noun} {resource.name} went with it.")
-            except ReplacedError:
-                pass
-            except (NoAnswerError, OSError) as error:
-                notes.append(f"Its {resource.noun} {resource.name} stays: {error}.")
-        return notes
+    def _clear(self, resource: Resource, leak: Finding) -> str:
+        its, use = f"Its {resource.noun} {resource.name}", resource.use()
+        if use.obstacle or use.processes:
+            return f"{its} is still in use."
+        ruling = Ruling("leak", f"{resource.type}_without_starter", held_by=leak.id)
+        leftover = finding_of(self._condor.machine, resource, ruling, resource.members())
+        if self._due.exclusions.matching(leftover):
+            return f"{its} is excluded."
+        self._due.journal("intent", [leftover])
+        ended = removal_of(leftover)
+        self._due.journal("outcome", [ended])
+        return f"{its} went with it." if ended.outcome == "cleared" else f"{its} stays. {ended.outcome_detail}".strip()
 
 
-def _claims(starter: Starter, resource: Resource) -> bool:
-    return resource.is_of(starter) or resource.may_be_of(starter)
+def _unclaimed(seen: Snapshot) -> list[Resource]:
+    return [
+        one
+        for one in seen.resources
+        if not (one.has_its_maker() or any(one.is_of(other) or one.may_be_of(other) for other in seen.starters))
+    ]
 
 
 def _is_only_of(process: Process, resource: Resource, starters: Sequence[Starter]) -> bool:
     """A stranded starter's slot may have a new job. A child of the starter is its wrapped self, or its transfer."""
     owners = [starter.process for starter in starters if resource.is_of(starter)]
     return bool(owners) and all(one.identity == process.identity or one.parent == process.pid for one in owners)
-
-
-def _kill_members(cgroup: Cgroup) -> bool:
-    """Whether there is no more to do. Members are listed before starters, so that none is the next job's."""
-    members = [one for one in cgroup.use().processes if processes.real_uid(one) not in cgroup.daemon_uids]
-    if not members or not cgroup.is_unclaimed():
-        return True
-    for member in members:
-        with suppress(PermissionError):
-            processes.send(member, signal.SIGKILL)
-    return False

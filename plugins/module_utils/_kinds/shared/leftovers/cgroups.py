@@ -94,8 +94,8 @@ def job_cgroups(condor: Installation, site: Site) -> list[Resource]:
     for path in paths:
         name = slot_of_cgroup(os.path.basename(path), site)
         if name and name.lower().partition("@")[2] in ours:
-            by_slot.setdefault(short_slot_name(name), []).append(path)
-    return [cgroup for slot, own in by_slot.items() if (cgroup := _cgroup(slot, own, site))]
+            by_slot.setdefault(name.lower(), []).append(path)
+    return [cgroup for slot, own in by_slot.items() if (cgroup := _cgroup(short_slot_name(slot), own, site))]
 
 
 def _base_folders(base: str) -> set[str]:

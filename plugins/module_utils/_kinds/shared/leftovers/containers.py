@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,6 +19,7 @@ from ..site import Site, sandbox_at, spellings_of
 from .records import Resource, Starter, Use
 
 LABEL = "org.htcondorproject=True"
+CLOCK_SECONDS = 3600  # by how much the clock may have been set since a container was made
 _NAME = re.compile(r"/?(HTCJob\d+_\d+_([\w.-]*)_PID(\d+))", re.ASCII)
 
 
@@ -34,6 +36,10 @@ class Container(Resource):
     @property
     def job_id(self) -> str:
         return ".".join(self.name.removeprefix("HTCJob").split("_")[:2])
+
+    def has_its_maker(self) -> bool:
+        maker = processes.read(self.starter_pid)
+        return bool(maker and not maker.is_dead and time.time() - processes.age(maker) < self.made_at + CLOCK_SECONDS)
 
     def is_of(self, starter: Starter) -> bool:
         if starter.has_other_pids:

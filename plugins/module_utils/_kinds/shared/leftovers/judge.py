@@ -12,7 +12,7 @@ from ...._errors import NoAnswerError
 from ...._host import accounts, processes
 from ...._host.process_details import Details
 from ...._host.processes import Process
-from .records import KIND, Resource, Starter, Use
+from .records import KIND, ReplacedError, Resource, Starter, Use
 
 
 class Ruling(NamedTuple):
@@ -24,7 +24,7 @@ class Ruling(NamedTuple):
 
 def judge(host: str, resource: Resource, starters: Sequence[Starter], leaked: Mapping[str, str]) -> Finding | None:
     """None while it has a starter."""
-    if any(map(resource.is_of, starters)):
+    if resource.has_its_maker() or any(map(resource.is_of, starters)):
         return None
     for starter in filter(resource.may_be_of, starters):
         why = f"the starter with pid {starter.process.pid} does not say which slot it serves"
@@ -44,6 +44,8 @@ def _ruling(resource: Resource, use: Use, leaked: Mapping[str, str]) -> Ruling:
             return Ruling("kept", "in_use", f" But {process.name}, pid {process.pid}, is using it.")
     if resource.is_retried:
         return Ruling("kept", "startd_retries", " The startd tries again by itself, and removes it once it is free.")
+    if resource.doubt:
+        return Ruling("unknown", "owner_unclear", f" But {resource.doubt}.")
     words = " Only leaked processes are using it." if holder else ""
     return Ruling("leak", f"{resource.type}_without_starter", words, holder)
 
@@ -74,6 +76,17 @@ def finding_of(host: str, resource: Resource, ruling: Ruling, members: Sequence[
         holds=resource.holds(),
         thing=resource,
     )
+
+
+def removal_of(leak: Finding) -> Finding:
+    resource: Resource = leak.thing
+    try:
+        resource.remove()
+    except ReplacedError:
+        return leak.changed()
+    except (NoAnswerError, OSError) as error:
+        return leak.ended("failed", "not_removed", f"{error}.")
+    return leak.ended("cleared", "removed")
 
 
 def _first_uid(members: Sequence[Process]) -> int | None:

@@ -55,6 +55,15 @@ class Resource(ABC):
         """The startd will try again to remove it."""
         return False
 
+    @property
+    def doubt(self) -> str:
+        """Why it may be another installation's."""
+        return ""
+
+    def has_its_maker(self) -> bool:
+        """The process that made it lives, even if it does not look like a starter."""
+        return False
+
     @abstractmethod
     def is_of(self, starter: Starter) -> bool: ...
 

@@ -67,6 +67,7 @@ class Volume(Resource):
     listed: Listed
     devices: tuple[Device, ...]  # its own, then that of its encryption; none unless it is active
     startd_retries: bool
+    is_provably_ours: bool
     site: Site
     condor: Installation
 
@@ -78,6 +79,12 @@ class Volume(Resource):
     def is_retried(self) -> bool:
         """The startd takes a volume that is not active for one that has gone."""
         return self.startd_retries and bool(self.devices)
+
+    @property
+    def doubt(self) -> str:
+        if self.is_provably_ours or self.sandboxes:
+            return ""
+        return "the running startd did not make it, and another HTCondor may use this volume group too"
 
     def holds(self) -> tuple[str, ...]:
         return tuple(f"{VOLUME_IN}{sandbox}" for sandbox in self.sandboxes)
@@ -136,7 +143,13 @@ def job_volumes(condor: Installation, startd: Daemon, site: Site) -> list[Resour
     process = _process_of(condor, startd)
     interval = config.integer("STARTD_CLEANUP_REMINDER_TIMER_INTERVAL")
     retries = bool(process) and release_in(condor.version) >= RETRIES_SINCE and (interval is None or interval > 0)
-    return [_volume(one, retries, site, condor) for one in listed if is_ours(one, process)]
+    # Without a group of the site's, the startd has made one of its own in a file.
+    has_own_group = not any(map(config.text, knobs[:2]))
+    return [
+        _volume(one, retries, has_own_group or bool(process and process.pid == one.startd_pid), site, condor)
+        for one in listed
+        if may_be_ours(one, process)
+    ]
 
 
 def listed_in(report: str, group: str) -> list[Listed]:
@@ -156,7 +169,7 @@ def listed_in(report: str, group: str) -> list[Listed]:
         raise NoAnswerError(f"the report of lvs is not whole: {error!r}") from error
 
 
-def is_ours(volume: Listed, startd: Process | None) -> bool:
+def may_be_ours(volume: Listed, startd: Process | None) -> bool:
     """Two installations may share a group. Its name then has the pid of a startd that cannot be an earlier of ours."""
     if volume.startd_pid is None or (startd and volume.startd_pid == startd.pid):
         return True
@@ -176,7 +189,7 @@ def _process_of(condor: Installation, daemon: Daemon) -> Process | None:
     return None
 
 
-def _volume(listed: Listed, startd_retries: bool, site: Site, condor: Installation) -> Volume:
+def _volume(listed: Listed, startd_retries: bool, is_provably_ours: bool, site: Site, condor: Installation) -> Volume:
     devices = _devices(listed)
     points = [mount.point for mount in _mounts_of(devices, mounts.read()) if _is_a_sandbox(mount.point, site)]
     uids = []
@@ -194,6 +207,7 @@ def _volume(listed: Listed, startd_retries: bool, site: Site, condor: Installati
         listed=listed,
         devices=devices,
         startd_retries=startd_retries,
+        is_provably_ours=is_provably_ours,
         site=site,
         condor=condor,
     )
