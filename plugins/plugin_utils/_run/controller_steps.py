@@ -65,6 +65,8 @@ def choose_leaks(task: Action, may_clear: bool = False) -> Result:
         why = f"a schedule may have written it since anybody read it. Set {LIFTING} to false, or to true if you have."
         raise plans.PlanRefusedError(plan.source, why)
     jobs = variables.read({ONLY_JOBS: ONLY["only_jobs"]})[ONLY_JOBS]
+    if may_clear and not state.is_last_batch and (bare := [word for word in jobs or () if "#" not in word]):
+        raise BadOptionError(f"With serial, {ONLY_JOBS} must name the schedd, as in SCHEDD#{bare[0]}.")
     gate.refuse_ambiguous_jobs([*state.earlier, *state.batch], jobs)  # an audit's plan would list both
     inventory = pool_budgets.Inventory(state.inventory, partial(_budgets_of, task), variables.is_awx_job)
     is_lifted = plan and choice.lifts_budgets

@@ -69,7 +69,7 @@ class Plan:
             "created_at": self.created_at.isoformat(),
             "expires_at": self.expires_at.isoformat(),
             **({"made_by": TRIAGE} if self.is_of_triage else {}),
-            "asked_from": list(self.asked_from),
+            **({"asked_from": list(self.asked_from)} if self.asked_from else {}),
             "hosts": self.hosts,
         }
 
@@ -90,10 +90,12 @@ class Plan:
     def require_valid_for(self, records: Sequence[HostRecord]) -> None:
         if datetime.now(timezone.utc) >= self.expires_at:
             raise PlanRefusedError(self.source, f"it expired at {self.expires_at.isoformat()}. Run the audit again.")
+        if self.is_of_triage and not self.listed:  # from the controller, it may know no host's name for the pool
+            return
         checked = [record for record in records if record.pool is not None]
         foreign = [record for record in checked if not {record.pool, record.collector_host} & set(self.pools)]
         named = [record for record in foreign if record.name in self.hosts]
-        if self.listed and foreign and (named or len(foreign) == len(checked)):
+        if foreign and (named or len(foreign) == len(checked)):
             host = (named or foreign)[0]
             own = " and ".join(self.pools) or "no pool"
             raise PlanRefusedError(self.source, f"it was made for {own}, but {host.name} belongs to {host.pool}.")

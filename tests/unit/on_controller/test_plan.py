@@ -221,3 +221,7 @@ def test_an_artifact_is_not_unpacked_beyond_the_size_of_a_plan(monkeypatch):
     monkeypatch.setattr(plans, "LARGEST_BYTES", 100)
     with pytest.raises(plans.PlanRefusedError, match="its end is missing"):
         artifacts.plan_in(data)
+
+
+def test_a_triage_that_found_nothing_is_taken_by_any_pool():
+    replace(plan_of([record("ep1", pool="10.0.0.1")], 60), is_of_triage=True).require_valid_for([record("ep1")])

@@ -479,3 +479,8 @@ def test_advice_that_leaks_can_cause_is_renewed_once_some_have_gone(run, outcome
     played = run("remediate", hosts, status=None, condor_cleanup_kinds="spool,disk_space")
     surveys = [sorted(request["kinds"], reverse=True) for __, step, request in played.calls if step == "survey"]
     assert surveys == (looks or [["spool", "disk_space"]])
+
+
+def test_batches_refuse_a_job_id_that_a_later_one_might_find_on_another_schedd(run):
+    played = run(play(serial=1), {"a": host("x"), "b": host("y")}, status=2, condor_cleanup_only_jobs="12.0")
+    assert played.sent("clear") == {} and "SCHEDD#12.0" in played.output
