@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,7 +30,7 @@ from .shared.queues import AT_ONCE
 from .shared.slot_ads import usual_silence
 from .shared.slot_listing import split_name
 
-ON_A_NODE = ("ghost_slot", "stranded_starter", "orphan_proc", "execute_dir")
+ON_A_NODE = ("ghost_slot", "stranded_starter", "orphan_proc", "execute_dir", "job_leftover")
 IDLE, RUNNING = 1, 2
 IN_THE_QUEUE = {3: "removed_job", 4: "unfetched_output", 5: "unfetched_output"}  # by the job's status
 JOB_ATTRIBUTES = (*triage.ATTRIBUTES, *origins.JOB_ATTRIBUTES, "RemoteHost", "LastRemoteHost")
@@ -44,6 +45,7 @@ class Search:
         self.suspects: list[Suspect] = []
         self.doubts: list[str] = []  # what could not be asked
         self.accounts: list[Account] = []  # only where a group or a user matters
+        self._left_out: set[str] = set()
 
     def find(self, subject: str) -> None:
         if job := JOB.fullmatch(subject):
@@ -52,6 +54,8 @@ class Search:
             self._find_slot(subject, slots)
         else:
             self._find_user_or_group(subject)
+        if self._left_out:
+            self.doubts.append(f"condor_cleanup_kinds leaves out {', '.join(sorted(self._left_out))}.")
 
     # A job
 
@@ -83,7 +87,7 @@ class Search:
         facts += [f"The collector lists it on {a_few([text(ad, 'Name') for ad in slots])}."] if slots else []
         idle = {text(job, "AccountingGroup") for job in jobs or () if job["JobStatus"] == IDLE}
         facts += self._full_groups(f"{submitter}@" for submitter in idle)
-        analysis = f"-name {schedd} {name}" if jobs else ""
+        analysis = f"-name {shlex.quote(schedd)} {name}" if jobs else ""
         self._add(f"Job {name} of {schedd}", {"jobs": [f"{schedd}#{name}"]}, facts, analysis)
 
         # Of a whole cluster, the nodes whose claims the schedd holds are passed over: there may be thousands.
@@ -92,6 +96,8 @@ class Search:
         listed = {text(ad, "PublicClaimId") for ad in slots}
         unlisted = [job for job in (*(jobs or ()), *ended) if not claim_ids_of(job) & listed]
         last_slots = {text(job, "RemoteHost") or text(job, "LastRemoteHost") for job in unlisted} - {""}
+        if max(len(last_slots), len(ended)) >= MOST_LISTED:
+            self.doubts.append(f"Of the nodes that cluster {name} has left, at most {MOST_LISTED} were looked at.")
         for slot in sorted(last_slots)[:MOST_LISTED]:
             self._visit(ON_A_NODE, split_name(slot)[1], slot)
         if jobs is not None:
@@ -127,7 +133,7 @@ class Search:
             for ad in ads
         ]
         dynamic = [] if re.search(r"_\d+@", name) else [name.replace("@", "_*@", 1)]
-        analysis = f"-global -allusers -reverse -machine {text(ads[0], 'Name')}" if ads else ""
+        analysis = f"-global -allusers -reverse -machine {shlex.quote(text(ads[0], 'Name'))}" if ads else ""
         self._add(f"Slot {name}", {"slots": [name, *dynamic]}, facts or ["The collector does not list it."], analysis)
         self._visit_slots(ads)
         for slot in [text(ad, "Name") for ad in ads] or [name]:
@@ -147,6 +153,7 @@ class Search:
         looks, suspects, __ = triage.triage(
             self._condor, {kind: kinds[kind] for kind in triage.OF_DAEMONS if kind in kinds}
         )
+        self._left_out.update(set(triage.OF_DAEMONS) - kinds.keys())
         unknown = {one.details.get("schedd", one.subject): one for look in looks.values() for one in look.findings}
         self.doubts += [f"{schedd}: {finding.evidence}" for schedd, finding in unknown.items()]
         on_slots = [one for one in suspects if one["kind"] in (triage.GHOST, triage.DEAD)]
@@ -163,8 +170,9 @@ class Search:
             facts = [] if meanings else ["The collector lists no group or submitter of that name."]
             if "owners" in selection:
                 facts += self._full_groups(text(ad, "Name") for ad in own if number(ad, "IdleJobs"))
-                for ad in own:
-                    self._visit(("spool", "unfetched_output"), text(ad, "ScheddName"), name, text(ad, "Machine"))
+                for ad in own or self._schedds.values():  # nothing says where a user without jobs had them
+                    schedd = text(ad, "ScheddName") or text(ad, "Name")
+                    self._visit(("spool", "unfetched_output"), schedd, name, text(ad, "Machine"))
             self._add(title, selection, facts, analysis if own else "")
             self._visit_suspects(on_slots, [ad for ad in slots if _is_in(selection, origins.of_slot(ad))])
         self.suspects += [one for one in suspects if one["kind"] not in (triage.GHOST, triage.DEAD)]
@@ -204,7 +212,11 @@ class Search:
         self.topics.append({"title": title, "selection": selection, "facts": facts, "analysis": analysis})
 
     def _visit(self, kinds: Iterable[str], daemon: str, subject: str, machine: str = "") -> None:
-        self.suspects += [triage.suspect(kind, daemon, subject, machine) for kind in kinds if kind in self._kinds]
+        for kind in kinds:
+            if kind in self._kinds:
+                self.suspects.append(triage.suspect(kind, daemon, subject, machine))
+            else:
+                self._left_out.add(kind)
 
 
 def _kind_in_queue(job: Ad, listed: set[str]) -> str | None:

@@ -18,7 +18,7 @@ from .terminal import group_table
 from .words import cost_words, some
 
 Record = Mapping[str, Any]  # a finding, as the report has it
-WayToMend = Callable[[Topic, Sequence[Record]], str]
+WayToMend = Callable[[Topic, Sequence[Record]], Iterator[str]]
 LABELS = {"leak": "Leak", "advice": "Advice", "unknown": "Unknown", "kept": "Spared"}
 
 
@@ -46,7 +46,7 @@ def _about(topic: Topic, report: Report, has_doubts: bool, mend: WayToMend) -> I
         yield from wrapped(f"{finding['evidence']} {finding['outcome_detail']}")
     yield from more(len(own), "finding")
     if due := [leak for leak in leaks if leak["outcome"] == "none"]:
-        yield f"To clear {counted(len(due), 'leak')}: {mend(topic, due)}"
+        yield from mend(topic, due)
     elif not leaks and topic["analysis"]:
         yield f"To see why a job waits, try `condor_q -better-analyze {topic['analysis']}`"
 
@@ -97,15 +97,16 @@ def _blind_spots(topics: Sequence[Topic], report: Report) -> Iterator[str]:
     for one in jobless:
         if one["verdict"] == "unknown":
             yield f"{one['kind']}, {one['subject']} on {one['host']}: {one['evidence']}"
-    if any("owners" not in topic["selection"] for topic in topics):  # an owner is always known
-        for host, count in Counter(one["host"] for one in jobless if _may_be_of_a_job(one)).items():
-            yield f"{host} has {counted(count, 'leak')} whose job cannot be told. An audit lists them."
+    by_owner = all("owners" in topic["selection"] for topic in topics)
+    untold = (one for one in jobless if _is_left_by_a_job(one) and not (by_owner and one["owner"]))
+    for host, count in Counter(one["host"] for one in untold).items():
+        yield f"{host} has {counted(count, 'finding')} whose job cannot be told. An audit lists them."
     if omitted := report["summary"]["findings_omitted"]:
         yield f"These hosts have {counted(omitted, 'more finding')}; raise condor_cleanup_max_findings to see them."
 
 
-def _may_be_of_a_job(finding: Record) -> bool:
-    return bool(finding["verdict"] == "leak" and finding["owner"] and finding["kind"] in ON_A_NODE)
+def _is_left_by_a_job(finding: Record) -> bool:
+    return finding["verdict"] in ("leak", "advice") and finding["kind"] in ON_A_NODE
 
 
 def _extent(subject: str, topics: Sequence[Topic], report: Report) -> Iterator[str]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from ...module_utils._core import values
 from ...module_utils._core.listing import a_few
 from ...module_utils._core.selection import JOB
+from ...module_utils._core.text import counted
 from ...module_utils._errors import BadOptionError, PoolkeeperError
 from ...module_utils._kinds.catalogue import KINDS
-from ...module_utils._kinds.explain import ON_A_NODE
 from ...module_utils._protocol import Explanation, Topic
 from .._ansible import Action, Result, command_line
 from .._report import explanation, groups
@@ -21,13 +21,13 @@ from .._settings import PREFIX, Settings
 from .._transport.action import HostAction
 from .._variables import Variables
 from . import pools, reporting, triage
-from .command_line import remediate_command
+from .command_line import CLEAR, remediate_command
 from .host_steps import checked_settings
 from .records import HostRecord, PoolRecord
 from .requests import Host
 from .state import THE_POOL, State
 
-SUBJECT = "condor_explain"
+EXPLAIN, SUBJECT = "poolkeeper.htcondor.explain", "condor_explain"
 # Neither a pattern, nor anything that a constraint, a shell or a template would read.
 _PLAIN = re.compile(r"\w[\w.@#:+$-]{0,300}")
 
@@ -64,10 +64,8 @@ def explain(task: Action) -> Result:
     report = reporting.build(visited, state.run, names, False)
     report["groups"] = groups.groups_of(report, {THE_POOL: answer["overview"]["accounts"]})
     doubts = [*answer["doubts"], *_not_looked_at(answer, visited, names)]
-    if left_out := [name for name in ON_A_NODE if name not in Settings(task.variables, task.lookup).kinds]:
-        doubts.append(f"{PREFIX}kinds leaves out {', '.join(left_out)}.")
 
-    def way_to_mend(topic: Topic, leaks: Sequence[Record]) -> str:
+    def way_to_mend(topic: Topic, leaks: Sequence[Record]) -> Iterator[str]:
         return _way_to_mend(task, topic, leaks, attempts.tried[-1])
 
     if not task.no_log:
@@ -102,19 +100,36 @@ def _not_looked_at(answer: Explanation, visited: Sequence[HostRecord], names: po
             yield f"On {record.name}, these could not be looked for: {', '.join(missed)}."
 
 
-def _way_to_mend(task: Action, topic: Topic, leaks: Sequence[Record], asked_from: str) -> str:
+def _way_to_mend(task: Action, topic: Topic, leaks: Sequence[Record], asked_from: str) -> Iterator[str]:
     """With the host that asked the pool, since a node may need it to reach the schedd."""
     selection = topic["selection"]
     if not all(_PLAIN.fullmatch(word.replace("_*@", "@")) for words in selection.values() for word in words):
-        return "run remediate on these hosts; the name of its schedd cannot be put into a command."
-    hosts = sorted({found_by(leak) for leak in leaks} | {asked_from})
-    leaking = [name for name in KINDS if any(leak["kind"] == name for leak in leaks)]
-    kinds = [name for name in KINDS if name in leaking or any(name in KINDS[one].held_by for one in leaking)]
-    settings = Settings(task.variables, task.lookup)
-    own = {"condor_hosts": hosts, f"{PREFIX}kinds": [name for name in kinds if name in settings.kinds]}
-    own.update({} if set(leaking) <= set(settings.clear) else {f"{PREFIX}clear": leaking})
+        yield "Run remediate on these hosts. The name of the schedd cannot be put into a command."
+        return
+    hosts = {name: Settings(*task.variables_of(name)) for name in sorted({asked_from, *map(found_by, leaks)})}
+    own: dict[str, Sequence[str]] = {"condor_hosts": list(hosts)}
+    # An extra variable beats each host's own, so it must give none of them more than is said here.
+    if unnamed := [leak for leak in leaks if leak["kind"] not in hosts[found_by(leak)].clear]:
+        names, usual = ", ".join(sorted({leak["kind"] for leak in unnamed})), hosts[asked_from].clear
+        if usual and all(settings.clear == usual for settings in hosts.values()):
+            own[CLEAR] = sorted({leak["kind"] for leak in leaks})
+            yield f"{CLEAR} does not name {names}. What follows does."
+        else:
+            leaks = [leak for leak in leaks if leak not in unnamed]
+            yield f"{CLEAR} does not name {names} on {a_few(sorted(set(map(found_by, unnamed))))}, so that stays."
+    if not leaks:
+        return
+    kinds = {name for leak in leaks for name in (leak["kind"], *KINDS[leak["kind"]].held_by)}
+    if all(kinds <= set(settings.kinds) for settings in hosts.values()):
+        own[f"{PREFIX}kinds"] = [name for name in KINDS if name in kinds]
     own.update({f"{PREFIX}only_{what}": words for what, words in selection.items()})
     narrowing = {name: ",".join(words) for name, words in own.items()}
-    if Variables(task.variables, task.lookup).is_awx_job:  # a command would name files that end with the job
-        return f"launch the remediate job with {' '.join(f'{name}={value}' for name, value in narrowing.items())}"
-    return remediate_command(command_line(), {**task.extra_vars, **narrowing})
+    yield f"To clear {counted(len(leaks), 'leak')}: {_command(task, narrowing)}"
+
+
+def _command(task: Action, narrowing: Mapping[str, str]) -> str:
+    """A command would drop the exclusions of a playbook that imports this one, and an AWX job's files end with it."""
+    arguments = command_line()
+    if tuple(arguments.get("args") or ()) == (EXPLAIN,) and not Variables(task.variables, task.lookup).is_awx_job:
+        return remediate_command(arguments, {**task.extra_vars, **narrowing})
+    return f"run remediate as you usually do, with {' '.join(f'{name}={value}' for name, value in narrowing.items())}"
