@@ -4,7 +4,7 @@ import pytest
 
 from testpool import controller
 from testpool.controller import triage
-from testpool.provoke import quotas
+from testpool.provoke import causes, quotas
 from testpool.schemas import validate
 from testpool.waiting import until
 
@@ -73,12 +73,14 @@ def test_each_group_is_set_beside_its_ghosts(pool, waiting, run):
 
 
 def test_a_clean_up_says_what_the_group_got_back_and_leaves_no_advice_about_it(pool, haunted, waiting):
+    pool.cm.configure("quotas2", f"GROUP_QUOTA_{CMS} = 16")  # the log's line counts only at under half the quota
+    causes.await_logged(pool.cm, "NegotiatorLog", "(quota=16) (usage=7) (allocation=2)")
     before = controller.audit(pool, **HALF_FULL)
     assert before.findings(verdict="advice", reason="group_skipped_below_quota", subject=CMS)
     assert before.findings(verdict="advice", kind="disk_space", host="ep1")
 
     played = controller.remediate(pool, condor_cleanup_only_groups="group_physics", **HALF_FULL)
-    assert f"{CMS} got back 6 cores of its quota of 10, for 1 idle job." in flat(played.output)
+    assert f"{CMS} got back 6 cores of its quota of 16, for 1 idle job." in flat(played.output)
     assert SENTENCES[1] in flat(played.output)
     assert "Regained: 6 cores, 1 GPU," in played.output
     later = controller.audit(pool, **HALF_FULL)
