@@ -92,7 +92,8 @@ def jobs_own(access_point):
     """The same in a running job, as in a glidein. Also returns the job."""
     note = f"{NOTES}/glidein"
     script = f"export PATH=/usr/bin\n{PERSONAL}echo $master $PWD >{note}.new; mv {note}.new {note}; exec sleep 3600"
-    job = submit(access_point, f"cd $_CONDOR_SCRATCH_DIR; unset ${{!_CONDOR_@}}\n{script}", more="universe = local")
+    moved = f"cd $_CONDOR_SCRATCH_DIR; unset ${{!_CONDOR_@}}\n{script}"
+    job = submit(access_point, moved, user="carol", more="universe = local")  # it could own an orphan of alice's
     until(partial(access_point.exists, note), "the job's own HTCondor")
     pid, folder = access_point.run(f"cat {note}").split()
     return int(pid), f"{folder}/spool/1/0/cluster1.proc0.subproc0", job
