@@ -340,7 +340,9 @@ kinds:
         In both looks a job's process or a starter has SIGKILL pending, or the startd answers but cannot reap a dead
         starter
     advice:
-      cannot_drain: It has such processes, but its policy for evicting or suspending jobs reads `START`
+      cannot_drain: >-
+        It has such processes, but its policy for evicting or suspending jobs reads `START`, or the host has several
+        installations
       drained:
         means: It is drained, and such processes are still there
         do: Repair the mount, or reboot

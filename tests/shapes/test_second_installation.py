@@ -95,7 +95,7 @@ def audited(pool, cases):
 def test_an_audit_finds_the_leaks_of_both_and_says_whose_they_are(cases, audited):
     assert audited.findings(verdict="unknown") == []
     leaks = {(one["kind"], one["details"].get("installation")) for one in audited.findings(verdict="leak")}
-    of_the_second = {(kind, CONFIG) for kind in ("spool", "removed_job", "orphan_proc", "ghost_slot")}
+    of_the_second = {(kind, CONFIG) for kind in ("spool", "removed_job", "orphan_proc", "ghost_slot", "execute_dir")}
     assert leaks == {("spool", None), ("removed_job", None), *of_the_second}
     assert len({one["id"] for one in audited.findings(host="ap1")}) == len(audited.findings(host="ap1"))
     assert verdicts(cases.routed, audited.report) == {("kept", "used_by_another_job", "none")}
@@ -137,7 +137,7 @@ def test_one_whose_configuration_a_user_may_change_is_one_unknown(pool, cases):
     pool.ap1.run(f"chown root {CONFIG}")
     (told,) = played.findings(verdict="unknown", reason="other_installation")
     assert f"may write to {CONFIG}" in told["evidence"]
-    assert verdicts(cases.batch_left, played.report) and not verdicts(cases.left, played.report)
+    assert {one["verdict"] for one in played.findings(kind="spool")} == {"unknown"}
 
 
 @pytest.fixture(scope="module")

@@ -17,12 +17,13 @@ from .._host.releases import too_old
 from .kind import Kind
 
 INSTALLATION = "installation"  # in the details of what was found in another one: its configuration file
+OTHER_INSTALLATION = "other_installation"
 THIS_HOST = ""  # as a budget's scope
 
 
 def cleaner_of(kind: Kind, condor: Installation, settings: Mapping[str, Any], host: str) -> Cleaner:
     if condor.label and condor.doubt:
-        return Blind(unchecked(kind.name, host, condor.label, "other_installation", condor.doubt))
+        return Blind(unchecked(kind.name, host, condor.label, OTHER_INSTALLATION, condor.doubt))
     if why := too_old(condor.version):
         return Blind(unchecked(kind.name, host, host, "too_old", why))
     return kind.cleaner(condor, settings)
@@ -32,15 +33,23 @@ def _settings_for(condor: Installation, settings: Mapping[str, Any]) -> Mapping[
     """Alternate roots, and answers from the pool, are the first installation's. Another's queue would disown all."""
     if not condor.label:
         return settings
-    is_usual = condor.bin_dir == condor.others[0].bin_dir
-    places = {"config_file": condor.config_file, "bin_dir": settings["bin_dir"] if is_usual else condor.bin_dir}
-    return {**settings, **places, "alternate_roots": [], "carried": None}
+    return {**settings, **_place_of(condor), "alternate_roots": [], "carried": None}
+
+
+def _place_of(condor: Installation) -> dict[str, str]:
+    """The options that name another installation, even once its master has stopped."""
+    place = {
+        "config_file": condor.config_file,
+        "bin_dir": condor.bin_dir != condor.others[0].bin_dir and condor.bin_dir,
+    }
+    return {name: value for name, value in place.items() if value}
 
 
 class _InOne(Cleaner):
     def __init__(self, kind: Kind, condor: Installation, settings: Mapping[str, Any], host: str) -> None:
         self._make = partial(cleaner_of, kind, condor, settings, host)
         self._condor = condor
+        self._details = {INSTALLATION: condor.label, **_place_of(condor)} if condor.label else {}
         self._prevention = cache(partial(kind.prevention or (lambda *__: ""), condor))
 
     @cached_property
@@ -60,7 +69,7 @@ class _InOne(Cleaner):
         with suppress(NoAnswerError, OSError):
             prevention = self._prevention(finding.reason) if finding.verdict == "leak" else finding.prevention
         return finding._replace(
-            details={**finding.details, INSTALLATION: self._condor.label},
+            details={**finding.details, **self._details},
             origin=origin._replace(schedd=self._apart(origin.schedd)) if origin.schedd else origin,
             scope=self._apart(finding.scope),
             prevention=prevention,

@@ -33,15 +33,15 @@ def occurs_on(condor: Installation, kind: Kind) -> bool:
 
 
 def installations(settings: Mapping[str, Any]) -> list[Installation]:
-    """The host's usual one, and the others that root runs there. Whoever names a configuration means that one."""
+    """The host's usual one, and the others that root runs there. Or the one that the settings name."""
     condor = installation(settings)
     find_others(condor)
-    return [condor] if settings["config_file"] else [condor, *condor.others]
+    return [condor] if settings["config_file"] or settings["bin_dir"] else [condor, *condor.others]
 
 
 def _places_of(kind: Kind, first: Installation, others: Sequence[Installation]) -> list[Installation]:
-    usable = [] if kind.is_of_the_pool else [other for other in others if not other.doubt]
-    return [condor for condor in (first, *usable) if occurs_on(condor, kind)]
+    """One that cannot be examined may have any kind."""
+    return [condor for condor in (first, *([] if kind.is_of_the_pool else others)) if occurs_on(condor, kind)]
 
 
 class Run:
@@ -55,9 +55,6 @@ class Run:
             if settings.get("only_owners") and self.condor.exists:
                 settings = {**settings, "uid_domain": self.condor.config.text("UID_DOMAIN")}
         self._places = {kind.name: _places_of(kind, self.condor, others) for kind, __ in kinds}
-        # One cause is one finding, so one kind tells of an installation that cannot be used.
-        if teller := next((kind for kind, __ in kinds if not kind.pool_check), None):
-            self._places[teller.name] += [other for other in others if other.doubt]
         self._kinds = [(kind, {**settings, **own}) for kind, own in kinds if self._places[kind.name]]
 
     def is_only_of_the_first(self, kind: Kind) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ...module_utils._core.options import HTCONDOR
 from ...module_utils._kinds.catalogue import KINDS
+from ...module_utils._kinds.installations import INSTALLATION
 from .._ansible import Action, command_line
 from .._report.model import Commands, Report, Restore, time_of
 from .._settings import Settings
@@ -66,7 +67,7 @@ def _clearing(
 def _restore(finding: Mapping[str, Any], arguments: Mapping[str, Any] | None, options: Mapping[str, Any]) -> Restore:
     """The finding's id selects it, so nothing that a job chose is in the command."""
     spool = options["kinds"]["spool"]
-    given = {**options, **spool, **finding["details"]}
+    given = finding["details"] if INSTALLATION in finding["details"] else {**options, **spool, **finding["details"]}
     places = {name: value for name, value in given.items() if name in (*HTCONDOR, "alternate_roots")}
     command = restore_command(arguments, finding["host"], {"state": "restored", "ids": finding["id"], **places})
     batch = os.path.basename(os.path.dirname(finding["details"]["stored_at"]))  # it is named after its time

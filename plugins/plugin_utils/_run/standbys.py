@@ -4,29 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...module_utils._kinds.installations import OTHER_INSTALLATION
 from ...module_utils._kinds.shared.standby import STANDBY
 from .records import HostRecord
 
 
 def settle(records: Sequence[HostRecord]) -> None:
-    """If it does lack that host, each standby lists this once, and counts it for every kind."""
-    standing_by = [
+    """A standby, and an installation that cannot be examined, count for every kind and are listed once."""
+    left_out = [
         (record, kind, answer, finding)
         for record in records
         for kind, answer in record.final.items()
         for finding in answer["findings"]
-        if finding["reason"] == STANDBY
+        if finding["reason"] in (STANDBY, OTHER_INSTALLATION)
     ]
     looked = {(record.machine, kind) for record in records for kind in record.found}
-    looked -= {(record.machine, kind) for record, kind, *__ in standing_by}  # as after a failover during the run
+    # As after a failover during the run.
+    looked -= {(record.machine, kind) for record, kind, _answer, one in left_out if one["reason"] == STANDBY}
     listed = set()
-    for record, kind, answer, finding in standing_by:
-        machine = finding["details"]["runs_on"]
-        if (machine, kind) in looked:
+    for record, kind, answer, finding in left_out:
+        cause = finding["details"].get("runs_on", finding["subject"])
+        if (cause, kind) in looked:
             answer["summary"]["unknown"] -= 1
-        elif (record.name, machine) in listed:
+        elif (record.name, cause) in listed:
             answer["summary"]["findings_omitted"] += 1
         else:
-            listed.add((record.name, machine))
+            listed.add((record.name, cause))
             continue
         answer["findings"].remove(finding)

@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core import results
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Look
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Look, unchecked
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.standby import standing_by
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run import standbys
 from ansible_collections.poolkeeper.htcondor.plugins.plugin_utils._run.records import HostRecord
@@ -35,3 +35,13 @@ def test_it_is_unknown_unless_that_host_has_looked(others, unknown, listed):
     standbys.settle([standby, *others])
     assert [standby.final[kind]["summary"]["unknown"] for kind in KINDS] == unknown
     assert sum(len(answer["findings"]) for answer in standby.final.values()) == listed
+
+
+def test_an_installation_that_cannot_be_examined_counts_for_each_kind_and_is_listed_once():
+    record = host("ap1")
+    for kind in KINDS:
+        record.found[kind] = results.answer_of(
+            Look([unchecked(kind, "ap1", "/etc/ce", "other_installation", "")]), "", 9
+        )
+    standbys.settle([record])
+    assert [(one["summary"]["unknown"], len(one["findings"])) for one in record.final.values()] == [(1, 1), (1, 0)]

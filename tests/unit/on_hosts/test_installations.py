@@ -11,7 +11,8 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.parts import Blind
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import tarball
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.installation import Daemon, Installation
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.processes import Process
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.tarball import Master
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import other_installations
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds import runs
@@ -19,6 +20,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.advisor
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.installations import InEach
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool import cleaner, neighbours
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.records import Queue
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.stuck_node import cleaner as stuck
 from unit.leaks import finding
 from unit.on_hosts.kind_cases import Condor
 
@@ -58,13 +60,29 @@ def test_a_master_that_names_the_usual_configuration_is_not_another(monkeypatch)
         (SECOND._replace(bin_dir="/tmp"), "may write to /tmp"),
         (SECOND._replace(config_file="ONLY_ENV"), "not an absolute path"),
         (USUAL._replace(overrides=("_CONDOR_LOCAL_DIR=/srv",)), "does not lead to it"),
+        (SECOND._replace(overrides=("_condor_SCHEDD.SPOOL=/srv",)), "does not lead to it"),
     ],
 )
 def test_one_that_cannot_be_trusted_runs_no_program(monkeypatch, master, doubt):
-    (other,) = others_beside(monkeypatch, USUAL, master)
+    (other,) = others_beside(monkeypatch, USUAL, master, lock_holders=(master, USUAL))
     monkeypatch.setattr("shutil.which", lambda *__, **___: "/bin/true")
     with pytest.raises(NoAnswerError, match=doubt):
         other.run("condor_config_val")
+
+
+def test_nothing_runs_if_the_others_cannot_be_told_from_the_first(monkeypatch):
+    condor = Condor("SCHEDD")
+    monkeypatch.setattr(tarball, "root_masters", lambda: frozenset([USUAL, SECOND]))
+    monkeypatch.setattr(other_installations, "_running_as", lambda __: os.stat("/no/lock"))
+    other_installations.find_others(condor)
+    assert "/no/lock" in condor.doubt
+
+
+@pytest.mark.parametrize(("queue_log", "labels"), [(CONFIG, [CONFIG]), ("/no/queue", [])])
+def test_a_stopped_ce_counts_once_it_has_had_a_queue(monkeypatch, queue_log, labels):
+    monkeypatch.setattr(other_installations, "CE_CONFIG", CONFIG)
+    monkeypatch.setattr(Installation, "daemons", Condor("SCHEDD", JOB_QUEUE_LOG=queue_log).daemons)
+    assert [one.label for one in others_beside(monkeypatch, USUAL) if not one.doubt] == labels
 
 
 def pair(first, second):
@@ -149,6 +167,7 @@ def test_each_root_is_judged_by_its_own_queue(host):
 
 def test_a_named_configuration_is_the_only_one(host):
     assert host.verdicts(config_file="/etc/condor/condor_config") == {"first/8": "leak"}
+    assert host.verdicts(bin_dir="/usr/bin") == {"first/8": "leak"}
 
 
 def test_a_spool_that_both_have_is_unknown(host):
@@ -161,9 +180,9 @@ def test_an_alternate_root_is_unknown_if_the_other_may_write_there(host):
     assert host.verdicts(alternate_roots=[str(host.roots[2])])["alternate"] == "unknown"
 
 
-def test_one_that_cannot_be_used_is_unknown_and_stops_no_other(host):
+def test_one_that_cannot_be_used_is_unknown_and_may_write_to_any_spool(host):
     host.second.doubt = "it is a user's"
-    assert sorted(host.verdicts().values()) == ["leak", "unknown"]
+    assert sorted(host.verdicts().values()) == ["unknown", "unknown"]
 
 
 @pytest.mark.parametrize(
@@ -180,3 +199,31 @@ def test_a_sandbox_stays_while_a_routed_job_may_run_from_it(host, monkeypatch, r
     monkeypatch.setattr(neighbours, "address_of", lambda __: "")
     monkeypatch.setattr(neighbours.Schedd, "jobs", jobs)
     assert host.verdicts() == {"first/8": "leak", **verdicts}
+
+
+def test_a_sandbox_stays_if_the_others_expression_may_have_sent_it_there(host, monkeypatch):
+    host.second.config = Condor("SCHEDD", SPOOL=str(host.roots[1]), ALTERNATE_JOB_SPOOL="x").config
+    monkeypatch.setattr(neighbours, "address_of", lambda __: "")
+    monkeypatch.setattr(neighbours.Schedd, "jobs", lambda *__: [{"ClusterId": 8, "ProcId": 0, "Iwd": "/", "Cmd": ""}])
+    assert host.verdicts() == {"first/8": "kept", "second/7": "leak"}
+
+
+def test_a_routers_spool_is_unknown_while_no_master_runs_the_schedd_that_it_routes_to(host):
+    config = Condor("SCHEDD", SPOOL=str(host.roots[0]), JOB_ROUTER_SCHEDD2_SPOOL="/var/spool/batch").config
+    host.first.others, host.first.daemons = (), lambda name: [Daemon(name, config)]
+    assert host.verdicts() == {"first": "unknown"}
+
+
+def test_a_finding_has_the_option_that_names_its_installation():
+    (found,) = look_at(Look(), Look([finding("a")])).findings
+    assert found.details == {"installation": CONFIG, "config_file": CONFIG}
+
+
+@pytest.mark.parametrize(("other", "verdicts"), [("SCHEDD", ["leak", "advice"]), ("STARTD", ["advice", "advice"])])
+def test_no_startd_is_drained_for_what_may_be_anothers_job(monkeypatch, other, verdicts):
+    monkeypatch.setattr(stuck, "ProcessTable", lambda: SimpleNamespace(by_pid={60: Process(60, 2, 1, "job", "D")}))
+    for name in "_outlives_sigkill", "_is_of_a_job":
+        monkeypatch.setattr(stuck, name, lambda __: True)
+    monkeypatch.setattr(stuck.drain, "policy_that_reads_start", lambda __: None)
+    looks = (stuck.StuckNode(one, {}).look({}) for one in pair(Condor("STARTD"), Condor(other)))
+    assert [look.findings[0].verdict for look in looks] == verdicts

@@ -26,9 +26,9 @@ from .expiry import ROOM_NEEDED, judge_item
 from .full_disk import FULL_DISK, GOES_FOR_ROOM, FullDisk
 from .full_queues import FullQueues
 from .judge import Ruling, judge
-from .neighbours import routed_paths
+from .neighbours import borrowed
 from .quarantine import Quarantine
-from .records import KIND, Entry, Queue, sandboxes_holding
+from .records import KIND, Entry, Queue
 from .roots import Root, queues_of, require_private, roots_of
 from .rows import Alike
 from .scan import Scan
@@ -78,11 +78,11 @@ class RootCleaner(Cleaner):
 
     def _ask(self) -> list[Queue]:
         queues = self._full_queues.ask() if self._full_queues else queues_of(self._condor, self._root)
-        if not self._root.is_routed:
+        if not self._root.is_lent:
             return queues
         # Last, since a job is routed only while it is in its own queue.
-        routed = sandboxes_holding(path for path in routed_paths(self._condor) if self._root.holds(path))
-        return [queue._replace(borrowed=queue.borrowed | routed) for queue in queues]
+        lent = borrowed(self._condor, self._root.holds)
+        return [queue._replace(borrowed=queue.borrowed | lent) for queue in queues]
 
     def _look(self, is_full: bool) -> Look:
         """The files first and the queue second, so that a job submitted in between is in the answer.

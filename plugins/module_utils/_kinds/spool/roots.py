@@ -22,7 +22,7 @@ class Root(NamedTuple):
     names: tuple[str, ...]  # as the configuration and the user call it
     writers: tuple[Daemon, ...]  # all must disown a thing
     is_alternate: bool = False
-    is_routed: bool = False  # its installation has a job router
+    is_lent: bool = False  # other installations' jobs may need its sandboxes
     runs_on: str = ""  # the other host, where all of them have high availability and run there
     doubt: str = ""  # why another installation may write there too
 
@@ -49,7 +49,7 @@ def roots_of(condor: Installation, alternates: Sequence[str] = ()) -> list[Root]
     machines = {daemon.name: schedd.host_elsewhere(condor, daemon) for daemon in schedds}
     return [
         root._replace(
-            is_routed=bool(condor.others and condor.daemons("JOB_ROUTER")),
+            is_lent=neighbours.may_borrow(condor),
             runs_on=min(machines[daemon.name] for daemon in root.writers),
             doubt=neighbours.doubt_about(condor, root.path, root.is_alternate),
         )

@@ -51,6 +51,10 @@ class StuckNode(Cleaner):
             return Look([self._finding(stuck, "advice", reason, f"It is drained. {words} {UNDO}.")], spent=1)
         if not stuck:
             return Look(healthy=1, jobs={"": 1})
+        has_rivals = any(other.doubt or other.daemons("STARTD") for other in self._condor.others)
+        if self._condor.label or (has_rivals and not set(stuck) & set(starters)):
+            words = "The host has several installations of HTCondor, so drain the one whose jobs hang by hand."
+            return Look([self._finding(stuck, "advice", "cannot_drain", words)])
         if chain := drain.policy_that_reads_start(self._condor):
             words = f"Draining could evict its jobs, since its policy reads START: {' -> '.join(chain)}."
             return Look([self._finding(stuck, "advice", "cannot_drain", words)])
