@@ -34,7 +34,9 @@ NO_SUCH_PID = 99999999
 def condor(**knobs):
     """It can run no program, so whatever acts through one fails the test."""
     config = Config(knobs)
-    return SimpleNamespace(machine=NODE, config=config, daemons=lambda __: [SimpleNamespace(config=config)])
+    return SimpleNamespace(
+        label="", others=(), machine=NODE, config=config, daemons=lambda __: [SimpleNamespace(config=config)]
+    )
 
 
 def settings(*rules):
