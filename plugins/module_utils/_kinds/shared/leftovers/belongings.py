@@ -71,7 +71,9 @@ class Belongings:
         self._due.journal("intent", [leftover])
         ended = removal_of(leftover)
         self._due.journal("outcome", [ended])
-        return f"{its} went with it." if ended.outcome == "cleared" else f"{its} stays. {ended.outcome_detail}".strip()
+        if ended.outcome == "failed":
+            return f"{its} stays: {ended.outcome_detail}"
+        return f"{its} went with it." if ended.outcome == "cleared" else f"{its} now belongs to the slot's next job."
 
 
 def _unclaimed(seen: Snapshot) -> list[Resource]:
