@@ -33,6 +33,10 @@ def logged(host):
     return {one["reason"]: one for one in module(host, "condor_log_info")["findings"]}
 
 
+def idle_claims(host):
+    return sum((slot["State"], slot["Activity"]) == ("Claimed", "Idle") for slot in host.slots())
+
+
 def restart(host):
     host.run("systemctl restart condor")
     wait_for(host, f"{STATUS} | grep -q slot1")
@@ -44,12 +48,12 @@ def test_claims_that_a_removed_parallel_job_leaves_are_named_once_they_are_old(p
     pool.ep1.configure("dedicated", DEDICATED)
     healthy = submit(pool.ap1, on=pool.ep1, user="bob").wait_until_started()
     remove(submit(pool.ap1, on=pool.ep1, more="universe = parallel\nmachine_count = 2").wait_until_started())
-    states = lambda: [(slot["State"], slot["Activity"]) for slot in pool.ep1.slots()]  # noqa: E731
-    until(lambda: states().count(("Claimed", "Idle")) == 2, "two idle claims")
+    until(lambda: idle_claims(pool.ep1) >= 2, "idle claims")  # the schedd may claim more than the job needs
     assert survey(pool.ep1, "idle_claim")["findings"] == []
     found = survey(pool.ep1, "idle_claim", min_age="0")
     (advice,) = found["findings"]
-    assert (advice["verdict"], advice["owner"], found["summary"]["lost"]["cpus"]) == ("advice", "alice", 2)
+    assert (advice["verdict"], advice["owner"]) == ("advice", "alice")
+    assert found["summary"]["lost"]["cpus"] == idle_claims(pool.ep1)
     assert "ap1.pool.test" in advice["details"]["schedd"] and "UNUSED_CLAIM_TIMEOUT" in advice["evidence"]
     remove(healthy)
 
