@@ -43,6 +43,7 @@ def on_a_node(sheet, pool):
     sheet.note("The same kinds, as an audit sends them", by_ansible(host))
     sheet.target("The check's CPU seconds", used.cpu, 0.5)
     sheet.target("Its peak memory in MB", used.peak_mb, 50)
+    controller.play(pool, "watch", "--limit", "ep1", condor_watch_state="absent")
     pool.ap1.run("condor_rm -all")
 
 

@@ -7,6 +7,9 @@ common:
     suspect:
       means: "`triage` suspects it, but its host is outside the inventory or the limit, or could not be checked"
       do: Audit that host
+    not_watched:
+      means: Some nodes have the check of `watch`, and these do not. It stands for all kinds of that check
+      do: Run `watch` on them, or audit them
     watch_stale:
       means: Nodes with the check of `watch` have not told of a recent one. It stands for all kinds of that check
       do: Run `watch` again, audit those nodes, and check their clocks

@@ -170,7 +170,7 @@ def watch_role():
     variables = variables_of(_watch_settings.VARIABLES)
     main = [
         "Needs root, systemd and psutil on the hosts. It passes over Windows hosts and those without HTCondor.",
-        "The check keeps the kinds, minimum ages, exclusions, delay and installation that the variables of the role "
+        "The check keeps the minimum ages, exclusions, delay and installation that the variables of the role "
         "C(condor_cleanup) have now.",
     ]
     entry_points = {"main": ("Install or remove the check that looks for leaks between runs", main, variables)}

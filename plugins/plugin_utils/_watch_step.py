@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 
 from ..module_utils._core.options import HTCONDOR
-from ..module_utils._errors import BadOptionError
 from ..module_utils._kinds.shared.watched import KINDS
 from ._ansible import Result, command_line
 from ._names import refuse_unknown
@@ -28,8 +27,6 @@ def watch(task: HostAction) -> Result:
     own, settings = variables.settings(VARIABLES), Settings(task.variables, task.lookup)
     if task.is_windows:
         return {"msg": "Windows hosts are not watched."}
-    kinds = [name for name in settings.kinds if name in KINDS]
-    if not kinds and own["state"] == "present":
-        raise BadOptionError(f"condor_cleanup_kinds has none of the kinds that watch looks for: {', '.join(KINDS)}")
-    check = {name: value for name, value in settings.module_options(kinds).items() if name in KEPT}
+    # All of them, whatever condor_cleanup_kinds says: the counts are read as being of all.
+    check = {name: value for name, value in settings.module_options(KINDS).items() if name in KEPT}
     return task.run_on_host(MODULE, {"request": json.dumps({"check": check, "watch": own})})

@@ -117,16 +117,18 @@ def test_triage_visits_the_node_that_reports_and_its_plan_clears_it(pool, health
     assert set(played.report["hosts"]) == {"the pool", "ep1"}
     assert played.report["watch"] == {"clean": 0, "reporting": 1, "stale": 0, "not_watched": 1}
     assert "1 not watched" in played.output
+    assert [one["details"]["nodes"] for one in played.findings(verdict="unknown")] == [[pool.ep2.fqdn]]
     assert all(having(about(case, played.report["findings"]), verdict="leak") for case in leaks)
-    (suspect,) = triage(pool, "--limit=!ep1", from_controller=True).findings(verdict="unknown")
-    assert (suspect["host"], suspect["reason"]) == ("ep1", "suspect")
+    (suspect,) = triage(pool, "--limit=!ep1", from_controller=True).findings(reason="suspect")
+    assert (suspect["host"], suspect["verdict"]) == ("ep1", "unknown")
     remediate(pool, condor_cleanup_plan=str(played.folder / "plan.json"), condor_cleanup_plan_lifts_budgets="false")
     assert healthy.present() and not any(case.present() for case in leaks)
     wait_for_collector(pool.ep1, "PartitionableSlot && PoolkeeperLeaks == 0")
 
 
 def test_triage_visits_neither_a_clean_node_nor_a_stale_one_which_is_unknown(pool):
-    watch(pool, "--limit", "ep2")
+    watch(pool, "--limit", "ep2", condor_cleanup_kinds="orphan_proc")
+    assert len(json.loads(pool.ep2.run(f"{PROGRAM} --json"))["kinds"]) == 4
     publish(pool.ep2, leaks=0, age=1900)
     played = triage(pool)
     assert set(played.report["hosts"]) == {"the pool"}

@@ -94,10 +94,10 @@ def triage(
     for kind in REMOVED_JOB, PHANTOM:
         unknown = [unchecked(kind, "", name, "no_answer", error) for name, error in sorted(failed)]
         looks[kind] = Look(unknown, sum(queues.jobs.values()) - sum(one["kind"] == kind for one in suspects))
-    watch, stale = _watched_in(listing) if of_nodes else (None, [])
+    watch, unseen = _watched_in(listing) if of_nodes else (None, {})
     if watch and watch["nodes"]["not_watched"] < len(listing.startds):  # or these kinds would show as clean
         # A node's counts are not by kind, so the first stands for all.
-        looks.update({**{name: Look() for name in of_nodes}, of_nodes[0]: _about_stale(of_nodes[0], stale)})
+        looks.update({**{name: Look() for name in of_nodes}, of_nodes[0]: _about_unseen(of_nodes[0], unseen)})
         suspects += [suspect(of_nodes[0], name, f"what watch reports on {name}") for name in watch["reported"]]
     elif of_nodes and len(of_nodes) == len(kinds):
         raise NoAnswerError(f"only the playbook watch shows {', '.join(kinds)} to triage, and no node is watched")
@@ -108,14 +108,14 @@ def triage(
     )
 
 
-def _watched_in(listing: SlotListing) -> tuple[Watched, list[str]]:
-    """With the names of the startds that are stale."""
+def _watched_in(listing: SlotListing) -> tuple[Watched, dict[str, list[str]]]:
+    """With the names of the startds that are stale or not watched, by that state."""
     watch: Watched = {
         "nodes": {"clean": 0, "reporting": 0, "stale": 0, "not_watched": 0},
         "reported": {},
         "jobs_on_clean_nodes": 0,
     }
-    stale = []
+    unseen: dict[str, list[str]] = defaultdict(list)
     for name, startd in listing.startds.items():
         state = watched.state_of(startd.watch, listing.now, is_silent=startd.newest < listing.silent_since)
         watch["nodes"][state] += 1
@@ -123,20 +123,22 @@ def _watched_in(listing: SlotListing) -> tuple[Watched, list[str]]:
             watch["jobs_on_clean_nodes"] += len(startd.claims)
         elif state == "reporting":
             watch["reported"][name.rpartition("@")[2]] = int(startd.watch[1])
-        elif state == "stale":
-            stale.append(name)
-    return watch, sorted(stale)
+        else:
+            unseen[state].append(name)
+    return watch, {state: sorted(names) for state, names in unseen.items()}
 
 
-def _about_stale(kind: str, names: list[str]) -> Look:
-    if not names:
-        return Look()
-    why = (
-        f"{counted(len(names), 'watched node')} told of no check in the last {span(watched.STALE_SECONDS)}, "
-        f"or went silent: {a_few(names)}"
-    )
-    finding = unchecked(kind, "", "watched nodes", "watch_stale", why)
-    return Look([finding._replace(details={"nodes": names[:MOST_LISTED], "count": len(names)})])
+def _about_unseen(kind: str, unseen: Mapping[str, list[str]]) -> Look:
+    look = Look()
+    for state, names in sorted(unseen.items()):
+        nodes, these = counted(len(names), "node"), a_few(names)
+        if state == "stale":
+            why = f"{nodes} told of no check in the last {span(watched.STALE_SECONDS)}, or went silent: {these}"
+            finding = unchecked(kind, "", "watched nodes", "watch_stale", why)
+        else:
+            finding = unchecked(kind, "", "other nodes", "not_watched", f"watch is not on {nodes}: {these}")
+        look.findings.append(finding._replace(details={"nodes": names[:MOST_LISTED], "count": len(names)}))
+    return look
 
 
 def _in_queues(queues: _Queues) -> Iterable[Suspect]:

@@ -12,13 +12,13 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from .._configure import runs as configuration
 from .._configure.options import CONFIG
 from .._core import options
 from .._errors import NoAnswerError, PoolkeeperError
-from .._host import commands
+from .._host import accounts, commands
 from .._host.installation import USUAL_FOLDERS, Installation
 from . import outputs, program
 from .check import DEADLINE_SECONDS
@@ -27,6 +27,7 @@ from .options import WATCH
 OPTIONS = {"request": options.as_given(type="str", required=True, no_log=True)}
 SERVICE, TIMER = "poolkeeper-watch.service", "poolkeeper-watch.timer"
 UNIT_FOLDER = "/etc/systemd/system"
+FIRST_USER = 1000  # lower ids are those of services
 DROP_IN = "99-poolkeeper_watch.conf"
 # No sandboxing: in a mount namespace of its own, the check would misjudge every process.
 _SERVICE = """{header}[Unit]
@@ -152,8 +153,14 @@ class _Run:
             raise PoolkeeperError(f"{sys.executable} has no psutil. Run the playbook prepare first.") from error
         if metrics_dir and not os.path.isdir(metrics_dir):
             raise PoolkeeperError(f"condor_watch_metrics_dir: {metrics_dir} is not a folder on this host.")
-        for folder in filter(None, (os.path.dirname(program.PATH), metrics_dir)):
-            _require_closed(folder)
+        for path in os.path.dirname(program.PATH), sys.executable, sys.prefix:
+            _require_closed(path, lambda number: number == 0)
+        # The master, which is root's too, trusts these as far.
+        own = accounts.uid_of("condor")
+        for place in filter(None, self._whereabouts().values()):
+            _require_closed(place, lambda number: number in (0, own))
+        if metrics_dir:  # it may be the exporter's
+            _require_closed(metrics_dir, lambda number: number < FIRST_USER and number != accounts.uid_of("nobody"))
 
     def _whereabouts(self) -> dict[str, str | None]:
         """The timer does not have this login's environment."""
@@ -228,10 +235,18 @@ def _is_same(folder: str, other: str | None) -> bool:
     return bool(other) and os.path.realpath(folder) == os.path.realpath(str(other))
 
 
-def _require_closed(folder: str) -> None:
-    """Above the folder, a sticky bit keeps others from moving it away."""
-    path = Path(folder).resolve()
-    for one in path, *path.parents:
-        mode = one.stat().st_mode
-        if mode & stat.S_IWOTH and (one == path or not mode & stat.S_ISVTX):
-            raise PoolkeeperError(f"Everybody may write to {one}, so a job could replace the check's files there.")
+def _require_closed(path: str, is_trusted: Callable[[int], bool]) -> None:
+    """Nobody but trusted accounts and groups, by id, may change it or the way to it. A sticky bit guards the way."""
+    end = Path(path).resolve()
+    for one in end, *end.parents, *Path(path).parents:
+        status = one.stat()
+        is_open = one == end or not status.st_mode & stat.S_ISVTX
+        if not is_trusted(status.st_uid):
+            who = f"The account {accounts.name_of(status.st_uid)}"
+        elif is_open and status.st_mode & stat.S_IWOTH:
+            who = "Everybody"
+        elif is_open and status.st_mode & stat.S_IWGRP and not is_trusted(status.st_gid):
+            who = f"The group {status.st_gid}"
+        else:
+            continue
+        raise PoolkeeperError(f"{who} may write to {one}, and so could replace {path}, which the check uses as root.")

@@ -24,6 +24,6 @@ WATCH: Options = {
     ),
     "metrics_dir": Option({"type": "path"}, values.absolute_path).described(
         "The folder of the host's Prometheus textfile collector, in which each check writes "
-        "C(poolkeeper_watch.prom). It must exist, and not be writable for everybody."
+        "C(poolkeeper_watch.prom). It must exist, and be writable only for root and system accounts."
     ),
 }

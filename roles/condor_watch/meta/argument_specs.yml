@@ -7,7 +7,7 @@ argument_specs:
     description:
       - Needs root, systemd and psutil on the hosts. It passes over Windows hosts and those without
         HTCondor.
-      - The check keeps the kinds, minimum ages, exclusions, delay and installation that the variables
+      - The check keeps the minimum ages, exclusions, delay and installation that the variables
         of the role C(condor_cleanup) have now.
     options:
       condor_watch_state:
@@ -22,5 +22,6 @@ argument_specs:
         default: 5m
       condor_watch_metrics_dir:
         description: The folder of the host's Prometheus textfile collector, in which each check
-          writes C(poolkeeper_watch.prom). It must exist, and not be writable for everybody.
+          writes C(poolkeeper_watch.prom). It must exist, and be writable only for root and system
+          accounts.
         type: str

@@ -1,9 +1,11 @@
 """The check of the playbook watch: its file, its limits, and what it tells."""
 
 import json
+import os
 import subprocess
 import threading
 import zipfile
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -120,17 +122,30 @@ def test_somebody_elses_file_is_left(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("above", "own", "is_refused"), [(0o1777, 0o755, False), (0o777, 0o755, True), (0o755, 0o1777, True)]
+    ("above", "own", "ids", "who"),
+    [
+        (0o1777, 0o755, (0, 4321), None),
+        (0o755, 0o775, (0, 0), None),
+        (0o777, 0o755, (0, 0), "Everybody"),
+        (0o755, 0o1777, (0, 0), "Everybody"),
+        (0o755, 0o775, (0, 4321), "The group 4321"),
+        (0o755, 0o755, (4321, 0), "The account 4321"),
+    ],
 )
-def test_a_folder_that_jobs_can_change_is_refused(tmp_path, above, own, is_refused):
+def test_a_folder_that_others_can_change_is_refused(tmp_path, above, own, ids, who):
     (folder := tmp_path / "above" / "own").mkdir(parents=True)
+    os.chown(folder, *ids)
     folder.chmod(own)
     folder.parent.chmod(above)
-    if is_refused:
-        with pytest.raises(PoolkeeperError, match="Everybody may write"):
-            install._require_closed(str(folder))
-    else:
-        install._require_closed(str(folder))
+    with pytest.raises(PoolkeeperError, match=f"{who} may write") if who else nullcontext():
+        install._require_closed(str(folder), lambda number: number == 0)
+
+
+def test_an_interpreter_that_is_only_a_link_in_a_users_folder_is_refused(tmp_path):
+    (tmp_path / "python").symlink_to("/bin/true")
+    os.chown(tmp_path, 4321, 0)
+    with pytest.raises(PoolkeeperError, match="The account 4321"):
+        install._require_closed(str(tmp_path / "python"), lambda number: number == 0)
 
 
 @pytest.mark.parametrize("given", [{"interval": "5"}, {"interval": "1h"}, {"state": "gone"}, {"metrics_dir": "here"}])
@@ -167,13 +182,17 @@ def test_a_node_counts_once_by_its_latest_check_and_never_as_clean_when_it_is_qu
         ["slot1_1@two@dirty", NOW, *nothing],
         ["slot1@quiet", NOW - 700, NOW - 700, 0, 0],
         ["slot1@garbled", NOW, "yesterday", 0, 0],
+        ["slot1_1@bare", NOW - 20, NOW - 30, 0, 0],  # from before the check was removed
         ["slot1@bare", NOW, *nothing],
+        ["slot1_2@bare", NOW - 20, NOW - 30, 0, 0],
     ]
     collectors = SimpleNamespace(slot_rows=lambda __: ([*map(str, row)] for row in rows), latest_update=lambda __: 0)
     monkeypatch.setattr(slot_listing, "Collectors", lambda __: collectors)
-    watch, stale = triage._watched_in(slot_listing.SlotListing(SimpleNamespace(config=Config({})), with_watch=True))
+    watch, unseen = triage._watched_in(slot_listing.SlotListing(SimpleNamespace(config=Config({})), with_watch=True))
     assert watch["nodes"] == {"clean": 1, "reporting": 1, "stale": 2, "not_watched": 1}
-    assert (watch["reported"], stale) == ({"dirty": 3}, ["garbled", "quiet"])
+    assert watch["reported"] == {"dirty": 3}
+    told = {one.reason: (one.verdict, one.details["nodes"]) for one in triage._about_unseen("k", unseen).findings}
+    assert told == {"watch_stale": ("unknown", ["garbled", "quiet"]), "not_watched": ("unknown", ["bare"])}
 
 
 def test_the_longest_wait_leaves_time_to_reach_the_collector():

@@ -28,7 +28,7 @@ class ListedStartd:
     newest: int
     slots: dict[str, int] = field(default_factory=dict)  # when each was last heard of
     claims: dict[str, ListedClaim] = field(default_factory=dict)  # by slot
-    watch: Sequence[str] = (UNDEFINED,) * len(watched.ATTRIBUTES)  # from the ad with the latest check
+    watch: Sequence[str] = (UNDEFINED,) * len(watched.ATTRIBUTES)  # of its newest ad
 
 
 class SlotListing:
@@ -43,9 +43,11 @@ class SlotListing:
             at = int(heard) if heard.isdigit() else 0
             if (own := self.startds.get(startd)) is None:
                 own = self.startds[startd] = ListedStartd(at, at)
-            own.oldest, own.newest = min(own.oldest, at), max(own.newest, at)
-            if watch and rest[first] != own.watch[0] and _number(rest[first]) > _number(own.watch[0]):
+            # By the newest ad: that of a slot which has gone may still tell of a check that has been removed.
+            is_news = watch and at >= own.newest and rest[first] != own.watch[0]
+            if is_news and (at > own.newest or _number(rest[first]) > _number(own.watch[0])):
                 own.watch = rest[first:]
+            own.oldest, own.newest = min(own.oldest, at), max(own.newest, at)
             if at <= own.slots.get(slot, -1):  # each collector lists it
                 continue
             own.slots[slot] = at
