@@ -12,7 +12,7 @@ from testpool.provoke.stage import wait_for
 from . import fleet, queues, usage
 from .figures import require
 
-JOBS, ROUNDS, DIRTY = 64, 7, 10
+JOBS, ROUNDS, NODES, DIRTY = 64, 7, 5000, 10
 PROGRAM = "/usr/local/sbin/poolkeeper-watch"
 AD = """MyType = "Machine"
 Name = "slot1@{name}"
@@ -54,12 +54,12 @@ def by_ansible(host):
 
 
 def on_the_controller(sheet, pool):
-    """The dirty nodes are names for ep2, which has an orphan. The pings are replayed, which flatters them."""
+    """The dirty nodes are names for ep2, which has an orphan."""
     orphans.prepare(pool)
     orphans.after_exit(pool, on=pool.ep2)
     pool.cm.run("condor_off -daemon negotiator")
     pool.cm.configure("benchmark", "CLASSAD_LIFETIME = 7200\nUPDATE_INTERVAL = 3600")
-    nodes = sheet.sized(5000, least=2 * DIRTY)
+    nodes = sheet.sized(NODES, least=2 * DIRTY)
     with tempfile.TemporaryDirectory() as folder:
         hosts = fleet.Fleet(pool, nodes, folder)
         names = [name for name in hosts.real_names if name not in fleet.CENTRAL]
@@ -72,7 +72,13 @@ def on_the_controller(sheet, pool):
         require("hosts visited", sorted(report["hosts"]), [*dirty, "the pool"])
         require("orphans", report["summary"]["kinds"]["orphan_proc"]["leak"], DIRTY)
         sheet.note(f"Triage of {nodes:,} watched nodes, of which {DIRTY} leak", used)
-        replayed = fleet.Fleet(pool, nodes, folder, ansible_connection="replay")
+    return used
+
+
+def beside_ping(sheet, pool, used):
+    """The pings are replayed, which flatters them."""
+    with tempfile.TemporaryDirectory() as folder:
+        replayed = fleet.Fleet(pool, sheet.sized(NODES, least=2 * DIRTY), folder, ansible_connection="replay")
         pool.destroy()  # its part is done
         for name in replayed.real_names:
             (replayed.folder / f"{name}.ping").write_text('{"ping": "pong"}')
@@ -84,4 +90,4 @@ def on_the_controller(sheet, pool):
 
 def run(sheet, pool):
     on_a_node(sheet, pool)
-    on_the_controller(sheet, pool)
+    beside_ping(sheet, pool, on_the_controller(sheet, pool))

@@ -171,4 +171,5 @@ def test_absent_leaves_no_trace(pool, healthy):
 def test_triage_of_a_pool_that_is_not_watched_does_not_call_it_clean(pool):
     played = triage(pool, "--limit=cm")
     assert played.report["watch"]["not_watched"] == 2 and "orphan_proc" not in played.report["summary"]["kinds"]
-    assert "no node is watched" in triage(pool, status=2, condor_cleanup_kinds="orphan_proc").output
+    failed = triage(pool, status=2, condor_cleanup_kinds="orphan_proc")
+    assert "no node is watched" in failed.report["hosts"]["the pool"]["detail"]
