@@ -84,7 +84,7 @@ def test_damage_costs_only_its_own_lines_and_is_told(folder):
 
 
 def test_a_copy_from_windows_is_read_by_its_path(folder):
-    (folder / "copy.txt").write_text(line(1, "a") + line(2, "b"), encoding="utf-16", newline="\r\n")
+    (folder / "copy.txt").write_text((line(1, "a") + line(2, "b")).replace("\n", "\r\n"), encoding="utf-16")
     assert ids(paths=[f"{folder}/c*"]) == "ba"
 
 

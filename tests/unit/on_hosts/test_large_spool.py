@@ -33,7 +33,7 @@ def spool(tmp_path, monkeypatch):
     for number, path in enumerate([*left, live]):
         (path / "folder").mkdir(parents=True)
         (path / "folder/data").write_bytes(os.urandom(1 + number % 3 * 5000))
-        (path / "link").hardlink_to(path / "folder/data")
+        os.link(path / "folder/data", path / "link")
     (root / "job_queue.log").write_text("107 1\n103 0.0 NextClusterNum 100\n")
     (tmp_path / "alias").symlink_to(root)
     queue = Queue("ap1", 1, 100, 1, frozenset({(8, 0)}), frozenset({8}), queue_log=str(root / "job_queue.log"))

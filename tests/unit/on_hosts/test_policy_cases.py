@@ -1,7 +1,7 @@
 """The Python policy, on the cases that the C# one runs too."""
 
 import pytest
-from ansible.module_utils.testing import patch_module_args
+from ansible.module_utils import basic
 from policy_cases import (
     assert_as_expected,
     each_refused_rule,
@@ -52,7 +52,9 @@ def test_doubtful_job_id_is_refused(jobs):
         run_in_python({"options": {"only_jobs": jobs}, "leaks": []})
 
 
-def test_a_module_refuses_a_null_selection(capsys):
-    with patch_module_args({"only_owners": None}), pytest.raises(SystemExit):
+def test_a_module_refuses_a_null_selection(capsys, monkeypatch):
+    monkeypatch.setattr(basic, "_ANSIBLE_ARGS", b'{"ANSIBLE_MODULE_ARGS": {"only_owners": null}}')
+    monkeypatch.setattr(basic, "_ANSIBLE_PROFILE", "legacy", raising=False)  # from ansible-core 2.19
+    with pytest.raises(SystemExit):
         run_module(ONLY, lambda settings, check_mode: {"changed": True})
     assert "only_owners accepts" in capsys.readouterr().out
