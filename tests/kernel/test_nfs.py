@@ -1,14 +1,15 @@
-"""A spool on NFS, which the node exports to itself."""
+"""A spool on NFS, which the node exports to itself, and a job that hangs when that server has gone."""
 
 import pytest
 
 from testpool import controller
-from testpool.provoke import spool, spool_lookalikes
-from testpool.provoke.stage import NOTES
+from testpool.provoke import leftovers, spool, spool_lookalikes
+from testpool.provoke.stage import NOTES, hidden
 from testpool.verdicts import verdicts
 
 MOUNT = "/mnt/nfs"
 SPOOL = f"{MOUNT}/spool"
+CUT = "nft 'table ip nfs { chain out { type filter hook output priority 0; tcp dport 2049 drop; }; }'"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -45,3 +46,20 @@ def test_spool_on_nfs_is_cleaned_and_restored(node):
         assert (leak.present(), healthy.present()) == (False, True)
     finally:
         move_spool(node, "")
+
+
+def test_orphan_that_hangs_on_a_dead_mount_is_killed_and_its_cgroup_and_volume_go(node):
+    node.configure("retries", leftovers.NO_RETRIES)
+    node.run(f"mkfifo -m 666 {NOTES}/dead")
+    job = leftovers.start(node, script=hidden(f"/bin/sh -c 'read line <{NOTES}/dead; exec cat {MOUNT}/file'"))
+    node.run(CUT)
+    try:
+        node.run(f"echo >{NOTES}/dead")
+        node.wait_for("pgrep -x -r D cat")
+        job.kill_starter()
+        kinds = dict.fromkeys(("condor_cleanup_kinds", "condor_cleanup_clear"), "orphan_proc,job_leftover")
+        found = controller.remediate(node, condor_cleanup_timeout="10m", **kinds).findings()
+        assert [one["outcome"] for one in found if one["verdict"] == "leak"] == ["cleared"] * 3
+        assert (job.left(), node.host.succeeds("pgrep -x cat")) == ({}, False)
+    finally:
+        node.run("nft delete table ip nfs")
