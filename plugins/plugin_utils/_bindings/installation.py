@@ -52,12 +52,14 @@ class Bindings(Installation):
 
 
 class _BoundSchedd(Schedd):
-    _condor: Bindings
+    def __init__(self, condor: Bindings, address: str) -> None:
+        super().__init__(condor, address)
+        self._bindings = condor
 
     def each_job(self, attributes: Sequence[str], constraint: str | None = None) -> Iterator[Ad]:
         """The bindings give a whole reply or none."""
         columns = self.columns_for(attributes)
-        for line in self._condor.query("jobs", self.address, constraint or "true", *columns).splitlines():
+        for line in self._bindings.query("jobs", self.address, constraint or "true", *columns).splitlines():
             yield dict(zip(columns, json.loads(line)))
 
 

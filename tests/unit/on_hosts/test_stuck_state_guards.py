@@ -34,7 +34,8 @@ NO_SUCH_PID = 99999999
 def condor(**knobs):
     """It can run no program, so whatever acts through one fails the test."""
     config = Config(knobs)
-    own = {"config": config, "config_of": lambda __: config, "daemons": lambda __: [SimpleNamespace(config=config)]}
+    daemon = SimpleNamespace(name="STARTD", config=config)
+    own = {"config": config, "config_of": lambda __: config, "daemons": lambda __: [daemon]}
     return SimpleNamespace(label="", others=(), machine=NODE, **own)
 
 
