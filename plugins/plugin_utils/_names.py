@@ -46,7 +46,7 @@ _INPUTS = frozenset(
     )
 )
 KNOWN = _INPUTS.union(_settings.RESULTS)
-_OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|watch|triage|self[_-]check)[_-](.*)", re.IGNORECASE)
+_OURS = re.compile(r"condor[_-](?:clean[_-]?up|configure|report|watch|self[_-]check)[_-](.*)", re.IGNORECASE)
 # What people look for among the variables, and Ansible has elsewhere.
 _ELSEWHERE = {
     r"dry_?run|check(_mode|_only)?|no_?op|test|simulate|pretend|preview": "To change nothing, add --check.",
