@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from pathlib import Path
 from statistics import median
 
 from testpool import controller
@@ -76,16 +75,11 @@ def on_the_controller(sheet, pool):
 
 
 def beside_ping(sheet, pool, used):
-    """The pings are replayed, which flatters them."""
-    with tempfile.TemporaryDirectory() as folder:
-        replayed = fleet.Fleet(pool, sheet.sized(NODES, least=2 * DIRTY), folder, ansible_connection="replay")
-        pool.destroy()  # its part is done
-        for name in replayed.real_names:
-            (replayed.folder / f"{name}.ping").write_text('{"ping": "pong"}')
-        plugins = str(Path(__file__).with_name("plugins"))
-        pinged = replayed.ping(ANSIBLE_CONNECTION_PLUGINS=plugins, BENCHMARK_REPLIES=str(replayed.folder))
-    sheet.note("ansible -m ping on them all, with no host to wait for", pinged)
-    sheet.target("Triage, controller CPU over ping", used.cpu / pinged.cpu, 0.05)
+    """Ping's cost grows at least as the hosts do, so a twentieth of them costs at most a twentieth."""
+    nodes = sheet.sized(NODES, least=2 * DIRTY) // 20
+    pinged = fleet.Fleet(pool, max(0, nodes - len(fleet.CENTRAL))).ping()
+    sheet.note(f"ansible -m ping on {nodes:,} of them, over SSH", pinged)
+    sheet.target("Triage, controller CPU over twenty times that", used.cpu / (20 * pinged.cpu), 0.05)
 
 
 def run(sheet, pool):

@@ -59,7 +59,7 @@ def summary_of(address: str, slots: Sequence[Ad]) -> Surveyed:
 
 def settle(condor: Installation, hosts: Mapping[str, Any]) -> dict[str, Look | None]:
     startds: list[Surveyed] = [startd for host in hosts.values() for startd in host["startds"]]
-    held = HeldClaims(condor).of(name for startd in startds for name in startd["claims"])
+    held = HeldClaims(condor, with_checksums=True).of(name for startd in startds for name in startd["claims"])
     listed = shared_listing(condor).startds
     impatient = condor.with_timeout(min(condor.timeout, RECHECK_SECONDS))
     unreached: list[str] = []

@@ -37,24 +37,26 @@ class Held:
     checksums: Counter[str] = field(default_factory=Counter)  # of the running ones
 
     @classmethod
-    def by(cls, jobs: Iterable[Ad]) -> Held:
+    def by(cls, jobs: Iterable[Ad], with_checksums: bool) -> Held:
         held = cls()
 
         def running() -> Iterator[str]:
             for job in jobs:
-                is_leaving = job["JobStatus"] in LEAVING
-                for claim_id in claim_ids_of(job):
-                    (held.leaving if is_leaving else held.running).add(hash(claim_id))
-                    if not is_leaving:
-                        yield claim_id
+                if job["JobStatus"] in LEAVING:
+                    held.leaving.update(map(hash, claim_ids_of(job)))
+                else:
+                    held.running.update(map(hash, claim_ids := claim_ids_of(job)))
+                    if with_checksums:
+                        yield from claim_ids
 
         held.checksums = checksums(running())
         return held
 
 
 class HeldClaims:
-    def __init__(self, condor: Installation) -> None:
+    def __init__(self, condor: Installation, with_checksums: bool = False) -> None:
         self._condor = condor
+        self._with_checksums = with_checksums
         self.schedd_ads = Collectors(condor).schedds()
         self._answers: dict[str, Held | NoAnswerError] = {}
 
@@ -74,6 +76,6 @@ class HeldClaims:
 
     def _ask(self, name: str) -> Held | NoAnswerError:
         try:
-            return Held.by(self.jobs_of(schedd_named(self._condor, self.schedd_ads, name), name))
+            return Held.by(self.jobs_of(schedd_named(self._condor, self.schedd_ads, name), name), self._with_checksums)
         except NoAnswerError as error:
             return error

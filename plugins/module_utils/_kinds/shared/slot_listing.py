@@ -47,7 +47,8 @@ class SlotListing:
             is_news = watch and at >= own.newest and rest[first] != own.watch[0]
             if is_news and (at > own.newest or _number(rest[first]) > _number(own.watch[0])):
                 own.watch = rest[first:]
-            own.oldest, own.newest = min(own.oldest, at), max(own.newest, at)
+            if not own.oldest <= at <= own.newest:
+                own.oldest, own.newest = min(own.oldest, at), max(own.newest, at)
             if at <= own.slots.get(slot, -1):  # each collector lists it
                 continue
             own.slots[slot] = at
