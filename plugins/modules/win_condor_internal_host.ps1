@@ -12,6 +12,7 @@ $spec = @{
         seen_before = @{ type = 'str' }
         request = @{ type = 'dict' }
     }
+    no_log = $true  # or the event log would get the drop-in file, secrets included
     supports_check_mode = $true
 }
 $module = [Ansible.Basic.AnsibleModule]::Create($args, $spec)

@@ -381,6 +381,12 @@ def test_what_counts_as_a_job_before_a_restart(host, program, parent, is_job):
     assert [call[2][0] for call in host.calls if call[0] == "run"] == ([] if is_job else ["stop", "start"])
 
 
+def test_a_starter_that_has_outlived_all_daemons_does_not_keep_them_down(host):
+    host.process("condor_starter.exe", parent=0)
+    host.module("win_condor_internal_host", {"step": "configure", "request": {"do": "restart"}})
+    assert [call[2][0] for call in host.calls if call[0] == "run"] == ["start"]
+
+
 def test_a_host_without_htcondor(host):
     host.program.unlink()
     facts = host.module("win_condor_facts", {"gather_subset": "min"})["ansible_facts"]

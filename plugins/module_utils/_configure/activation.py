@@ -20,7 +20,9 @@ def require_allowed(change: Change) -> None:
     """Asks the master whether it would take the command. Only a plain no counts."""
     address = change.host.running["MASTER"].address
     try:
-        change.after.run("condor_ping", "-address", address, "-verbose", "DC_RECONFIG_FULL")
+        (change.host.before if change.restart_for else change.after).run(
+            "condor_ping", "-address", address, "-verbose", "DC_RECONFIG_FULL"
+        )
     except NoAnswerError as error:
         if denied := re.search(r'"DENIED" from server for user (.+?) using', str(error)):
             way = change.host.system.way_to_be_allowed
@@ -191,7 +193,7 @@ def _reconfigure_again(host: Host, before: TracedInstallation, was_reconfigured:
     old = host.running["MASTER"]
     try:
         before.run("condor_reconfig", "-addr", old.address)
-    except NoAnswerError:
+    except NoAnswerError as error:
         # A master ends on files that it cannot read. So condor_reconfig must have passed them, and they must parse.
         if was_reconfigured and host.system.as_it_is().daemon_names:
-            host.system.force_reconfig(old)
+            host.system.force_reconfig(old, str(error))

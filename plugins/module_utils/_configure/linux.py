@@ -102,7 +102,7 @@ class Linux(Previews):
         if self._unit and (systemctl := shutil.which("systemctl")):
             commands.run([systemctl, "start", self._unit], self._settings["timeout"], {})
 
-    def force_reconfig(self, old_master: Running) -> None:
+    def force_reconfig(self, old_master: Running, trouble: str) -> None:
         """A signal needs no permission."""
         if processes.is_running(old_master.process):
             with suppress(ProcessLookupError):

@@ -49,7 +49,7 @@ namespace Poolkeeper
             var all = machine.Processes.List();
             bool hasJobs = all.Any(one => one.Name.StartsWith("condor_starter", StringComparison.OrdinalIgnoreCase) || (!Paths.Same(one.Name, "conhost.exe")
                 && all.Any(parent => parent.Pid == one.ParentPid && Regex.IsMatch(parent.Name, @"(?i)^condor_(startd|schedd)\.exe\z")) && !Paths.Same(one.Name, "condor_procd.exe")));
-            if (hasJobs) throw new PoolkeeperError("Jobs are running, so the service condor was not restarted. Restart it once they have ended.");
+            if (hasJobs && AnyRuns(machine, "master", "startd", "schedd")) throw new PoolkeeperError("Jobs are running, so the service condor was not restarted. Restart it once they have ended.");
             foreach (string verb in AnyRuns(machine, "master") ? new[] { "stop", "start" } : new[] { "start" })
                 machine.Run(Paths.Join(machine.SystemFolder, "net.exe"), new[] { verb, "condor" }, new Dictionary<string, string>(), condor.Timeout);
         }

@@ -62,7 +62,11 @@ class Windows:
 
     def write(self, text: str) -> None:
         """No lock lasts from one module to the next, so the host sees to it that the file is still ours."""
-        self.step("write", text=text, replaces=self._found["text"])
+        try:
+            self.step("write", text=text, replaces=self._found["text"])
+        except NoAnswerError:
+            self.is_unfinished = True  # it may be only the reply that was lost
+            raise
         self._found["text"] = text
 
     def note(self, event: str, entry: Mapping[str, Any], is_unfinished: bool = False) -> None:
@@ -104,9 +108,10 @@ class Windows:
         if self._found["is_service"]:
             self.step("restart")
 
-    def force_reconfig(self, old_master: Running) -> None:
+    def force_reconfig(self, old_master: Running, trouble: str) -> None:
         """Windows has no signal for that, so the service is restarted. The host refuses while a job runs."""
-        self.start_master()
+        if re.search("DENIED|AUTHENTICATE", trouble):  # a master that is only slow is no reason for that
+            self.start_master()
 
 
 class _Remote(TracedInstallation):
