@@ -15,7 +15,8 @@ namespace Poolkeeper
         readonly string[] folders;
         readonly string main, path, mark;
 
-        public ConfigFile(IMachine machine, Installation condor, string name)
+        /// `found` is the path that this run has read. Once that file is removed, a new search could end elsewhere.
+        public ConfigFile(IMachine machine, Installation condor, string name, string found)
         {
             this.machine = machine;
             this.condor = condor;
@@ -27,7 +28,8 @@ namespace Poolkeeper
             WithMain(scratch => "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = .*\nLOCAL_CONFIG_FILE =", (trial, scratch) => first = Folders(trial));
             Sweep.TroubleIn(() => last = Folders(null));
             folders = first.Any() ? first : last;
-            string folder = folders.Concat(last).LastOrDefault(one => Exists(Paths.Join(one, name))) ?? folders.LastOrDefault(Exists);
+            string folder = folders.Concat(last).LastOrDefault(one => Paths.Join(one, name) == found)
+                ?? folders.Concat(last).LastOrDefault(one => Exists(Paths.Join(one, name))) ?? folders.LastOrDefault(Exists);
             // The installer names a folder and does not make it.
             if (folder == null && folders.Length == 1 && Exists(Paths.Parent(folders[0]))) folder = folders[0];
             if (folder == null) throw new PoolkeeperError("LOCAL_CONFIG_DIR in " + main + " names no folder that exists. Make or name one.");

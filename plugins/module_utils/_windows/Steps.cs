@@ -39,7 +39,7 @@ namespace Poolkeeper
             var request = options.Section("request");
             var result = new Map();
             var commands = request.Items("commands").Select(one => new Options(one)).ToList();
-            Func<ConfigFile> file = () => new ConfigFile(machine, condor, request.Word("name"));
+            Func<ConfigFile> file = () => new ConfigFile(machine, condor, request.Word("name"), request.Verbatim("path"));
             string step = request.Word("do"), text = request.Verbatim("text");
             if (step == "read")
             {

@@ -39,6 +39,7 @@ class Windows:
         self._logs: dict[str, bool] = {}
         self.alike = {"-subsystem": ["MASTER", "STARTD", "STARTER"]}  # what is asked of one is asked of all
         self.evaluated: dict[Question, Result] = {}
+        self.path = ""
         self._found = self.step("read")
         self.path, self.text = self._found.get("path", ""), self._found.get("text", "")
         self.is_installed, self.is_unfinished = bool(self.path), bool(self._found.get("is_unfinished"))
@@ -46,7 +47,7 @@ class Windows:
             dropin.require_ours(self.path, self.text)
 
     def step(self, name: str, **arguments: Any) -> Result:
-        request = {"do": name, "name": self._name, **arguments}
+        request = {"do": name, "name": self._name, "path": self.path, **arguments}
         result = self._run_module(MODULE, {**self._shared, "step": "configure", "request": request})
         if result.get("failed"):
             said = f"{result.get('msg', '')} {shortened(result.get('module_stderr', ''), 400)}"
