@@ -93,7 +93,7 @@ def test_check_mode_names_exactly_what_is_then_cleared(story):
     assert ids(story.checked, "would_clear") - {unkillable["id"]} == ids(story.cleared, "cleared")
     assert story.checked.changed_hosts == story.cleared.changed_hosts == {"ep1", "ep2"}
     for run in story.checked, story.cleared:
-        assert f"-ghost_slot {story.cases['lost_release'].subjects[0]} (alice@pool.test, job_gone)" in run.output
+        assert f"-ghost_slot {story.cases['lost_release'].subjects[0]} (alice, job_gone)" in run.output
 
 
 def test_second_run_changes_nothing(story):
