@@ -484,3 +484,10 @@ def test_advice_that_leaks_can_cause_is_renewed_once_some_have_gone(run, outcome
 def test_batches_refuse_a_job_id_that_a_later_one_might_find_on_another_schedd(run):
     played = run(play(serial=1), {"a": host("x"), "b": host("y")}, status=2, condor_cleanup_only_jobs="12.0")
     assert played.sent("clear") == {} and "SCHEDD#12.0" in played.output
+
+
+@on_both_cores
+def test_the_diff_of_a_clearing_is_shown(run):
+    clear = {"failed": False, "changed": True, "diff": {"before": "spool x\n", "after": ""}}
+    played = run("remediate", {"a": host("x", clear={**clear, "answer": json.dumps(host("x")["clear"])})}, "--diff")
+    assert "\n-spool x\n" in played.output
