@@ -105,8 +105,9 @@ def test_an_audit_finds_the_leaks_of_both_and_says_whose_they_are(cases, audited
 def test_a_job_id_that_both_queues_have_must_name_its_schedd(pool, cases):
     assert cases.removed[0].id == cases.removed[1].id
     only = {"condor_cleanup_kinds": "removed_job", "condor_cleanup_clear": "removed_job"}
-    played = remediate(pool, "--limit", "ap1", **only, condor_cleanup_only_jobs=cases.removed[0].id)
-    assert [one["outcome_reason"] for one in played.findings()] == ["ambiguous_job"] * 2
+    played = remediate(pool, "--limit", "ap1", status=2, **only, condor_cleanup_only_jobs=cases.removed[0].id)
+    assert "condor_cleanup_only_jobs is ambiguous" in played.output
+    assert all(job.ad() for job in cases.removed)
 
 
 def test_a_budget_counts_the_second_queues_own_jobs(pool, cases):
