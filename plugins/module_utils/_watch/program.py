@@ -87,7 +87,8 @@ def _sources() -> dict[str, str]:
     sources = {f"{PACKAGE}/__init__.py": ""}
     pending = [command.__name__]
     seen = {_SENT_AS}
-    for name in pending:
+    while pending:
+        name = pending.pop(0)
         if name in seen or name not in sys.modules:  # then it is a function or a class
             continue
         seen.add(name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..._core.findings import Finding
@@ -14,7 +15,7 @@ KIND = "false_suspension"
 NOTICEABLE = 0.3  # the least load that HTCondor's own desktop policy minds
 RECENT_SECONDS = 600  # a job that suspends itself runs again as soon as the load has fallen
 ORPHANS, ESCAPED, OTHER = "orphans", "escaped_children", "other_work"
-EXPLANATIONS = {
+EXPLANATIONS: Mapping[str, tuple[str, str]] = {
     ORPHANS: (
         "processes that outlived their job or their slot",
         "Clear the orphans and stranded starters of this host.",
@@ -76,7 +77,7 @@ def attribute(
     host: str,
     slots: Sequence[Ad],
     sources: Sequence[Source],
-    explanations: Mapping[str, tuple[str, str]] = EXPLANATIONS,
+    explanations: Mapping[str, tuple[str, str]] = MappingProxyType(EXPLANATIONS),
 ) -> Iterator[Finding]:
     """One finding for each origin that has a noticeable part in the load. The heaviest sources come first."""
     suspended, load = suspended_slots(slots), non_condor_load(slots)
