@@ -1,11 +1,14 @@
 """50,000 spool directories, half of them garbage, beside condor_preen and rm -rf."""
 
+from statistics import median
+
 from testpool.provoke.spool_lookalikes import SPOOL
 
 from . import queues, usage
 from .figures import require
 
 JOBS_IN_A_CLUSTER = 250
+ROUNDS = 7
 # Every guard is on. The garbage is minutes old and passes the budget's count, but not its share.
 OPTIONS = {"min_age": "0", "confirm_delay": "1s", "quarantine": "0"}
 GARBAGE = f"{usage.FOLDER}/garbage"
@@ -57,6 +60,12 @@ def preen_report(spool):
     return used
 
 
+def audits_in_turn(spool):
+    """The medians of preen's report and of our audit. Single runs differ by a quarter."""
+    rounds = [(preen_report(spool), audit(spool)) for __ in range(ROUNDS)]
+    return [usage.Usage(*map(median, zip(*runs))) for runs in zip(*rounds)]
+
+
 def delete(spool):
     used, result = usage.of_module(spool.host, "condor_spool_gc", **OPTIONS)
     require("leaks cleared", result["summary"]["cleared"], spool.half)
@@ -78,7 +87,7 @@ def run(sheet, pool):
     for directories in (sheet.sized(5_000), sheet.sized(50_000)):
         spool.grow_to(directories)
         spool.litter()
-        reported, audited, deleted = preen_report(spool), audit(spool), delete(spool)
+        reported, audited, deleted = *audits_in_turn(spool), delete(spool)
         sheet.note(f"{2 * spool.half:,} directories: condor_preen, report", reported)
         sheet.note(f"{2 * spool.half:,} directories: condor_spool_gc, audit with sizes", audited)
         sheet.note(f"{2 * spool.half:,} directories: condor_spool_gc, delete", deleted)

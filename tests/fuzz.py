@@ -58,7 +58,7 @@ PARSERS = {
     "origins": (origins.parse_dump, "daemons/*/config.txt"),
     "drop-in": (dropin.knobs_of, None),
     "mounts": (lambda text: mounts.parse(os.fsencode(text)), "daemons/*/mountinfo-*"),
-    "spool-name": (lambda text: records.recognise(("1", "0")[: 1 + len(text) % 2], text, True, True), None),
+    "spool-name": (lambda text: records.recognise(("1", "0")[: 1 + len(text) % 2], text), None),
     "options": (read_options, None),
     "policy": (expressions.names_in, None),
     "hook": (hook_scripts.early_redirection, None),

@@ -15,6 +15,8 @@ from . import openat2
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW | os.O_CLOEXEC
 PASSAGE = FOLDER | os.O_PATH  # cheaper, for a folder that is never listed
+# Or a nightly audit would write every folder's access time to disk. Only root and the owner may ask for that.
+LISTING = FOLDER | (0 if os.geteuid() else os.O_NOATIME)
 BLOCK_BYTES = 512
 
 _Visit = Callable[[int, str, bool], None]  # the parent's descriptor, a name in it, and whether that is a folder
@@ -45,11 +47,11 @@ def opened(root: str, *names: str) -> _Open:
         return entered(top, *names)
 
 
-def entered(parent: int, *names: str, flags: int = FOLDER) -> _Open:
+def entered(parent: int, *names: str, flags: int = LISTING) -> _Open:
     return _Open(enter(parent, *names, flags=flags))
 
 
-def enter(parent: int, *names: str, flags: int = FOLDER) -> int:
+def enter(parent: int, *names: str, flags: int = LISTING) -> int:
     """A new descriptor of the folder that `names` lead to, none of which is a link or a mount."""
     descriptor = openat2.attempt(parent, "/".join(names) or os.curdir, flags)
     if descriptor is not None:

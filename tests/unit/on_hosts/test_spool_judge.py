@@ -61,7 +61,8 @@ def ruling(thing, *queues):
 )
 def test_only_whole_names_in_their_own_place(path, is_folder, expected):
     *folders, name = path.split("/")
-    assert recognise(tuple(folders), name, is_folder, not is_folder) == expected
+    known = recognise(tuple(folders), name)
+    assert (known if known and known.may_be(is_folder, not is_folder) else None) == expected
 
 
 @seeded
@@ -104,7 +105,9 @@ def test_scan_follows_no_link(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "spool/9").symlink_to(tmp_path / "away")
     (tmp_path / "spool/7/0/cluster7.proc0.subproc0.tmp").symlink_to(tmp_path / "away")
-    assert [one.relative_path for one in Scan(tmp_path / "spool").entries] == ["7/0/cluster7.proc0.subproc0", "8/0"]
+    scan = Scan(tmp_path / "spool")
+    scan.identify()
+    assert sorted(one.relative_path for one in scan.entries) == ["7/0/cluster7.proc0.subproc0", "8/0"]
 
 
 @each_version

@@ -27,9 +27,8 @@ def spool(tmp_path, monkeypatch):
         root=root, queue=Queue("ap1", 1, 100, 1, frozenset({(8, 0)}), frozenset({8}), queue_log=str(log))
     )
     monkeypatch.setattr(cleaner, "queues_of", lambda *__: [spool.queue])
-    spool.cleaner = cleaner.RootCleaner(
-        SimpleNamespace(machine="ap1", config=Config({})), Root(str(root), (), ()), SETTINGS
-    )
+    spool.condor = SimpleNamespace(machine="ap1", config=Config({}))
+    spool.cleaner = cleaner.RootCleaner(spool.condor, Root(str(root), (), ()), SETTINGS)
     spool.before = findings(spool)
     assert (sorted(spool.before), spool.healthy) == ([FIRST, SECOND], 1)
     return spool
@@ -79,3 +78,15 @@ def test_a_hash_directory_that_became_a_link_is_unknown(spool):
     (spool.root / "7").rename(spool.root / "aside")
     (spool.root / "7").symlink_to("aside")
     assert {path: one.verdict for path, one in findings(spool).items()} == {"7": "unknown"}
+
+
+def test_a_sandbox_that_goes_while_the_queue_is_asked_is_no_finding(spool, monkeypatch):
+    fresh = cleaner.RootCleaner(spool.condor, Root(str(spool.root), (), ()), SETTINGS)
+    monkeypatch.setattr(cleaner, "queues_of", lambda *__: (spool.root / FIRST).rmdir() or [spool.queue])
+    assert [one.subject for one in fresh.look({}).findings] == [str(spool.root / SECOND)]
+
+
+def test_a_sandbox_that_comes_while_the_queue_is_asked_is_no_finding(spool, monkeypatch):
+    fresh, late = cleaner.RootCleaner(spool.condor, Root(str(spool.root), (), ()), SETTINGS), f"{FIRST}.tmp"
+    monkeypatch.setattr(cleaner, "queues_of", lambda *__: (spool.root / late).mkdir() or [spool.queue])
+    assert sorted(one.subject for one in fresh.look({}).findings) == [str(spool.root / FIRST), str(spool.root / SECOND)]

@@ -92,17 +92,13 @@ class RootCleaner(Cleaner):
         require_private(self._root, self._settings["roots_are_private"])
         scan = Scan(self._root.path, None if self._suspects is None else list(self._suspects))
         items, now = self._quarantine.items(), time.time()
-        self._unreadable.update(scan.unreadable)
         self._settled = frozenset(name for name, at in scan.changed_at.items() if now - at >= self._settings["min_age"])
-        problems = {os.path.join(self._root.path, path): error for path, error in self._unreadable.items()}
-        look = Look([unchecked(KIND, self._host, path, reason_for(error), error) for path, error in problems.items()])
-        for batch, why in self._quarantine.damaged.items():
-            look.findings.append(unchecked(KIND, self._host, batch, "damaged_quarantine", why))
-        look.healthy = self._healthy
-        if not scan.entries and not items:
-            return look  # nothing to ask about
+        if scan.is_empty and not items:
+            return Look(self._problems(scan), self._healthy)  # nothing to ask about
         births = [queue.birthdate for queue in self._queues]
         self._queues = self._ask()
+        self._healthy += scan.identify(self._queues)
+        look = Look(self._problems(scan))
         is_same_queue = births == [queue.birthdate for queue in self._queues]
         self._suspects = self._judge(scan.entries, (is_same_queue and self._suspects) or {}, now)
         if is_full or self._settings["quarantine"]:  # the choice of what must go, and the manifest, take sizes
@@ -115,6 +111,15 @@ class RootCleaner(Cleaner):
         look.findings += filter(None, expired)
         look.jobs[self._root.path] = sum(len(queue.jobs) for queue in self._queues)
         return look
+
+    def _problems(self, scan: Scan) -> list[Finding]:
+        self._unreadable.update(scan.unreadable)
+        errors = {os.path.join(self._root.path, path): error for path, error in self._unreadable.items()}
+        damaged = self._quarantine.damaged
+        return [
+            *(unchecked(KIND, self._host, path, reason_for(error), error) for path, error in errors.items()),
+            *(unchecked(KIND, self._host, batch, "damaged_quarantine", why) for batch, why in damaged.items()),
+        ]
 
     def _judge(self, entries: Sequence[Entry], earlier: Suspects, now: float) -> Suspects:
         """What is unchanged and has the same ruling keeps its finding, and so is measured once."""

@@ -190,7 +190,7 @@ def _items_in(batch: str) -> list[Item]:
 def _checked(item: Item) -> Item:
     *folders, name = str(item.relative_path).split("/")
     is_sane = isinstance(item.disk_bytes, int) and isinstance(item.quarantined_at, (int, float))
-    known = recognise(tuple(folders), name, True, True)
+    known = recognise(tuple(folders), name)
     if not known or (known.cluster, known.proc) != (item.cluster, item.proc):
         raise ValueError(f"{item.relative_path!r} is not a spool leftover of the job that it names")
     if not is_sane or not isinstance(item.owner, str) or not re.fullmatch("[0-9a-f]+", item.id):

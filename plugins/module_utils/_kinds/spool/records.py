@@ -28,6 +28,10 @@ class Recognised(NamedTuple):
     cluster: int
     proc: int | None  # None for what belongs to the whole cluster
 
+    def may_be(self, is_folder: bool, is_file: bool) -> bool:
+        """Whether HTCondor makes it of that type."""
+        return is_folder if self.type == "sandbox" else is_file or (is_folder and self.type == "shadow_hook_file")
+
 
 class Entry(NamedTuple):
     """Something that HTCondor put below a root. An empty hash directory has its hash values as its ids."""
@@ -96,11 +100,11 @@ def hash_directory(folders: tuple[str, ...], inode: int = 0, uid: int = 0, chang
     return Entry(folders[:-1], folders[-1], EMPTY_HASH_DIRECTORY, int(folders[0]), proc, inode, uid, changed_at)
 
 
-def recognise(folders: tuple[str, ...], name: str, is_folder: bool, is_file: bool) -> Recognised | None:
-    """Only a whole name of HTCondor's, of the right type, in the hash directory where HTCondor would put it."""
+def recognise(folders: tuple[str, ...], name: str) -> Recognised | None:
+    """Only a whole name of HTCondor's, in the hash directory where HTCondor would put it."""
     if len(folders) == 2:
         match = _SANDBOX.fullmatch(name)
-        if not (match and is_folder):
+        if not match:
             return None
         cluster, proc = int(match[1]), int(match[2])
         return (
@@ -108,7 +112,6 @@ def recognise(folders: tuple[str, ...], name: str, is_folder: bool, is_file: boo
         )
     for type_, pattern in _CLUSTER_LEVEL.items():
         match = pattern.fullmatch(name)
-        is_right_type = is_file or (is_folder and type_ == "shadow_hook_file")
-        if match and is_right_type and folders == (str(int(match[1]) % BUCKETS),):
+        if match and folders == (str(int(match[1]) % BUCKETS),):
             return Recognised(type_, int(match[1]), int(match[2]) if pattern.groups == 2 else None)
     return None

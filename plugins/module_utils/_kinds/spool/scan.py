@@ -3,24 +3,51 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Sequence
 
 from ..._host import trees
-from .records import Entry, hash_directory, is_hash, recognise
+from .judge import is_queued
+from .records import Entry, Queue, Recognised, hash_directory, is_hash, recognise
 
 
 class Scan:
+    """Names come first. Most are queued jobs', and `identify` spares those the cost of a closer look."""
+
     def __init__(self, root: str, only: Sequence[Entry] | None = None) -> None:
-        """With `only`, just those entries of an earlier scan, as they are now."""
+        """With `only`, just those entries of an earlier scan, as they are now, and already identified."""
         self.entries: list[Entry] = []
         self.unreadable: dict[str, OSError] = {}
         self.changed_at: dict[str, float] = {}  # of each top-level hash directory
+        self._root = root
+        self._names: list[tuple[tuple[str, ...], str, Recognised]] = []
         with trees.opened(root) as top:
             if only is None:
                 for name in _hash_directories(list(os.scandir(top))):
                     self._scan(top, (name,))
             else:
                 self._scan_again(top, only)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.entries or self._names)
+
+    def identify(self, queues: Sequence[Queue] = ()) -> int:
+        """Makes entries of the names that none of these queues has, and says how many they have."""
+        unqueued = [one for one in self._names if not is_queued(one[2].cluster, one[2].proc, queues)]
+        queued, self._names = len(self._names) - len(unqueued), []
+        with trees.opened(self._root) as top:
+            for folders, name, known in unqueued:
+                try:
+                    status = os.lstat("/".join((*folders, name)), dir_fd=top)
+                except (FileNotFoundError, NotADirectoryError):  # its job has just left
+                    continue
+                except OSError as error:
+                    self.unreadable["/".join(folders)] = error
+                    continue
+                if known.may_be(stat.S_ISDIR(status.st_mode), stat.S_ISREG(status.st_mode)):
+                    self.entries.append(Entry(folders, name, *known, *_identity(status)))
+        return queued
 
     def _scan_again(self, top: int, earlier: Sequence[Entry]) -> None:
         """A hash directory is listed again only if one of its entries is no longer exactly as it was."""
@@ -31,6 +58,7 @@ class Scan:
             if not self._keep_if_unchanged(top, name, entries):
                 known, paths = len(self.entries), {entry.relative_path for entry in entries}
                 self._scan(top, (name,))
+                self.identify()
                 self.entries[known:] = [entry for entry in self.entries[known:] if entry.relative_path in paths]
 
     def _keep_if_unchanged(self, top: int, name: str, entries: Sequence[Entry]) -> bool:
@@ -57,25 +85,20 @@ class Scan:
             self.unreadable["/".join(folders)] = error
 
     def _list(self, folder: int, folders: tuple[str, ...]) -> None:
-        listing = list(os.scandir(folder))
-        if not listing:
-            self.entries.append(hash_directory(folders, *_identity(os.fstat(folder))))
-        for item in listing:
-            if not item.name.isdigit():
-                self._add(folders, item)
         if len(folders) == 1:
+            listing = list(os.scandir(folder))
+            names = [item.name for item in listing]
             self.changed_at[folders[0]] = os.fstat(folder).st_mtime
+        else:
+            listing, names = [], os.listdir(folder)
+        if not names:
+            self.entries.append(hash_directory(folders, *_identity(os.fstat(folder))))
+        for name in names:
+            if not name.isdigit() and (known := recognise(folders, name)):
+                self._names.append((folders, name, known))
+        if listing:
             for name in _hash_directories(listing):
                 self._scan(folder, (*folders, name))
-
-    def _add(self, folders: tuple[str, ...], item: os.DirEntry[str]) -> None:
-        known = recognise(folders, item.name, item.is_dir(follow_symlinks=False), item.is_file(follow_symlinks=False))
-        if known:
-            try:
-                status = item.stat(follow_symlinks=False)
-            except FileNotFoundError:
-                return
-            self.entries.append(Entry(folders, item.name, *known, *_identity(status)))
 
 
 def _hash_directories(listing: list[os.DirEntry[str]]) -> list[str]:
