@@ -535,6 +535,8 @@ kinds:
         its name has gone
       volume_without_starter: >-
         A volume in the startd's volume group has the tag `htcondor_lv`, and no starter was given it
+      left_in_cgroup: >-
+        Only in the journal. Processes were still in the cgroup of a ghost or a stranded starter after that had gone
     unknown:
       owner_unclear: >-
         A starter does not say which slot it serves. Or a volume is in the site's own group, is not mounted on a sandbox
@@ -545,7 +547,9 @@ kinds:
       startd_retries: The startd removes this volume by itself once it is free, as it does from 24.5.1 on
     cleared:
       removed: It is gone. A volume was first unmounted, and its encryption closed
+      killed: The processes in the cgroup have ended, after SIGTERM or SIGKILL
     failed:
+      still_there: A process is still in the cgroup
       not_removed: The kernel, Docker or LVM refused. The detail has the error
   disk_space:
     is: '`SPOOL`, `EXECUTE` or `LOG` running out of space or inodes'

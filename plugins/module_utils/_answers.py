@@ -144,7 +144,7 @@ def explain(request: ExplainRequest) -> Explanation:
 def clear(request: ClearRequest, check_mode: bool) -> tuple[Clearing, dict[str, Any]]:
     """With Ansible's own keys for what changed or failed."""
     run, settings = _run(request)
-    looks = run.clean(request["clear"], check_mode, frozenset(request["seen_before"].split()))
+    looks = run.clean(request["clear"], check_mode, frozenset(request["seen_before"].split()), request["along"])
     kinds = _by_kind(looks, run.host, settings)
     if GHOST in looks and (left := idle_claims.left_in(looks[GHOST], run.host)):
         kinds[GHOST]["for_pool_host"] = left

@@ -180,6 +180,7 @@ class PoolAnswer(TypedDict):
 
 class ClearRequest(LookRequest):
     clear: list[str]  # those of the kinds that may be cleared; the others can hold their leaks
+    along: list[str]  # of those others, the ones whose leaks may go where they hold one
     seen_before: str  # the suspects' ids of the earlier look, with spaces between them
 
 

@@ -201,9 +201,11 @@ class Settings:
             self._variables.refuse_blank(name, may_be_left_open=name not in _PLANS)
         self._refuse_empty_selection()
         own = self._variables.settings(_OWN)
-        self.kinds: list[str] = own["kinds"] or list(KINDS)
+        kinds = own["kinds"] or list(KINDS)
         # Whoever leaves it empty does not ask for the default kinds to be cleared.
         self.clear: list[str] = [] if is_blank(clear) else own["clear"]
+        along = (holder for name in self.clear if name in kinds for holder in KINDS[name].takes_along)
+        self.kinds: list[str] = list(dict.fromkeys([*kinds, *along]))
         self.fail_on: list[str] = own["fail_on"]
         self.report_dir: str = own["dir"]
         self.previous_report: str | None = own["previous"]

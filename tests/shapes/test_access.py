@@ -98,7 +98,7 @@ def carry_to(node):
 
     def clear():
         answer = answer_of(
-            node, "clear", **look, clear=["ghost_slot"], seen_before=proof["suspect_ids"], carried=carried
+            node, "clear", **look, clear=["ghost_slot"], along=[], seen_before=proof["suspect_ids"], carried=carried
         )
         return {one["subject"]: one for one in answer["kinds"]["ghost_slot"]["findings"]}
 

@@ -14,6 +14,7 @@ from .findings import Cost, Finding, Look
 
 Journalling = Callable[[str, Sequence[Finding]], None]  # takes the event
 LastLook = Callable[[Finding], Finding]  # takes a leak, and gives the finding with its id as it stands now
+ONLY_LOOKS = "only_looks"  # in a cleaner's settings: nothing will be cleared, so `act` will measure nothing
 UNMEASURED = Cost()  # told by its identity: `act` measures the thing as it goes, or else `measure` does
 
 
@@ -43,6 +44,10 @@ class Cleaner(ABC):
     def measure(self, findings: Sequence[Finding]) -> Sequence[Finding]:
         """The same findings, with a cost in place of UNMEASURED. It is called last, for what is still there."""
         return findings
+
+    def belongings(self, leaks: Sequence[Finding]) -> Mapping[str, Sequence[str]]:
+        """By id, what else `act` would remove with these leaks. It is called last, for what is still there."""
+        return {}
 
     def by_part(self, leaks: Sequence[Finding]) -> Iterable[tuple[Cleaner, Sequence[Finding]]]:
         return [(self, leaks)]

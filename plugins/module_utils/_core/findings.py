@@ -19,6 +19,7 @@ Verdict = Literal["leak", NotLeak]
 Outcome = Literal["none", "would_clear", "cleared", "held_back", "failed"]
 VERDICTS: tuple[Verdict, ...] = ("leak", "advice", "unknown", "kept")
 
+BELONGINGS = "belongings"  # in the details of a leak: what else goes when it is cleared, in words
 STOPS_WORK = "stops_work"  # in the details of a leak that a clean-up may not hold back and still succeed
 
 
@@ -98,6 +99,7 @@ class _Fields(NamedTuple):
     scope: str = ""  # whose jobs the budget's share is taken of
     before_queue: bool = False  # held back as by a budget: a lost queue may yet be restored
     holds: tuple[str, ...] = ()  # identities of what it keeps alive, for kinds that are judged later
+    holders: tuple[str, ...] = ()  # ids of all the leaks that hold it, where its kind takes those along
     lasting_id: str | None = None  # for a thing whose members, and so its id, keep changing
     excluded_by: tuple[str, ...] = ()  # each rule that protects it, in words
     is_settled: bool = False  # advice that a second look would only repeat, such as a setting
@@ -119,6 +121,7 @@ class _OptionalFields(TypedDict, total=False):
     scope: str
     before_queue: bool
     holds: tuple[str, ...]
+    holders: tuple[str, ...]
     lasting_id: str | None
     excluded_by: tuple[str, ...]
     is_settled: bool

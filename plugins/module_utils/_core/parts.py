@@ -39,6 +39,7 @@ class Parts(Cleaner):
         total = Look()
         for name, look in looks.items():
             self._found_by.update({finding.id: name for finding in look.findings})
+            self._found_by.update({finding.lasting_id: name for finding in look.findings if finding.lasting_id})
             total.add(look)
         return total
 

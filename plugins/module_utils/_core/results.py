@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
 from .._protocol import WHOLE_POOL, Charge, KindAnswer, Leaks, ListedFinding, Survey, Totals
-from .findings import STOPS_WORK, VERDICTS, Cost, Finding, Look, Outcome
+from .findings import BELONGINGS, STOPS_WORK, VERDICTS, Cost, Finding, Look, Outcome
 from .policy import NOT_SELECTED
 from .steps import suspect_ids
 from .submitters import SUBMITTER
@@ -140,7 +140,8 @@ def _most_telling(findings: list[Finding], most: int) -> list[Finding]:
 
 
 def line_about(finding: Finding) -> str:
-    return printable(f"{finding.subject} ({finding.user or 'no owner'}, {finding.reason})")
+    more = "".join(f", with its {thing}" for thing in finding.details.get(BELONGINGS, ()))
+    return printable(f"{finding.subject} ({finding.user or 'no owner'}, {finding.reason}){more}")
 
 
 def effects_of(looks: Mapping[str, Look], most: int) -> dict[str, Any]:

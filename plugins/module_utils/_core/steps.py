@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Callable
@@ -12,7 +13,7 @@ from .._deadlines import WORK, checkpoint, pause, uninterrupted, within
 from .._errors import CancelledError, NoAnswerError
 from .batches import LINES_OF_THEIR_OWN, records_of
 from .cleaner import UNMEASURED, Cleaner, clear
-from .findings import AS_ITS_HOLDER, Finding, Look, Outcome, unchecked
+from .findings import AS_ITS_HOLDER, BELONGINGS, Finding, Look, Outcome, unchecked
 from .journal import Journal
 from .policy import Policy
 
@@ -57,23 +58,35 @@ class Sweep:
             look.findings = _after_holders(look.findings, looks, "none")
         return looks
 
-    def mark_would_clear(self, looks: dict[str, Look], names: Sequence[str]) -> None:
+    def mark_would_clear(self, looks: dict[str, Look], names: Sequence[str], along: Sequence[str] = ()) -> None:
         """Check mode: marks what `clear` would act on."""
-        for name in (kind.name for kind in self.kinds if kind.name in names):
-            findings = _after_holders(looks[name].findings, looks, "would_clear")
-            looks[name].findings = [found.ended("would_clear") if found.is_due else found for found in findings]
+        for kind, findings, due in self._due(looks, names, along, "would_clear"):
+            going = {finding.id for finding in due}
+            looks[kind.name].findings = [one.ended("would_clear") if one.id in going else one for one in findings]
 
     def hold_back_all(self, looks: dict[str, Look], names: Sequence[str], reason: str, detail: str) -> None:
         """Says why nothing of these kinds can be cleared."""
         for look in (look for name, look in looks.items() if name in names):
             look.findings = [one.ended("held_back", reason, detail) if one.is_due else one for one in look.findings]
 
-    def clear(self, looks: dict[str, Look], names: Sequence[str], journal: Journal) -> None:
-        for kind in (kind for kind in self.kinds if kind.name in names):
-            findings = _after_holders(looks[kind.name].findings, looks, "cleared")
-            due = [finding for finding in findings if finding.is_due]
+    def clear(self, looks: dict[str, Look], names: Sequence[str], journal: Journal, along: Sequence[str] = ()) -> None:
+        """Of the kinds in `along`, only what holds a leak of the named kinds is cleared."""
+        for kind, findings, due in self._due(looks, names, along, "cleared"):
             ended = self._act(kind, due, journal) if due else {}
             looks[kind.name].findings = [ended.get(finding.id, finding) for finding in findings]
+
+    def _due(
+        self, looks: Mapping[str, Look], names: Sequence[str], along: Sequence[str], ready: Outcome
+    ) -> Iterator[tuple[SweptKind, list[Finding], list[Finding]]]:
+        """Each kind in its turn, with its findings, and those of them to act on."""
+        named = (one for name, look in looks.items() if along and name in names for one in look.findings)
+        holders = {holder for one in named if one.is_due for holder in one.holders}
+        for kind in (kind for kind in self.kinds if kind.name in (*names, *along)):
+            findings = _after_holders(looks[kind.name].findings, looks, ready)
+            due = [one for one in findings if one.is_due]
+            if kind.name not in names:
+                due = [one for one in due if not holders.isdisjoint((one.id, one.lasting_id))]
+            yield kind, findings, due
 
     def measure(self, looks: dict[str, Look]) -> None:
         """Adds the costs that the looks left open, and that clearing has not told."""
@@ -86,6 +99,15 @@ class Sweep:
                     measured = [without_cost(finding, error) for finding in left]
                 by_id = {finding.id: finding for finding in measured}
                 look.findings = [by_id.get(finding.id, finding) for finding in look.findings]
+
+    def list_belongings(self, looks: dict[str, Look]) -> None:
+        """So that a plan and check mode show all that a clearing takes."""
+        for kind in self.kinds:
+            look = looks[kind.name]
+            if left := [one for one in look.findings if one.verdict == "leak" and one.outcome != "cleared"]:
+                with suppress(Exception):  # even if the run is cancelled, it must still tell what it did
+                    if listed := within(self.deadline, "looking", partial(_belongings, kind.cleaner, left)):
+                        look.findings = [_with_belongings(one, listed.get(one.id)) for one in look.findings]
 
     def _look(self, kinds: Sequence[SweptKind]) -> dict[str, Look]:
         looks: dict[str, Look] = {}
@@ -174,6 +196,17 @@ def reason_for(error: Exception) -> str:
 
 def without_cost(finding: Finding, error: Exception) -> Finding:
     return finding._replace(evidence=f"{finding.evidence} Its size is not known: {error}.")
+
+
+def _belongings(cleaner: Cleaner, leaks: Sequence[Finding]) -> dict[str, Sequence[str]]:
+    return {name: things for part, own in cleaner.by_part(leaks) for name, things in part.belongings(own).items()}
+
+
+def _with_belongings(leak: Finding, things: Sequence[str] | None) -> Finding:
+    if not things:
+        return leak
+    words = f"With it go its {' and its '.join(things)}."
+    return leak._replace(evidence=f"{leak.evidence} {words}", details={**leak.details, BELONGINGS: list(things)})
 
 
 def suspect_ids(looks: Mapping[str, Look]) -> frozenset[str]:

@@ -223,3 +223,9 @@ def send(process: Process, number: signal.Signals) -> None:
                 signal.pidfd_send_signal(pidfd, number)
         finally:
             os.close(pidfd)
+
+
+def send_to_all(members: Iterable[Process], number: signal.Signals) -> None:
+    for member in members:
+        with suppress(PermissionError):  # it is then found among those left
+            send(member, number)

@@ -44,6 +44,7 @@ class Kind:
     limits_that_do_not_apply: tuple[str, ...] = ()  # options of `options.limits` that it lacks on purpose
     budget_counts_hosts: bool = False  # and not jobs
     held_by: tuple[str, ...] = ()  # kinds whose leaks can keep its own alive
+    takes_along: tuple[str, ...] = ()  # those of them whose holding leaks are cleared with its own, named or not
     follows_leaks: bool = False  # leaks can be the cause of its advice, so it is looked at again after a clearing
     pool_check: PoolCheck | None = None
     is_of_windows: bool = False  # never sent to a Linux host

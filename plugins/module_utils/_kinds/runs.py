@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from functools import cache, partial
 from typing import Any
 
-from .._core.cleaner import Cleaner
+from .._core.cleaner import ONLY_LOOKS, Cleaner
 from .._core.findings import Look
 from .._core.journal import Journal
 from .._core.lock import LockedError, host_lock
@@ -70,15 +70,17 @@ class Run:
 
     def find(self, leave_out: Sequence[str] = ()) -> dict[str, Look]:
         """Changes nothing on the host, and so takes no lock."""
-        sweep = self._sweep(leave_out)
-        looks = self._prove(sweep)
-        sweep.measure(looks)
-        return self._with_prevention(looks)
+        sweep = self._sweep(True, leave_out)
+        return self._completed(sweep, self._prove(sweep))
 
     def clean(
-        self, kinds: Sequence[str], check_mode: bool, seen_before: frozenset[str] | None = None
+        self,
+        kinds: Sequence[str],
+        check_mode: bool,
+        seen_before: frozenset[str] | None = None,
+        along: Sequence[str] = (),
     ) -> dict[str, Look]:
-        sweep = self._sweep()
+        sweep = self._sweep(check_mode)
         with ExitStack() as stack:
             refusal = None if os.geteuid() == 0 else ("needs_root", "Only root may clear it; use become.")
             if sweep.kinds and not refusal and not check_mode:
@@ -90,11 +92,10 @@ class Run:
             if refusal:
                 sweep.hold_back_all(looks, kinds, *refusal)
             elif check_mode:
-                sweep.mark_would_clear(looks, kinds)
+                sweep.mark_would_clear(looks, kinds, along)
             else:
-                sweep.clear(looks, kinds, self.journal)
-        sweep.measure(looks)
-        return self._with_prevention(looks)
+                sweep.clear(looks, kinds, self.journal, along)
+        return self._completed(sweep, looks)
 
     def _prove(self, sweep: Sweep, seen_before: frozenset[str] | None = None) -> dict[str, Look]:
         looks = sweep.prove(self._settings["confirm_delay"], seen_before)
@@ -102,7 +103,10 @@ class Run:
             sweep.hold_back_all(looks, list(looks), "switched_off", f"{MARKER_FILE} switches cleaning off here: {note}")
         return looks
 
-    def _with_prevention(self, looks: dict[str, Look]) -> dict[str, Look]:
+    def _completed(self, sweep: Sweep, looks: dict[str, Look]) -> dict[str, Look]:
+        """With what only the reader needs, and no look should wait for."""
+        sweep.measure(looks)
+        sweep.list_belongings(looks)
         for kind in self.kinds:
             if kind.prevention and kind.name in looks:
                 advise = cache(partial(kind.prevention, self.condor))
@@ -122,9 +126,14 @@ class Run:
             return cleaner_of(kind, self.condor, settings, self.host)
         return InEach(kind, self._places[kind.name], settings, self.host)
 
-    def _sweep(self, leave_out: Sequence[str] = ()) -> Sweep:
+    def _sweep(self, only_looks: bool, leave_out: Sequence[str] = ()) -> Sweep:
         swept = [
-            SweptKind(kind.name, partial(self._cleaner, kind, settings), kind.policy(settings), kind.can_clear)
+            SweptKind(
+                kind.name,
+                partial(self._cleaner, kind, {**settings, ONLY_LOOKS: only_looks}),
+                kind.policy(settings),
+                kind.can_clear,
+            )
             for kind, settings in self._kinds
             if kind.name not in leave_out
         ]

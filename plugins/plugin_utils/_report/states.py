@@ -42,6 +42,16 @@ class States:
         self._is_audit = report["mode"] == "audit"
         self.words = {**WORDS, "left": "needs naming"} if self._is_audit else WORDS
         self._leaks = {(one["host"], one["id"]): one for one in report["findings"] if one["verdict"] == "leak"}
+        self._taken_along = {
+            (one["host"], holder["id"])
+            for one in self._leaks.values()
+            if (holder := self._leaks.get((one["host"], one.get("held_by") or "")))
+            and one["kind"] in KINDS
+            and holder["kind"] in KINDS[one["kind"]].takes_along
+            and one["outcome"] == holder["outcome"] == "none"
+            and self._is_named(found_by(one), one["kind"])
+            and not self._is_named(found_by(holder), holder["kind"])
+        }
         # By host and kind. They come from the totals, so they cover what is not listed.
         self.counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for name, host in report["hosts"].items():
@@ -52,6 +62,8 @@ class States:
         for one in report["findings"]:
             if one.get("held_by") and self.of(one) == "left" and self._is_named(found_by(one), one["kind"]):
                 self.counts[one["host"], one["kind"]].update(leak=-1, left=1)
+            elif (one["host"], one["id"]) in self._taken_along and self.of(one) == "leak":
+                self.counts[one["host"], one["kind"]].update(leak=1, left=-1)
         self._count_unselected()
         self.total: Counter[str] = sum(self.counts.values(), Counter())
 
@@ -88,7 +100,7 @@ class States:
         for __ in KINDS:  # no chain is longer, but a damaged file may have a loop
             if not link:
                 break
-            if not self._is_named(found_by(link), link["kind"]):
+            if not (self._is_named(found_by(link), link["kind"]) or (link["host"], link["id"]) in self._taken_along):
                 return str(link["kind"])
             link = self._leaks.get((link["host"], link.get("held_by")))
         return None

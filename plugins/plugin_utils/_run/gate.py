@@ -8,6 +8,7 @@ from ...module_utils._core.findings import Origin
 from ...module_utils._core.policy import NOT_LISTED, NOT_SELECTED
 from ...module_utils._core.selection import Selection
 from ...module_utils._errors import BadOptionError
+from ...module_utils._kinds.catalogue import KINDS
 from .._report.model import ExceededBudget
 from .plans import Plan
 from .records import NO_RESULT, HostRecord, leaks_in
@@ -28,6 +29,10 @@ def decide(record: HostRecord, exceeded: Sequence[ExceededBudget], plan: Plan | 
             else:
                 record.to_clear.append(kind)
                 approved |= listed
+    for kind in (holder for name in record.to_clear for holder in KINDS[name].takes_along):
+        if kind not in (*record.to_clear, *record.ended):
+            record.to_clear_along.append(kind)
+            approved |= plan.ids(record.name, kind) if plan else set()
     record.approved = ",".join(sorted(approved)) if plan else None
     record.take_failed_clearing(NO_RESULT)  # until the host says otherwise
 

@@ -99,6 +99,7 @@ def clear(task: HostAction) -> Result:
                 "kinds": options.pop("kinds"),
                 "options": options if record.approved is None else {**options, "only": record.approved},
                 "clear": record.to_clear,
+                "along": record.to_clear_along,
                 "seen_before": " ".join(record.found[name]["suspect_ids"] for name in kinds),
                 "carried": record.carried,
             }

@@ -99,6 +99,7 @@ class HostRecord:
     for_pool_host: str = ""  # what that is to ask or to vacate for this one
     carried: str = ""  # what it was told
     to_clear: list[str] = field(default_factory=list)
+    to_clear_along: list[str] = field(default_factory=list)  # only where they hold a leak of those
     approved: str | None = None  # the ids to which a plan limits the clearing, with commas between them
     exceeded_budgets: list[ExceededBudget] = field(default_factory=list)  # of its pool
     ended: dict[str, KindAnswer] = field(default_factory=dict)  # the kinds whose leaks have got an outcome since

@@ -225,3 +225,17 @@ def test_an_artifact_is_not_unpacked_beyond_the_size_of_a_plan(monkeypatch):
 
 def test_a_triage_that_found_nothing_is_taken_by_any_pool():
     replace(plan_of([record("ep1", pool="10.0.0.1")], 60), is_of_triage=True).require_valid_for([record("ep1")])
+
+
+@pytest.mark.parametrize(
+    ("over_budget", "planned", "along", "approved"),
+    [(False, False, ["orphan_proc"], None), (False, True, ["orphan_proc"], "a,c"), (True, True, [], "c")],
+)
+def test_orphans_go_with_the_leftovers_that_they_hold_within_their_own_budget_and_plan(
+    over_budget, planned, along, approved
+):
+    host = record("h", {"orphan_proc": ["a", "b"], "job_leftover": ["c"]}, clear=["job_leftover"])
+    plan = replace(PLAN, hosts={"h": {"orphan_proc": {"a": ""}, "job_leftover": {"c": ""}}}) if planned else None
+    exceeded = [{"pool": host.pool, "kind": "orphan_proc", "detail": ""}] * over_budget
+    assert to_clear([host], exceeded, plan) == {"h": ["job_leftover"]}
+    assert (host.to_clear_along, host.approved) == (along, approved)

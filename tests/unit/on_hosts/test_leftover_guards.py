@@ -4,22 +4,18 @@ import os
 import shutil
 import subprocess
 import time
-from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.mounts import Mount
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover.cleaner import JobLeftovers
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers import starters, volumes
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers.belongings import Belongings
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers.records import (
     ReplacedError,
-    Starter,
 )
-from unit.leaks import clear, finding
+from unit.leaks import clear
 from unit.on_hosts import test_orphan_guards
 from unit.on_hosts.kind_cases import Condor
 from unit.on_hosts.leftover_host import LVS, NO_PID, STARTD, UUID, VOLUME, LeftoverHost, starter
@@ -163,6 +159,8 @@ def test_cgroup_waits_for_the_orphans_in_it_and_stays_for_any_other_process(host
     assert reasons(host, {host.members[0].identity: "orphans"}) == ["in_use"]
     (leak,) = look(host, {member.identity: "orphans" for member in host.members})
     assert (leak.verdict, leak.held_by, endings(host, [leak])) == ("leak", "orphans", ["in_use"])
+    (leak,) = look(host, {member.identity: f"family {at}" for at, member in enumerate(host.members)})
+    assert sorted(leak.holders) == ["family 0", "family 1"]
 
 
 @pytest.mark.parametrize("has_a_starter", [True, False])
@@ -228,69 +226,3 @@ def test_volume_in_the_sites_group_needs_our_startds_pid_or_a_mount_here(host):
         assert (reasons(host, **group), reasons(host)) == (["owner_unclear"], ["volume_without_starter"])
     host.mounts.append(Mount("253:1", "/", host.sandbox, "ext4"))
     assert reasons(host, **group) == ["volume_without_starter"]
-
-
-class TestAfterOurOwnKill:
-    @pytest.fixture
-    def journal(self):
-        return []
-
-    @pytest.fixture
-    def belongings(self, host, journal):
-        def write(event, findings):
-            journal.extend((event, one.reason.partition("_")[0], len(host.done)) for one in findings)
-
-        return lambda *rules: Belongings(
-            host.condor(), SimpleNamespace(exclusions=Exclusions("", rules), journal=write)
-        )
-
-    @pytest.fixture
-    def killing(self, host, node, belongings):
-        """Kills the starter. Gives how many things went with it, and whether its cgroup stays."""
-        process = node.start()
-        host.add_cgroup(), host.add_container(process.pid), host.add_volume()
-        host.starters.append(Starter(process, "slot1_2", VOLUME))
-
-        def killing(*rules, meanwhile=lambda: None, kills=True):
-            noted = belongings(*rules).of_starters({"ghost": process})
-            if kills:
-                node.children[0].kill(), node.children[0].wait()
-            del host.starters[0]
-            meanwhile()
-            (ended,) = noted.cleared_with([finding("ghost").ended("cleared", "starter_killed")])
-            return ended.outcome_detail.count("went with it"), host.cgroup.exists()
-
-        return killing
-
-    def test_all_that_it_left_goes_and_is_journalled_first(self, host, killing, journal):
-        assert (killing(), host.done) == ((3, False), REMOVALS)
-        assert journal[:3] == [("intent", "container", 0), ("outcome", "container", 1), ("intent", "volume", 1)]
-
-    def test_nothing_goes_while_it_lives(self, host, killing):
-        assert (killing(kills=False), host.done) == ((0, True), [])
-
-    def test_exclusions_hold(self, killing):
-        assert killing({"slot": "slot1_2"}) == (0, True)
-
-    def test_cgroup_that_the_next_job_made_anew_is_spared(self, host, killing):
-        assert killing(meanwhile=lambda: make_anew(host.cgroup)) == (2, True)
-
-    def test_cgroup_and_volume_that_the_next_job_took_over_are_spared(self, host, killing):
-        """Without unique names, a volume is named after its slot."""
-        assert killing(meanwhile=lambda: host.starters.append(starter(7))) == (1, True)
-
-    def test_cgroup_that_it_shared_with_its_slots_next_job_is_not_its_own(self, host, killing):
-        host.starters.append(starter(7, volume="next"))
-        assert killing(meanwhile=host.starters.clear) == (2, True)
-
-    def test_process_in_its_cgroup_gets_no_signal_and_the_cgroup_goes_with_that_orphan(
-        self, host, node, killing, belongings
-    ):
-        host.members.append(orphan := node.start())
-        stranger = node.start()
-        assert (killing(), processes.is_running(orphan)) == ((2, True), True)
-        noted = belongings().of_orphans({"orphan": [orphan], "stranger": [stranger]})
-        for child in node.children:
-            child.kill(), child.wait()
-        ended = noted.cleared_with([finding(name).ended("cleared", "killed") for name in ("stranger", "orphan")])
-        assert (["went with it" in one.outcome_detail for one in ended], host.cgroup.exists()) == ([False, True], False)

@@ -147,6 +147,39 @@ def test_what_a_leak_holds_waits_for_it(run):
     assert run(holder, held)["child"].outcome == "cleared"
 
 
+@pytest.mark.parametrize(("along", "min_age", "going"), [(["k0"], 0, "ab"), ([], 0, ""), (["k0"], 10, "")])
+def test_of_a_kind_that_is_taken_along_only_the_holders_of_a_due_leak_go(journal, along, min_age, going):
+    orphans = Playback([leak("a"), leak("b"), leak("unrelated"), leak("of_a_kept_one")])
+    held = leak("cgroup", held_by="a", holders=("a", "b"), age_seconds=5)
+    cgroups = Playback([held, leak("other", held_by="of_a_kept_one", holders=("of_a_kept_one",), owner="bob")])
+    sweep = sweep_of(orphans, cgroups, min_age=min_age, rules=[{"owner": "bob"}])
+    foreseen, looks = sweep.prove(0), sweep.prove(0)
+    sweep.mark_would_clear(foreseen, ["k1"], along)
+    sweep.clear(looks, ["k1"], journal, along)
+    assert (orphans.acted_on, cgroups.acted_on) == (list(going), ["cgroup"] if going else [])
+    marked = [one.id for look in foreseen.values() for one in look.findings if one.outcome == "would_clear"]
+    assert marked == orphans.acted_on + cgroups.acted_on
+
+
+def test_plan_and_diff_name_what_goes_with_a_leak():
+    ghosts = Playback([leak("ghost"), leak("plain")])
+    ghosts.belongings = lambda leaks: {"ghost": ["logical volume v", "job cgroup c"]}
+    sweep = sweep_of(Parts("k", "host", {"startd": ghosts}, 30))
+    looks = sweep.prove(0)
+    sweep.mark_would_clear(looks, list(looks))
+    sweep.list_belongings(looks)
+    ghost = "ghost (no owner, job_gone), with its logical volume v, with its job cgroup c"
+    lines = f"{{}} {ghost}\n{{}} plain (no owner, job_gone)"
+    assert results.effects_of(looks, 10)["diff"]["before"] == lines.format("k", "k") + "\n"
+    assert results.answer_of(looks["k0"], "host", 0)["leaks"] == lines.format("ghost", "plain")
+    assert looks["k0"].findings[0].evidence.endswith("With it go its logical volume v and its job cgroup c.")
+
+
+def test_a_leak_whose_id_changes_between_the_looks_is_cleared_by_its_part(run):
+    forking = Playback([leak("first", lasting_id="family")], [leak("second", lasting_id="family")])
+    assert run(Parts("k", "host", {"one": forking}, 30))["second"].outcome == "cleared"
+
+
 def test_an_excluded_leak_makes_no_leak_of_what_it_holds(run):
     later = Playback([])
     run(Playback([leak("ghost", owner="bob", holds=("starter",))]), later, rules=[{"owner": "bob"}])

@@ -105,11 +105,12 @@ class StartdCleaner(Cleaner):
             return leak.judged("unknown", "no_answer", unasked[0].evidence)
         return leak.changed()
 
+    def belongings(self, leaks: Sequence[Finding]) -> Mapping[str, Sequence[str]]:
+        return Belongings(self._condor).of_starters(_starters_of(leaks)).in_words()
+
     def act(self, due: Due) -> Iterator[Finding]:
         # Noted before the last look, so that a slow Docker or LVM does not make that look old.
-        things = {leak.id: leak.thing for leak in due.before_last_look if isinstance(leak.thing, Ghost)}
-        starters = {name: ghost.starter for name, ghost in things.items() if ghost.starter}
-        belongings = Belongings(self._condor, due).of_starters(starters)
+        belongings = Belongings(self._condor).of_starters(_starters_of(due.before_last_look))
         leaks = list(due)
         startd = self._startd
         ghosts = [replace(leak.thing, finding=leak) for leak in leaks if isinstance(leak.thing, Ghost)]
@@ -117,7 +118,7 @@ class StartdCleaner(Cleaner):
         yield from self._invalidate(startd, ads)
         patience = min(self._killing_seconds, LONGEST_VACATE_SECONDS) + VACATE_MARGIN_SECONDS
         yield from self._confirm_in_collector(
-            startd, list(belongings.cleared_with(Freeing(startd, patience).free(ghosts)))
+            startd, list(belongings.cleared_with(Freeing(startd, patience).free(ghosts), due))
         )
 
     def _invalidate(self, startd: Startd, leaks: Sequence[Finding]) -> Iterator[Finding]:
@@ -157,6 +158,10 @@ class StartdCleaner(Cleaner):
                 wait_for(collector_agrees, COLLECTOR_SECONDS)
         detail = "The startd no longer has it, but the collector still lists it."
         return [one.ended("failed", "still_advertised", detail) if one.id in shown else one for one in ended]
+
+
+def _starters_of(leaks: Sequence[Finding]) -> dict[str, processes.Process]:
+    return {leak.id: leak.thing.starter for leak in leaks if isinstance(leak.thing, Ghost) and leak.thing.starter}
 
 
 def _run_in(ad: Ad) -> tuple[str, str, int]:

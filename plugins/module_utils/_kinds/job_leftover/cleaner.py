@@ -71,6 +71,7 @@ JOB_LEFTOVER = Kind(
     cleaner=JobLeftovers,
     clearing="when_named",
     held_by=("ghost_slot", "stranded_starter", "orphan_proc"),
+    takes_along=("orphan_proc",),
     min_age_about="How long ago a cgroup, container or volume must have been made.",
     budget_counts="slots with a leftover",
 )

@@ -76,7 +76,7 @@ class OrphanProcesses(Cleaner):
 
     def act(self, due: Due) -> Iterator[Finding]:
         held = {leak.id: leak.thing.members for leak in due.before_last_look if leak.held_by}
-        return Belongings(self._condor, due).of_orphans(held).cleared_with(self._end(due))
+        return Belongings(self._condor).of_orphans(held).cleared_with(self._end(due), due)
 
     def _end(self, due: Due) -> Iterator[Finding]:
         leaks = {str(leak.job): leak for leak in due}

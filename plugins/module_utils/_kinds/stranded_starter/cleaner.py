@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from ..._core import options
@@ -17,7 +16,7 @@ from ..._host import accounts, processes
 from ..._host.accounts import require_root
 from ..._host.classads import text
 from ..._host.installation import Installation
-from ..._host.processes import Process, ProcessTable
+from ..._host.processes import ProcessTable
 from ..._host.starters import STARTER
 from ..kind import Kind
 from ..shared import origins
@@ -73,16 +72,19 @@ class StrandedStarters(Cleaner):
     def not_found(self, leak: Finding, look: Look) -> Finding:
         return leak.changed() if processes.is_running(leak.thing) else leak.gone()
 
+    def belongings(self, leaks: Sequence[Finding]) -> Mapping[str, Sequence[str]]:
+        return Belongings(self._condor).of_starters({one.id: one.thing for one in leaks}).in_words()
+
     def act(self, due: Due) -> Iterator[Finding]:
         # Noted before the last look, so that a slow Docker or LVM does not make that look old.
-        belongings = Belongings(self._condor, due).of_starters({one.id: one.thing for one in due.before_last_look})
-        return belongings.cleared_with(self._end(list(due)))
+        belongings = Belongings(self._condor).of_starters({one.id: one.thing for one in due.before_last_look})
+        return belongings.cleared_with(self._end(list(due)), due)
 
     def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:
         table = ProcessTable()
         families = {leak.id: table.families([leak.thing]) for leak in due}
         # A starter that is allowed to tidy up kills what is in its slot's cgroup, and a new job may have that slot.
-        _signal([leak.thing for leak in due], signal.SIGKILL)
+        processes.send_to_all([leak.thing for leak in due], signal.SIGKILL)
 
         def follow(number: signal.Signals | None) -> bool:
             table.refresh()
@@ -90,7 +92,7 @@ class StrandedStarters(Cleaner):
                 families[name] = table.families(filter(processes.is_running, members))
             left = [member for members in families.values() for member in members]
             if number:
-                _signal(left, number)
+                processes.send_to_all(left, number)
             return not left
 
         follow(signal.SIGTERM)
@@ -101,12 +103,6 @@ class StrandedStarters(Cleaner):
                 yield leak.ended("failed", "still_there", f"Pid {left[0]} is left after SIGKILL.")
             else:
                 yield leak.ended("cleared", "killed")
-
-
-def _signal(members: Sequence[Process], number: signal.Signals) -> None:
-    for member in members:
-        with suppress(PermissionError):  # it is then found among those left
-            processes.send(member, number)
 
 
 def _finding(

@@ -1,4 +1,4 @@
-"""A starter that is killed does not tidy up. Whoever kills it does that in its place, but signals no process."""
+"""A starter that is killed does not tidy up. Whoever kills it does that in its place."""
 
 from __future__ import annotations
 
@@ -14,20 +14,21 @@ from .cgroups import Cgroup
 from .judge import Ruling, finding_of, removal_of
 from .observer import IN_ORDER, Snapshot, snapshot
 from .records import Resource, Starter
+from .remains import Remains, empty
 from .volumes import Volume
 
 
 class Belongings:
     """The cgroups, containers and volumes of some leaks. They are noted while those leaks' processes live."""
 
-    def __init__(self, condor: Installation, due: Due) -> None:
+    def __init__(self, condor: Installation) -> None:
         self._condor = condor
-        self._due = due
+        self._starters: Mapping[str, Process] = {}
         self._own: dict[str, tuple[Sequence[Process], list[Resource]]] = {}
 
     def of_starters(self, starters: Mapping[str, Process]) -> Belongings:
         """Both take the processes by the ids of their leaks."""
-        seen = self._snapshot(IN_ORDER if starters else ())
+        seen, self._starters = self._snapshot(IN_ORDER if starters else ()), starters
         for leak, process in starters.items():
             self._own[leak] = [process], [one for one in seen.resources if _is_only_of(process, one, seen.starters)]
         return self
@@ -40,18 +41,28 @@ class Belongings:
             self._own[leak] = members, [one for one, own in users if any(member.identity in own for member in members)]
         return self
 
-    def cleared_with(self, ended: Iterable[Finding]) -> Iterator[Finding]:
+    def in_words(self) -> dict[str, list[str]]:
+        return {leak: [f"{one.noun} {one.name}" for one in noted] for leak, (__, noted) in self._own.items() if noted}
+
+    def cleared_with(self, ended: Iterable[Finding], due: Due) -> Iterator[Finding]:
         """The same findings, each after what it has left is gone too."""
         ended = list(ended)
         leaks = {leak.id for leak in ended if leak.verdict == "leak"}
         own = {
             leak: noted for leak, (live, noted) in self._own.items() if leak in leaks and not any(map(is_running, live))
         }
+        self._empty_cgroups({leak: noted for leak, noted in own.items() if leak in self._starters}, due)
         now = _unclaimed(self._snapshot({type(one) for noted in own.values() for one in noted}))
         for leak in ended:
             before = {(one.name, one.identity) for one in own.get(leak.id, ())}
-            notes = [self._clear(one, leak) for one in now if (one.name, one.identity) in before]
+            notes = [self._clear(one, leak, due) for one in now if (one.name, one.identity) in before]
             yield leak._replace(outcome_detail=" ".join([leak.outcome_detail, *notes]).strip()) if notes else leak
+
+    def _empty_cgroups(self, noted: Mapping[str, Sequence[Resource]], due: Due) -> None:
+        """First, since what a job has left running holds its volume too."""
+        cgroups = ((leak, one) for leak, own in noted.items() for one in own if isinstance(one, Cgroup))
+        with suppress(NoAnswerError, OSError):  # the cgroup is then said to be still in use
+            empty([Remains(self._condor.machine, leak, self._starters[leak], one) for leak, one in cgroups], due)
 
     def _snapshot(self, wanted: Collection[type[Resource]]) -> Snapshot:
         """What cannot be listed is left for the kind job_leftover, and keeps no slot from being freed."""
@@ -60,17 +71,17 @@ class Belongings:
                 return snapshot(self._condor, wanted)
         return Snapshot([], [], {})
 
-    def _clear(self, resource: Resource, leak: Finding) -> str:
+    def _clear(self, resource: Resource, leak: Finding, due: Due) -> str:
         its, use = f"Its {resource.noun} {resource.name}", resource.use()
         if use.obstacle or use.processes:
             return f"{its} is still in use."
-        ruling = Ruling("leak", f"{resource.type}_without_starter", held_by=leak.id)
+        ruling = Ruling("leak", f"{resource.type}_without_starter", holders=(leak.id,))
         leftover = finding_of(self._condor.machine, resource, ruling, resource.members())
-        if self._due.exclusions.matching(leftover):
+        if due.exclusions.matching(leftover):
             return f"{its} is excluded."
-        self._due.journal("intent", [leftover])
+        due.journal("intent", [leftover])
         ended = removal_of(leftover)
-        self._due.journal("outcome", [ended])
+        due.journal("outcome", [ended])
         if ended.outcome == "failed":
             return f"{its} stays: {ended.outcome_detail}"
         return f"{its} went with it." if ended.outcome == "cleared" else f"{its} now belongs to the slot's next job."

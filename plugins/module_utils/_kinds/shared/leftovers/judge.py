@@ -19,7 +19,7 @@ class Ruling(NamedTuple):
     verdict: Verdict
     reason: str
     words: str = ""
-    held_by: str | None = None
+    holders: tuple[str, ...] = ()
 
 
 def judge(host: str, resource: Resource, starters: Sequence[Starter], leaked: Mapping[str, str]) -> Finding | None:
@@ -37,17 +37,17 @@ def _ruling(resource: Resource, use: Use, leaked: Mapping[str, str]) -> Ruling:
     """It only predicts that leaked processes will let go: the last look knows of no leaks."""
     if use.obstacle:
         return Ruling("kept", "in_use", f" But {use.obstacle}.")
-    holder = next((leaked[one.identity] for one in use.processes if leaked.get(one.identity)), None)
+    holders = tuple(dict.fromkeys(leaked[one.identity] for one in use.processes if leaked.get(one.identity)))
     for process in use.processes:
-        is_new_member = holder and processes.age(process) < processes.SETTLED_SECONDS  # of a forking family
+        is_new_member = holders and processes.age(process) < processes.SETTLED_SECONDS  # of a forking family
         if process.identity not in leaked and not is_new_member:
             return Ruling("kept", "in_use", f" But {process.name}, pid {process.pid}, is using it.")
     if resource.is_retried:
         return Ruling("kept", "startd_retries", " The startd tries again by itself, and removes it once it is free.")
     if resource.doubt:
         return Ruling("unknown", "owner_unclear", f" But {resource.doubt}.")
-    words = " Only leaked processes are using it." if holder else ""
-    return Ruling("leak", f"{resource.type}_without_starter", words, holder)
+    words = " Only leaked processes are using it." if holders else ""
+    return Ruling("leak", f"{resource.type}_without_starter", words, holders)
 
 
 def finding_of(host: str, resource: Resource, ruling: Ruling, members: Sequence[Process]) -> Finding:
@@ -63,10 +63,11 @@ def finding_of(host: str, resource: Resource, ruling: Ruling, members: Sequence[
         owner=owner or DOES_NOT_APPLY,
         origin=Origin(user=owner, job=resource.job_id, slot=resource.slot and f"{resource.slot}@{host}"),
         # What holds it has passed a minimum age of its own.
-        age_seconds=DOES_NOT_APPLY if ruling.held_by else max(0, int(time.time() - resource.made_at)),
+        age_seconds=DOES_NOT_APPLY if ruling.holders else max(0, int(time.time() - resource.made_at)),
         cost=Cost(disk_bytes=resource.disk_bytes),
         details={"slot": resource.slot or None},
-        held_by=ruling.held_by,
+        held_by=next(iter(ruling.holders), None),
+        holders=ruling.holders,
         traits=Traits(
             slots=(resource.slot,) if resource.slot else (),
             commands=tuple(map(_command, members)),
