@@ -27,7 +27,7 @@ SYSTEM_PYTHONS = ("/usr/bin/python3", "/usr/libexec/platform-python", "/usr/bin/
 
 def run_module(accepted: Options, work: Work, wants_psutil: bool = False) -> None:
     module = AnsibleModule(argument_spec=options.argument_spec(accepted), supports_check_mode=True)
-    gc.set_threshold(100_000)  # or Python searches a large spool's records for cycles again and again
+    gc.set_threshold(1_000_000)  # or Python searches a large spool's records for cycles again and again
     controller = Controller()
     try:
         controller.watch()

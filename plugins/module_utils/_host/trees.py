@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
 from contextlib import suppress
 from typing import Callable, NamedTuple
 
@@ -18,6 +19,7 @@ PASSAGE = FOLDER | os.O_PATH  # cheaper, for a folder that is never listed
 # Or a nightly audit would write every folder's access time to disk. Only root and the owner may ask for that.
 LISTING = FOLDER | (0 if os.geteuid() else os.O_NOATIME)
 BLOCK_BYTES = 512
+SMALL_FOLDER_BYTES = 4096
 
 _Visit = Callable[[int, str, bool], None]  # the parent's descriptor, a name in it, and whether that is a folder
 
@@ -96,6 +98,33 @@ def measure(parent: int, *names: str) -> int:
     except OSError:
         pass
     return sizes.total
+
+
+def at_a_glance(parent: int, *names: str) -> tuple[os.stat_result, int | None]:
+    """The status and, for a folder with only a few plain files, what `measure` would say."""
+    try:
+        here = enter(parent, *names)
+    except OSError:
+        return os.lstat("/".join(names), dir_fd=parent), None
+    try:
+        status = os.fstat(here)
+        blocks = _blocks_of_few_files(here) if status.st_size <= SMALL_FOLDER_BYTES else None
+        return status, None if blocks is None else (status.st_blocks + blocks) * BLOCK_BYTES
+    finally:
+        os.close(here)
+
+
+def _blocks_of_few_files(folder: int) -> int | None:
+    blocks = 0
+    try:
+        for name in os.listdir(folder):
+            status = os.lstat(name, dir_fd=folder)
+            if status.st_nlink > 1 or stat.S_ISDIR(status.st_mode):
+                return None
+            blocks += status.st_blocks
+    except OSError:
+        return None
+    return blocks
 
 
 def count(parent: int, name: str) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from contextlib import nullcontext
 from types import SimpleNamespace
@@ -97,9 +98,17 @@ def test_a_leftover_that_goes_only_in_part_keeps_its_whole_size(spool, monkeypat
     assert [(one["outcome"], one["cost"]["disk_bytes"]) for one in lines] == [("none", None), ("failed", size)]
 
 
-def test_a_size_that_cannot_be_had_is_said_and_loses_no_finding(spool, monkeypatch):
+def test_small_sandboxes_are_measured_as_they_are_looked_at(spool, monkeypatch):
+    for path in spool.left:
+        shutil.rmtree(path / "folder")
+    monkeypatch.delattr(trees, "measure")
+    assert results.summary_of(run(check_mode=True), 0)["lost"]["disk_bytes"] == used_by(spool.left)
+
+
+@pytest.mark.parametrize("keeping", ["0", "7d"])
+def test_a_size_that_cannot_be_had_is_said_and_loses_no_finding(spool, monkeypatch, keeping):
     monkeypatch.setattr(cleaner, "measured", lambda *__: os.stat("/no/such/mount"))
-    found = run(check_mode=True).findings
+    found = run(check_mode=True, quarantine=keeping).findings
     assert len(found) == LEFT and all("Its size is not known" in one.evidence for one in found)
 
 

@@ -63,6 +63,14 @@ def test_any_tree_is_measured_like_du_and_goes_alone(tree):
         used = subprocess.run(["du", "-sB1", folder / "tree"], capture_output=True, check=True).stdout
         with trees.opened(name) as parent:
             assert trees.measure(parent, "tree") == int(used.split()[0])
+            is_flat = isinstance(tree, dict) and not any(
+                isinstance(one, dict) or one == "hard link" for one in tree.values()
+            )
+            status, size = trees.at_a_glance(parent, "tree")
+            assert (status.st_ino, size) == (
+                (folder / "tree").lstat().st_ino,
+                int(used.split()[0]) if is_flat else None,
+            )
         remove(folder)
         assert (os.listdir(folder), (outside / "data").read_text()) == (["outside"], "keep")
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 from ..._core import options, values
-from ..._core.cleaner import Cleaner, Due, LastLook
+from ..._core.cleaner import ONLY_LOOKS, UNMEASURED, Cleaner, Due, LastLook
 from ..._core.findings import Finding, Look, unchecked
 from ..._core.parts import Parts
 from ..._core.policy import Budget
@@ -97,13 +97,16 @@ class RootCleaner(Cleaner):
             return Look(self._problems(scan), self._healthy)  # nothing to ask about
         births = [queue.birthdate for queue in self._queues]
         self._queues = self._ask()
-        self._healthy += scan.identify(self._queues)
+        # What is deleted is measured as it goes. But the manifest, and the choice of what must go, take sizes.
+        only_looks = bool(self._settings.get(ONLY_LOOKS))
+        needs_sizes = is_full or (bool(self._settings["quarantine"]) and not only_looks)
+        self._healthy += scan.identify(self._queues, with_sizes=needs_sizes or only_looks)
         look = Look(self._problems(scan))
         is_same_queue = births == [queue.birthdate for queue in self._queues]
-        self._suspects = self._judge(scan.entries, (is_same_queue and self._suspects) or {}, now)
-        if is_full or self._settings["quarantine"]:  # the choice of what must go, and the manifest, take sizes
-            found = self.measure([finding for __, finding in self._suspects.values()])
-            self._suspects = {one.thing: (self._suspects[one.thing][0], one) for one in found}
+        self._suspects = suspects = self._judge(scan, (is_same_queue and self._suspects) or {}, now)
+        if needs_sizes:
+            for one in self.measure([finding for __, finding in suspects.values() if finding.cost is UNMEASURED]):
+                suspects[one.thing] = suspects[one.thing][0], one
         look.healthy = self._healthy = self._healthy + len(scan.entries) - len(self._suspects)
         points = [mount.point for mount in mounts.read() if mounts.is_within(mount.point, self._root.path)]
         look.findings += (self._restrained(found, ruling, points) for ruling, found in self._suspects.values())
@@ -121,14 +124,16 @@ class RootCleaner(Cleaner):
             *(unchecked(KIND, self._host, batch, "damaged_quarantine", why) for batch, why in damaged.items()),
         ]
 
-    def _judge(self, entries: Sequence[Entry], earlier: Suspects, now: float) -> Suspects:
+    def _judge(self, scan: Scan, earlier: Suspects, now: float) -> Suspects:
         """What is unchanged and has the same ruling keeps its finding, and so is measured once."""
         suspects, queues = {}, self._queues
         alike = cache(partial(Alike, self._host, self._root, queues))
-        for entry in entries:
+        for entry in scan.entries:
             if ruling := judge(entry, queues):
                 known = earlier.get(entry)
-                suspects[entry] = known if known and known[0] == ruling else (ruling, alike(ruling).row(entry, now))
+                if not (known and known[0] == ruling):
+                    known = ruling, alike(ruling).row(entry, now, scan.sizes.get(entry))
+                suspects[entry] = known
         return suspects
 
     def measure(self, findings: Sequence[Finding]) -> list[Finding]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
@@ -63,7 +64,7 @@ class Alike:
         known = {**Finding._field_defaults, **shared, "evidence": self, "cost": UNMEASURED}
         self._fields = [known.get(name) for name in Finding._fields]
 
-    def row(self, entry: Entry, now: float) -> Row:
+    def row(self, entry: Entry, now: float, disk_bytes: int | None) -> Row:
         fields = self._fields.copy()
         fields[_SUBJECT] = path = self.prefixes[0] + entry.relative_path
         fields[_ID] = stable_id(KIND, self._host, path, entry.inode, self._births)
@@ -71,11 +72,18 @@ class Alike:
         fields[_AGE] = max(0, int(now - entry.changed_at))
         fields[_JOB] = DOES_NOT_APPLY if entry.type == EMPTY_HASH_DIRECTORY else entry.job
         fields[_THING] = entry
+        if disk_bytes is not None:
+            fields[_COST] = _cost_of(disk_bytes)
         return tuple.__new__(Row, fields)
 
 
 def with_size(finding: Finding, disk_bytes: int) -> Finding:
     """A row stays a row."""
     fields = list(finding)
-    fields[_COST] = Cost(disk_bytes=disk_bytes)
+    fields[_COST] = _cost_of(disk_bytes)
     return tuple.__new__(type(finding), fields)
+
+
+@cache
+def _cost_of(disk_bytes: int) -> Cost:
+    return Cost(disk_bytes=disk_bytes)

@@ -19,6 +19,7 @@ class Scan:
         self.entries: list[Entry] = []
         self.unreadable: dict[str, OSError] = {}
         self.changed_at: dict[str, float] = {}  # of each top-level hash directory
+        self.sizes: dict[Entry, int] = {}  # of those that are small
         self._root = root
         self._names: list[tuple[tuple[str, ...], str, Recognised]] = []
         with trees.opened(root) as top:
@@ -32,21 +33,24 @@ class Scan:
     def is_empty(self) -> bool:
         return not (self.entries or self._names)
 
-    def identify(self, queues: Sequence[Queue] = ()) -> int:
+    def identify(self, queues: Sequence[Queue] = (), with_sizes: bool = False) -> int:
         """Makes entries of the names that none of these queues has, and says how many they have."""
         unqueued = [one for one in self._names if not is_queued(one[2].cluster, one[2].proc, queues)]
         queued, self._names = len(self._names) - len(unqueued), []
+        look = trees.at_a_glance if with_sizes else _status_alone
         with trees.opened(self._root) as top:
             for folders, name, known in unqueued:
                 try:
-                    status = os.lstat("/".join((*folders, name)), dir_fd=top)
+                    status, size = look(top, *folders, name)
                 except (FileNotFoundError, NotADirectoryError):  # its job has just left
                     continue
                 except OSError as error:
                     self.unreadable["/".join(folders)] = error
                     continue
                 if known.may_be(stat.S_ISDIR(status.st_mode), stat.S_ISREG(status.st_mode)):
-                    self.entries.append(Entry(folders, name, *known, *_identity(status)))
+                    self.entries.append(entry := Entry(folders, name, *known, *_identity(status)))
+                    if size is not None:
+                        self.sizes[entry] = size
         return queued
 
     def _scan_again(self, top: int, earlier: Sequence[Entry]) -> None:
@@ -99,6 +103,10 @@ class Scan:
         if listing:
             for name in _hash_directories(listing):
                 self._scan(folder, (*folders, name))
+
+
+def _status_alone(top: int, *names: str) -> tuple[os.stat_result, int | None]:
+    return os.lstat("/".join(names), dir_fd=top), None
 
 
 def _hash_directories(listing: list[os.DirEntry[str]]) -> list[str]:
