@@ -139,6 +139,7 @@ kinds:
       mount_namespace: It still has the mounts that `MOUNT_UNDER_SCRATCH` made for an ended job
       cgroup: It is in a slot's job cgroup, v1 or v2, and that slot's job did not start it
       tracking_gid: It has a tracking group that no older job has
+      volume: It still has a job's logical volume as its `/tmp`, and that slot's job did not start it
       dedicated_account: >-
         It runs as a slot's own account and has a job's `oom_score_adj`, and that slot's job did not start it
       sandbox_named: >-

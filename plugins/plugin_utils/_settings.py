@@ -204,8 +204,10 @@ class Settings:
         kinds = own["kinds"] or list(KINDS)
         # Whoever leaves it empty does not ask for the default kinds to be cleared.
         self.clear: list[str] = [] if is_blank(clear) else own["clear"]
-        along = (holder for name in self.clear if name in kinds for holder in KINDS[name].takes_along)
-        self.kinds: list[str] = list(dict.fromkeys([*kinds, *along]))
+        # A kind that is looked for only to be taken along is not cleared in its own right.
+        along = [one for name in self.clear if name in kinds for one in KINDS[name].takes_along if one not in kinds]
+        self.kinds: list[str] = [*kinds, *along]
+        self.clear = [name for name in self.clear if name not in along]
         self.fail_on: list[str] = own["fail_on"]
         self.report_dir: str = own["dir"]
         self.previous_report: str | None = own["previous"]

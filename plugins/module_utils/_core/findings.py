@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from types import MappingProxyType
@@ -19,6 +19,7 @@ Verdict = Literal["leak", NotLeak]
 Outcome = Literal["none", "would_clear", "cleared", "held_back", "failed"]
 VERDICTS: tuple[Verdict, ...] = ("leak", "advice", "unknown", "kept")
 
+ALSO_HELD_BY = "also_held_by"  # in the details of a leak that several hold: the ids of the others
 BELONGINGS = "belongings"  # in the details of a leak: what else goes when it is cleared, in words
 STOPS_WORK = "stops_work"  # in the details of a leak that a clean-up may not hold back and still succeed
 
@@ -99,7 +100,6 @@ class _Fields(NamedTuple):
     scope: str = ""  # whose jobs the budget's share is taken of
     before_queue: bool = False  # held back as by a budget: a lost queue may yet be restored
     holds: tuple[str, ...] = ()  # identities of what it keeps alive, for kinds that are judged later
-    holders: tuple[str, ...] = ()  # ids of all the leaks that hold it, where its kind takes those along
     lasting_id: str | None = None  # for a thing whose members, and so its id, keep changing
     excluded_by: tuple[str, ...] = ()  # each rule that protects it, in words
     is_settled: bool = False  # advice that a second look would only repeat, such as a setting
@@ -121,7 +121,6 @@ class _OptionalFields(TypedDict, total=False):
     scope: str
     before_queue: bool
     holds: tuple[str, ...]
-    holders: tuple[str, ...]
     lasting_id: str | None
     excluded_by: tuple[str, ...]
     is_settled: bool
@@ -207,6 +206,14 @@ class Finding(_Fields):
     def is_due(self) -> bool:
         """A proved leak that nothing holds back."""
         return self.verdict == "leak" and self.outcome == "none"
+
+    @property
+    def holders(self) -> list[str]:
+        return [self.held_by, *self.details.get(ALSO_HELD_BY, ())] if self.held_by else []
+
+    def held(self, holders: Sequence[str]) -> Finding:
+        others = {ALSO_HELD_BY: list(holders[1:])} if holders[1:] else {}
+        return self._replace(held_by=holders[0], details={**self.details, **others}) if holders else self
 
     @property
     def user(self) -> str | None:

@@ -49,9 +49,10 @@ class Sweep:
                 pause(confirm_delay)
                 suspected = [kind for kind in self.kinds if suspect_ids({kind.name: looks[kind.name]})]
                 looks.update(self._look(suspected))
+        renamed: dict[str, str] = {}
         for kind in self.kinds:
             look = looks[kind.name]
-            look.findings = [_confirmed(finding, seen_before) for finding in look.findings]
+            look.findings = [_confirmed(finding, seen_before, renamed) for finding in look.findings]
             if not kind.may_clear:
                 self.hold_back_all(looks, [kind.name], "never_cleared", NEVER_CLEARED)
             look.findings = kind.policy.hold_back(look)
@@ -85,7 +86,7 @@ class Sweep:
             findings = _after_holders(looks[kind.name].findings, looks, ready)
             due = [one for one in findings if one.is_due]
             if kind.name not in names:
-                due = [one for one in due if not holders.isdisjoint((one.id, one.lasting_id))]
+                due = [one for one in due if one.id in holders]
             yield kind, findings, due
 
     def measure(self, looks: dict[str, Look]) -> None:
@@ -214,10 +215,14 @@ def suspect_ids(looks: Mapping[str, Look]) -> frozenset[str]:
     return frozenset(name for finding in suspects for name in (finding.id, finding.lasting_id) if name)
 
 
-def _confirmed(finding: Finding, seen_before: frozenset[str]) -> Finding:
+def _confirmed(finding: Finding, seen_before: frozenset[str], renamed: dict[str, str]) -> Finding:
+    """`renamed` gathers the leaks that go by their lasting id, for the later ones that they hold."""
+    if renamed and finding.held_by:
+        finding = finding.held([renamed.get(holder, holder) for holder in finding.holders])
     if not finding.is_suspect or finding.id in seen_before:
         return finding
     if finding.lasting_id is not None and finding.lasting_id in seen_before:
+        renamed[finding.id] = finding.lasting_id
         return finding._replace(id=finding.lasting_id)
     return finding.judged("kept", "seen_once", "Only one of the two looks showed this, so it waits for the next run.")
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils._core.findings import ALSO_HELD_BY
 from ...module_utils._core.policy import NOT_SELECTED
 from ...module_utils._kinds.catalogue import KINDS
 from .model import Report, found_by, without_outcome
@@ -45,7 +46,8 @@ class States:
         self._taken_along = {
             (one["host"], holder["id"])
             for one in self._leaks.values()
-            if (holder := self._leaks.get((one["host"], one.get("held_by") or "")))
+            for name in (one.get("held_by") or "", *one["details"].get(ALSO_HELD_BY, ()))
+            if (holder := self._leaks.get((one["host"], name)))
             and one["kind"] in KINDS
             and holder["kind"] in KINDS[one["kind"]].takes_along
             and one["outcome"] == holder["outcome"] == "none"

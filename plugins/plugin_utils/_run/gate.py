@@ -30,7 +30,7 @@ def decide(record: HostRecord, exceeded: Sequence[ExceededBudget], plan: Plan | 
                 record.to_clear.append(kind)
                 approved |= listed
     for kind in (holder for name in record.to_clear for holder in KINDS[name].takes_along):
-        if kind not in (*record.to_clear, *record.ended):
+        if kind in record.found and record.found[kind]["due"] and kind not in (*record.to_clear, *record.ended):
             record.to_clear_along.append(kind)
             approved |= plan.ids(record.name, kind) if plan else set()
     record.approved = ",".join(sorted(approved)) if plan else None

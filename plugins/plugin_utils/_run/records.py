@@ -175,7 +175,7 @@ class HostRecord:
 
     def take_clearing(self, clearing: Clearing) -> None:
         """The host does not know why the gate holds a kind back, so that outcome stays."""
-        held_back = self.ended.keys() - set(self.to_clear)
+        held_back = self.ended.keys() - {*self.to_clear, *self.to_clear_along}
         self.ended.update({kind: answer for kind, answer in clearing["kinds"].items() if kind not in held_back})
 
     def take_request_for_pool_host(self, kinds: Mapping[str, KindAnswer]) -> None:
@@ -193,7 +193,7 @@ class HostRecord:
                 charge["regained_cpus"] += one["cost"]["cpus"]
 
     def take_failed_clearing(self, why: str) -> None:
-        for kind in self.to_clear:
+        for kind in (*self.to_clear, *self.to_clear_along):
             self.end(kind, "failed", "not_confirmed", f"The host gave no result, so read its journal: {why}")
 
     def end(self, kind: str, outcome: Outcome, reason: str, detail: str) -> None:

@@ -151,3 +151,12 @@ def test_a_schedd_that_is_down_is_listed_once_and_leaves_no_host_clean():
     report = report_of(*hosts)
     assert [one["details"] for one in report["findings"]] == [{"schedd": "ap1", "slots": 192, "hosts": 3}]
     assert [host["kinds"]["ghost_slot"]["unknown"] for host in report["hosts"].values()] == [1, 1, 1]
+
+
+def test_orphans_that_were_to_be_taken_along_are_not_confirmed_until_the_host_answers():
+    kinds = {"orphan_proc": result("orphan_proc", "7"), "job_leftover": result("job_leftover", "cgroup")}
+    host = record("a", survey(kinds), clear=["job_leftover"])
+    gate.decide(host, [], None, True)
+    assert ends(host, "outcome_reason") == [("not_confirmed",)] * 2
+    host.take_clearing({"kinds": {name: result(name, "x", outcome="cleared") for name in kinds}})
+    assert ends(host, "outcome") == [("cleared",)] * 2

@@ -208,5 +208,6 @@ def test_the_next_command_keeps_the_hosts_and_our_variables_and_shows_no_other()
 
 def test_orphans_are_looked_for_where_job_leftovers_are_to_be_cleared():
     assert settings(kinds="job_leftover", clear="job_leftover").kinds == ["job_leftover", "orphan_proc"]
+    assert settings(kinds="job_leftover", clear="orphan_proc,job_leftover").clear == ["job_leftover"]
     assert settings(kinds="job_leftover").kinds == ["job_leftover"]
     assert settings(kinds="spool", clear="job_leftover").kinds == ["spool"]

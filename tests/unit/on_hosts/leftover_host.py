@@ -36,7 +36,7 @@ class LeftoverHost:
         self.starters, self.containers, self.volumes, self.mounts, self.members, self.done = [], [], [], [], [], []
         self.knobs = {"BASE_CGROUP": "htcondor", "DOCKER": __file__, "STARTD_ENFORCE_DISK_LIMITS": "True"}
         self._make_condor = make_condor
-        site = Site((ExecuteRoot(self.execute, self.execute, "", ""),), frozenset([NO_PID]))
+        site = self.site = Site((ExecuteRoot(self.execute, self.execute, "", ""),), frozenset([NO_PID]))
         for module in (observer, cgroups):
             monkeypatch.setattr(module, "starters", lambda __: list(self.starters))
         for module in (observer, volumes):
@@ -81,6 +81,10 @@ class LeftoverHost:
         (device / "dm").mkdir(parents=True, exist_ok=True)
         for file, text in {"dev": f"253:{minor}", "dm/name": name, "dm/uuid": uuid}.items():
             (device / file).write_text(f"{text}\n")
+        by_number = self.folder / f"sys/dev/block/253:{minor}"
+        by_number.parent.mkdir(parents=True, exist_ok=True)
+        if not by_number.exists():
+            by_number.symlink_to(device)
 
     def _pids(self, inodes):
         for path, inode in inodes.items():

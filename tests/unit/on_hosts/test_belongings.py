@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.exclusions import Exclusions
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.findings import Origin, Traits
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers import remains
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers.belongings import Belongings
@@ -27,7 +28,10 @@ def journal():
 @pytest.fixture
 def due(host, journal):
     def write(event, findings):
-        journal.extend((event, one.reason.partition("_")[0], len(host.done)) for one in findings)
+        journal.extend(
+            (one.outcome if one.outcome == "failed" else event, one.reason.partition("_")[0], len(host.done))
+            for one in findings
+        )
 
     return lambda *rules: SimpleNamespace(exclusions=Exclusions("", rules), journal=write)
 
@@ -35,7 +39,7 @@ def due(host, journal):
 @pytest.fixture
 def ghost(host, node, monkeypatch):
     monkeypatch.setattr(remains, "GRACE_SECONDS", 0.2)
-    process = node.start()
+    process = node.start("echo; read line; sleep 60 & echo; read line")
     host.add_cgroup(), host.add_container(process.pid), host.add_volume()
     host.starters.append(Starter(process, "slot1_2", VOLUME))
     return process
@@ -45,20 +49,22 @@ def ghost(host, node, monkeypatch):
 def killing(host, node, ghost, due):
     """Kills the starter. Gives how many things went with it, and whether its cgroup stays."""
 
-    def killing(*rules, meanwhile=lambda: None, kills=True):
-        noted = Belongings(host.condor()).of_starters({"ghost": ghost})
+    def killing(*rules, meanwhile=lambda: None, kills=True, slot="slot1_2@ep1.pool.test", is_stranded=False):
+        leak = finding("ghost", owner="carol", origin=Origin(slot=slot), traits=Traits((slot,), (), (host.sandbox,)))
+        noted = Belongings(host.condor()).of_starters([(leak, ghost)], have_their_slots=not is_stranded)
         if kills:
             node.children[0].kill(), node.children[0].wait()
         del host.starters[0]
         meanwhile()
-        (ended,) = noted.cleared_with([finding("ghost").ended("cleared", "starter_killed")], due(*rules))
+        (ended,) = noted.cleared_with([leak.ended("cleared", "starter_killed")], due(*rules))
         return ended.outcome_detail.count("went with it"), host.cgroup.exists()
 
     return killing
 
 
 def test_they_are_listed_beforehand_and_nothing_is_touched(host, ghost):
-    listed = Belongings(host.condor()).of_starters({"ghost": ghost, "other": starter().process}).in_words()
+    starters = [(finding("ghost"), ghost), (finding("other"), starter().process)]
+    listed = Belongings(host.condor()).of_starters(starters, True).in_words()
     container, volume = f"job container HTCJob2_0_slot1_2_PID{ghost.pid}", f"logical volume condor_STARTD/{VOLUME}"
     assert (listed, host.done) == ({"ghost": [container, volume, f"job cgroup {host.cgroup}"]}, [])
 
@@ -102,7 +108,7 @@ def test_processes_in_its_cgroup_are_ended_first(host, node, killing, journal):
     assert journal[:3] == [("intent", "left", 0), ("outcome", "left", 0), ("intent", "container", 0)]
 
 
-def test_job_that_takes_the_slot_during_the_grace_time_is_not_hit(host, node, killing, monkeypatch):
+def test_job_that_takes_the_slot_during_the_grace_time_is_not_hit(host, node, killing, monkeypatch, journal):
     def next_job_comes(members, number, send=processes.send_to_all):
         send(members, number)
         host.starters.append(starter(7, volume="next"))
@@ -111,6 +117,30 @@ def test_job_that_takes_the_slot_during_the_grace_time_is_not_hit(host, node, ki
     host.members.append(node.start(IGNORES_TERM))
     monkeypatch.setattr(processes, "send_to_all", next_job_comes)
     assert (killing(), [processes.is_running(one) for one in host.members]) == ((2, True), [True, True])
+    assert journal[1] == ("failed", "left", 0)
+
+
+@pytest.mark.parametrize("about_the_job", [{"owner": "carol"}, {"path": "*/dir_*"}, {"slot": "*@ep1.*"}])
+def test_exclusion_that_names_a_command_of_one_job_holds(host, node, killing, about_the_job):
+    host.members.append(member := node.start(name="precious"))
+    assert (killing({**about_the_job, "command": "precious"}), processes.is_running(member)) == ((2, True), True)
+
+
+@pytest.mark.parametrize("how", [{"is_stranded": True}, {"slot": "slot1_2@second@ep1.pool.test"}])
+def test_slots_short_name_alone_ends_no_process(host, node, killing, how):
+    """A later job may have had a stranded starter's slot, and a second startd has slots of the same names."""
+    host.members.append(member := node.start())
+    assert (killing(**how), processes.is_running(member)) == ((2, True), True)
+
+
+@pytest.mark.parametrize("is_of_the_same_account", [True, False])
+def test_stranded_starters_cgroup_is_known_by_its_job(host, node, ghost, killing, monkeypatch, is_of_the_same_account):
+    node.go_on(ghost)
+    host.members += [*processes.ProcessTable().children(ghost), detached := node.start()]
+    if not is_of_the_same_account:
+        monkeypatch.setattr(processes, "real_uid", lambda one: os.getuid() + (one.pid == detached.pid))
+    assert killing(is_stranded=True) == ((3, False) if is_of_the_same_account else (2, True))
+    assert processes.is_running(detached) != is_of_the_same_account
 
 
 @pytest.mark.parametrize("why", ["excluded", "older", "terminal", "daemon"])

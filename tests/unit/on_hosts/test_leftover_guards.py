@@ -11,6 +11,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host import processes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._host.mounts import Mount
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.job_leftover.cleaner import JobLeftovers
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc.volumes import JobVolumes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers import starters, volumes
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.shared.leftovers.records import (
     ReplacedError,
@@ -226,3 +227,17 @@ def test_volume_in_the_sites_group_needs_our_startds_pid_or_a_mount_here(host):
         assert (reasons(host, **group), reasons(host)) == (["owner_unclear"], ["volume_without_starter"])
     host.mounts.append(Mount("253:1", "/", host.sandbox, "ext4"))
     assert reasons(host, **group) == ["volume_without_starter"]
+
+
+def test_process_is_traced_only_to_a_volume_that_is_provably_ours_and_that_it_has_as_tmp(host):
+    host.add_volume()
+    whole, tmp = Mount("253:1", "/", f"{host.sandbox}/scratch", "ext4"), Mount("253:1", "/tmp", "/tmp", "ext4")
+    traced = JobVolumes(host.condor(), host.site).under_scratch
+    assert traced([whole, tmp]) == (f"condor_STARTD/{VOLUME}", "slot1_2", (whole.point,))
+    assert traced([whole]) is None  # as every job has inherited it from the host
+    host.add_device(2, "site-data", "LVM-data")
+    assert traced([tmp, Mount("253:2", "/var/tmp", "/var/tmp", "ext4")]) is None
+    host.volumes[0].update(lv_name="slot1_2", lv_time="0")
+    assert JobVolumes(host.condor(LVM_VOLUME_GROUP_NAME="condor_STARTD"), host.site).under_scratch([tmp]) is None
+    host.add_device(1, "condor_STARTD-slot1_2+495_4", "LVM-next")
+    assert traced([whole, tmp]) is None

@@ -56,6 +56,8 @@ FAULTS = [
     ("procd_lost", 'ERROR "ProcD has failed" at line 667 in file proc_family_proxy.cpp'),
     ("procd_lost", "ProcFamilyClient: failed to read response from ProcD"),
     ("procd_lost", "procd (pid = 81) exited unexpectedly with status 9"),
+    ("volumes_not_set_up", "Failed to create LVM physical volume for loopback device: VolumeManager:12:Failed to"),
+    ("volumes_not_set_up", 'ERROR "Assertion ERROR on (lvm_setup_successful)" at line 156 in file VolumeManager.cpp'),
     ("hook_timed_out", "Timed out waiting for hook to exit"),
     ("hook_refused", "ERROR: path specified for A_HOOK_JOB_EXIT (/h) is world-writable! Refusing to use."),
     ("hook_refused", "ERROR: invalid path specified for A_HOOK_JOB_EXIT (/h): stat() failed with errno 2 (No such)"),

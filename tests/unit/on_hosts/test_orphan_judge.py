@@ -16,6 +16,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc.judge import judge
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.orphan_proc.records import (
     Detached,
+    JobVolume,
     LiveStarter,
     Marks,
     Snapshot,
@@ -84,6 +85,15 @@ def test_a_starters_pid_counts_only_if_the_starter_is_the_older(node):
     assert node.ruling(node.mounted, starter()) == ("leak", "mount_namespace")
     assert node.ruling(node.mounted, starter(node.starter_pid, start=1000)) == RUNNING
     assert node.ruling(node.mounted, starter(node.starter_pid, start=1001)) == ("leak", "mount_namespace")
+
+
+def test_a_volume_leads_to_its_slot_and_to_the_sandbox_that_it_is_mounted_on(node):
+    marks = node.bare._replace(volume=JobVolume("condor_STARTD/slot1_1+512_9", "slot1_1"))
+    assert node.ruling(marks, starter(), starter(slot="slot1_1", start=1001)) == ("leak", "volume")
+    assert node.ruling(marks, starter(slot="slot1_1")) == RUNNING
+    assert node.ruling(marks, starter(slot=None)) == UNCLEAR
+    mounted = marks._replace(volume=marks.volume._replace(points=(f"{node.sandbox}/scratch",)))
+    assert node.ruling(mounted, starter(node.starter_pid)) == UNCLEAR
 
 
 def test_a_sandbox_on_another_device_is_another_htcondors(node):

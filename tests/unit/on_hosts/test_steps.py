@@ -150,8 +150,8 @@ def test_what_a_leak_holds_waits_for_it(run):
 @pytest.mark.parametrize(("along", "min_age", "going"), [(["k0"], 0, "ab"), ([], 0, ""), (["k0"], 10, "")])
 def test_of_a_kind_that_is_taken_along_only_the_holders_of_a_due_leak_go(journal, along, min_age, going):
     orphans = Playback([leak("a"), leak("b"), leak("unrelated"), leak("of_a_kept_one")])
-    held = leak("cgroup", held_by="a", holders=("a", "b"), age_seconds=5)
-    cgroups = Playback([held, leak("other", held_by="of_a_kept_one", holders=("of_a_kept_one",), owner="bob")])
+    held = leak("cgroup", age_seconds=5).held(["a", "b"])
+    cgroups = Playback([held, leak("other", held_by="of_a_kept_one", owner="bob")])
     sweep = sweep_of(orphans, cgroups, min_age=min_age, rules=[{"owner": "bob"}])
     foreseen, looks = sweep.prove(0), sweep.prove(0)
     sweep.mark_would_clear(foreseen, ["k1"], along)
@@ -175,9 +175,11 @@ def test_plan_and_diff_name_what_goes_with_a_leak():
     assert looks["k0"].findings[0].evidence.endswith("With it go its logical volume v and its job cgroup c.")
 
 
-def test_a_leak_whose_id_changes_between_the_looks_is_cleared_by_its_part(run):
+def test_a_leak_whose_id_changes_between_the_looks_is_cleared_by_its_part_and_frees_what_it_holds(run):
     forking = Playback([leak("first", lasting_id="family")], [leak("second", lasting_id="family")])
-    assert run(Parts("k", "host", {"one": forking}, 30))["second"].outcome == "cleared"
+    held = Playback([leak("sandbox", held_by="first")], [leak("sandbox", held_by="second")])
+    found = run(Parts("k", "host", {"one": forking}, 30), held)
+    assert [(one.outcome, one.held_by) for one in found.values()] == [("cleared", None), ("cleared", "family")]
 
 
 def test_an_excluded_leak_makes_no_leak_of_what_it_holds(run):

@@ -258,6 +258,18 @@ SIGNATURES = [
         afterwards="This run leaves no orphan process, job leftover or broken slot here.",
     ),
     Signature(
+        reason="volumes_not_set_up",
+        forms=[
+            Form("for loopback device", r"Failed to create LVM [a-z ]+ for loopback device"),
+            Form("lvm_setup_successful", r'ERROR "Assertion ERROR on \(lvm_setup_successful\)"'),
+        ],
+        meaning="The startd could not set up its volume group, and ended. It cannot start while a process still uses "
+        "a volume of the startd before it.",
+        advice="Audit this host for stranded starters, orphan processes and job leftovers.",
+        leaves=("stranded_starter", "orphan_proc", "job_leftover"),
+        afterwards="This run leaves no such leak here. The master starts the startd again by itself, within an hour.",
+    ),
+    Signature(
         reason="processes_not_killed",
         forms=[Form("error killing process", r"error killing process family")],
         meaning="A daemon could not kill the processes of a job or of another daemon.",

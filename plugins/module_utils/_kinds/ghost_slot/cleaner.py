@@ -105,12 +105,16 @@ class StartdCleaner(Cleaner):
             return leak.judged("unknown", "no_answer", unasked[0].evidence)
         return leak.changed()
 
+    def _belongings(self, leaks: Sequence[Finding]) -> Belongings:
+        starters = [(one, one.thing.starter) for one in leaks if isinstance(one.thing, Ghost) and one.thing.starter]
+        return Belongings(self._condor).of_starters(starters, have_their_slots=True)
+
     def belongings(self, leaks: Sequence[Finding]) -> Mapping[str, Sequence[str]]:
-        return Belongings(self._condor).of_starters(_starters_of(leaks)).in_words()
+        return self._belongings(leaks).in_words()
 
     def act(self, due: Due) -> Iterator[Finding]:
         # Noted before the last look, so that a slow Docker or LVM does not make that look old.
-        belongings = Belongings(self._condor).of_starters(_starters_of(due.before_last_look))
+        belongings = self._belongings(due.before_last_look)
         leaks = list(due)
         startd = self._startd
         ghosts = [replace(leak.thing, finding=leak) for leak in leaks if isinstance(leak.thing, Ghost)]
@@ -158,10 +162,6 @@ class StartdCleaner(Cleaner):
                 wait_for(collector_agrees, COLLECTOR_SECONDS)
         detail = "The startd no longer has it, but the collector still lists it."
         return [one.ended("failed", "still_advertised", detail) if one.id in shown else one for one in ended]
-
-
-def _starters_of(leaks: Sequence[Finding]) -> dict[str, processes.Process]:
-    return {leak.id: leak.thing.starter for leak in leaks if isinstance(leak.thing, Ghost) and leak.thing.starter}
 
 
 def _run_in(ad: Ad) -> tuple[str, str, int]:

@@ -27,6 +27,7 @@ from .judge import UNKILLABLE
 from .observer import Observer
 from .origins import with_origins
 from .records import KIND
+from .volumes import JobVolumes
 
 
 class OrphanProcesses(Cleaner):
@@ -47,7 +48,7 @@ class OrphanProcesses(Cleaner):
         if not processes.HAS_PSUTIL:
             return Look([unchecked(KIND, self._host, "processes", "no_psutil", processes.NO_PSUTIL)])
         require_root()
-        observer = Observer(self._site)
+        observer = Observer(self._site, JobVolumes(self._condor, self._site))
         snapshot = observer.snapshot()
         findings = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, leaked)]
         findings = with_origins(findings, self._past, self._host)
@@ -60,7 +61,7 @@ class OrphanProcesses(Cleaner):
 
     def look_again(self, leaks: Sequence[Finding]) -> LastLook:
         """By job, since a family's id changes with its members."""
-        self._observer = Observer(self._site)
+        self._observer = Observer(self._site, JobVolumes(self._condor, self._site))
         snapshot = self._observer.snapshot()
         now = [finding_of(family, snapshot.boot_id) for family in families_in(snapshot, {})]
 

@@ -15,6 +15,7 @@ from .traces import Tag
 TAG_WORDS = {
     "cgroup": "It is in the job cgroup of {}",
     "tracking_gid": "It has the tracking group {}",
+    "volume": "It is in the mount namespace of the job that had the logical volume {}",
     "dedicated_account": "It runs as the dedicated slot account {}",
 }
 UNKILLABLE = "It survives SIGKILL, so it hangs in the kernel: repair the mount or device that it waits for, or reboot."

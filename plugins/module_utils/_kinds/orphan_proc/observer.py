@@ -15,6 +15,7 @@ from ..._host.starters import STARTER, daemons_named, is_daemon, slot_served
 from ..shared.site import Site
 from . import traces
 from .records import Detached, LiveStarter, Marks, Snapshot
+from .volumes import JobVolumes
 
 INIT = 1
 MOST_RETRIES = 20  # how often to look again at once for a family whose members live for milliseconds
@@ -25,10 +26,11 @@ JOB_VARIABLES = ("_CONDOR_SCRATCH_DIR", "_CONDOR_SLOT")
 class Observer:
     """Remembers what it has read, so that a second snapshot costs only what is new. Use one for one look."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, volumes: JobVolumes | None = None) -> None:
         self.table = ProcessTable()
         self.unreadable: dict[str, Process] = {}
         self._site = site
+        self._volumes = volumes
         self._boot_id = processes.boot_id()
         self._host_mounts = set(mounts.read())
         self._marks: dict[str, Marks | None] = {}
@@ -94,7 +96,13 @@ class Observer:
         return _shares_our_pids(process)
 
     def _marks_of(self, process: Process) -> Marks | None:
-        return self._once(process, self._read_marks, self._marks)
+        is_new = process.identity not in self._marks
+        marks = self._once(process, self._read_marks, self._marks)
+        # Apart from the probe, which has no time for LVM.
+        if is_new and marks and self._volumes and traces.needs_a_volume(marks, self._site):
+            marks = marks._replace(volume=self._volumes.under_scratch(marks.own_mounts))
+            self._marks[process.identity] = marks
+        return marks
 
     def _once(self, process: Process, read: Callable[[Process], Marks], known: dict[str, Marks | None]) -> Marks | None:
         if process.identity in known:

@@ -12,6 +12,12 @@ from ..shared.site import Site
 KIND = "orphan_proc"
 
 
+class JobVolume(NamedTuple):
+    name: str
+    slot: str
+    points: tuple[str, ...] = ()  # where the process has all of it mounted; its sandbox, until that is removed
+
+
 class Marks(NamedTuple):
     """What a process has inherited."""
 
@@ -27,6 +33,7 @@ class Marks(NamedTuple):
     job_ended_seconds_ago: float | None = None
     kill_is_pending: bool = False
     has_other_pids: bool = False  # it is in a pid namespace of its own
+    volume: JobVolume | None = None  # of this installation, on which its /tmp lies
 
 
 class Detached(NamedTuple):

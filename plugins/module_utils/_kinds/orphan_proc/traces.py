@@ -17,7 +17,7 @@ _UNIT = re.compile(r"/[^/]*condor[^/]*\.service(?:/|$)")
 class Tag(NamedTuple):
     """A mark that the kernel keeps, and that passes from one job of a slot to the next."""
 
-    type: Literal["cgroup", "tracking_gid", "dedicated_account"]
+    type: Literal["cgroup", "tracking_gid", "volume", "dedicated_account"]
     value: str
     slot: str | None = None
 
@@ -55,6 +55,7 @@ def named_sandboxes(marks: Marks, site: Site) -> dict[Sandbox, list[str]]:
         "working directory": [marks.cwd],
         "open files": [path for path in marks.open_paths if not _JOB_OUTPUT.search(path)],
         OUTPUT: [path for path in marks.open_paths if _JOB_OUTPUT.search(path)],
+        "volume": list(marks.volume.points) if marks.volume else [],
         ENVIRONMENT: [marks.environment.get("_CONDOR_SCRATCH_DIR", "")],
     }
     named: dict[Sandbox, list[str]] = {}
@@ -69,9 +70,17 @@ def tags(marks: Marks, site: Site) -> list[Tag]:
     slots = [slot for path in marks.cgroups if (slot := slot_of_cgroup(path, site))]
     found = [Tag("cgroup", slot, short_slot_name(slot)) for slot in slots[:1]]
     found += [Tag("tracking_gid", str(gid)) for gid in marks.extra_groups if gid in site.tracking_gids][:1]
+    if marks.volume:
+        found.append(Tag("volume", marks.volume.name, marks.volume.slot))
     if marks.uid in site.dedicated_accounts:
         found.append(Tag("dedicated_account", marks.user, site.dedicated_accounts[marks.uid]))
     return found
+
+
+def needs_a_volume(marks: Marks, site: Site) -> bool:
+    """Whether it looks like a job's, and no stronger trace leads to that job."""
+    is_tagged = any(tag.type != "dedicated_account" for tag in tags(marks, site))
+    return comes_from_htcondor(marks, site) and not (is_tagged or mounted_sandboxes(marks, site))
 
 
 def is_in_a_condor_unit(cgroups: tuple[str, ...]) -> bool:

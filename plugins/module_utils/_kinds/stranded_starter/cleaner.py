@@ -72,12 +72,15 @@ class StrandedStarters(Cleaner):
     def not_found(self, leak: Finding, look: Look) -> Finding:
         return leak.changed() if processes.is_running(leak.thing) else leak.gone()
 
+    def _belongings(self, leaks: Sequence[Finding]) -> Belongings:
+        return Belongings(self._condor).of_starters([(one, one.thing) for one in leaks], have_their_slots=False)
+
     def belongings(self, leaks: Sequence[Finding]) -> Mapping[str, Sequence[str]]:
-        return Belongings(self._condor).of_starters({one.id: one.thing for one in leaks}).in_words()
+        return self._belongings(leaks).in_words()
 
     def act(self, due: Due) -> Iterator[Finding]:
         # Noted before the last look, so that a slow Docker or LVM does not make that look old.
-        belongings = Belongings(self._condor).of_starters({one.id: one.thing for one in due.before_last_look})
+        belongings = self._belongings(due.before_last_look)
         return belongings.cleared_with(self._end(list(due)), due)
 
     def _end(self, due: Sequence[Finding]) -> Iterator[Finding]:

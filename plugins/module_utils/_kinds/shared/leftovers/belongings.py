@@ -11,10 +11,10 @@ from ...._errors import NoAnswerError
 from ...._host.installation import Installation
 from ...._host.processes import Process, is_running
 from .cgroups import Cgroup
-from .judge import Ruling, finding_of, removal_of
+from .judge import left_by, removal_of
 from .observer import IN_ORDER, Snapshot, snapshot
 from .records import Resource, Starter
-from .remains import Remains, empty
+from .remains import Remains, empty, remains_of
 from .volumes import Volume
 
 
@@ -23,14 +23,18 @@ class Belongings:
 
     def __init__(self, condor: Installation) -> None:
         self._condor = condor
-        self._starters: Mapping[str, Process] = {}
         self._own: dict[str, tuple[Sequence[Process], list[Resource]]] = {}
+        self._remains: list[Remains] = []
 
-    def of_starters(self, starters: Mapping[str, Process]) -> Belongings:
-        """Both take the processes by the ids of their leaks."""
-        seen, self._starters = self._snapshot(IN_ORDER if starters else ()), starters
-        for leak, process in starters.items():
-            self._own[leak] = [process], [one for one in seen.resources if _is_only_of(process, one, seen.starters)]
+    def of_starters(self, starters: Sequence[tuple[Finding, Process]], have_their_slots: bool) -> Belongings:
+        seen = self._snapshot(IN_ORDER if starters else ())
+        for leak, process in starters:
+            own = [one for one in seen.resources if _is_only_of(process, one, seen.starters)]
+            self._own[leak.id] = [process], own
+            for cgroup in (one for one in own if isinstance(one, Cgroup)):
+                with suppress(NoAnswerError, OSError):
+                    if remains := remains_of(self._condor.machine, leak, process, cgroup, have_their_slots):
+                        self._remains.append(remains)
         return self
 
     def of_orphans(self, families: Mapping[str, Sequence[Process]]) -> Belongings:
@@ -51,18 +55,14 @@ class Belongings:
         own = {
             leak: noted for leak, (live, noted) in self._own.items() if leak in leaks and not any(map(is_running, live))
         }
-        self._empty_cgroups({leak: noted for leak, noted in own.items() if leak in self._starters}, due)
+        # First, since what a job has left running holds its volume too. After an error they are said to be in use.
+        with suppress(NoAnswerError, OSError):
+            empty([one for one in self._remains if one.leak.id in own], due)
         now = _unclaimed(self._snapshot({type(one) for noted in own.values() for one in noted}))
         for leak in ended:
             before = {(one.name, one.identity) for one in own.get(leak.id, ())}
             notes = [self._clear(one, leak, due) for one in now if (one.name, one.identity) in before]
             yield leak._replace(outcome_detail=" ".join([leak.outcome_detail, *notes]).strip()) if notes else leak
-
-    def _empty_cgroups(self, noted: Mapping[str, Sequence[Resource]], due: Due) -> None:
-        """First, since what a job has left running holds its volume too."""
-        cgroups = ((leak, one) for leak, own in noted.items() for one in own if isinstance(one, Cgroup))
-        with suppress(NoAnswerError, OSError):  # the cgroup is then said to be still in use
-            empty([Remains(self._condor.machine, leak, self._starters[leak], one) for leak, one in cgroups], due)
 
     def _snapshot(self, wanted: Collection[type[Resource]]) -> Snapshot:
         """What cannot be listed is left for the kind job_leftover, and keeps no slot from being freed."""
@@ -75,8 +75,7 @@ class Belongings:
         its, use = f"Its {resource.noun} {resource.name}", resource.use()
         if use.obstacle or use.processes:
             return f"{its} is still in use."
-        ruling = Ruling("leak", f"{resource.type}_without_starter", holders=(leak.id,))
-        leftover = finding_of(self._condor.machine, resource, ruling, resource.members())
+        leftover = left_by(leak, self._condor.machine, resource, f"{resource.type}_without_starter", resource.members())
         if due.exclusions.matching(leftover):
             return f"{its} is excluded."
         due.journal("intent", [leftover])

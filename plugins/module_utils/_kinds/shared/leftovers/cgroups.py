@@ -28,6 +28,7 @@ class Cgroup(Resource):
     type = "cgroup"
     noun = "job cgroup"
 
+    full_slot: str  # with the startd's name
     inodes: Mapping[str, int]  # by path; with cgroup v1 a job has one in each hierarchy
     daemon_uids: frozenset[int]
 
@@ -95,7 +96,7 @@ def job_cgroups(condor: Installation, site: Site) -> list[Resource]:
         name = slot_of_cgroup(os.path.basename(path), site)
         if name and name.lower().partition("@")[2] in ours:
             by_slot.setdefault(name.lower(), []).append(path)
-    return [cgroup for slot, own in by_slot.items() if (cgroup := _cgroup(short_slot_name(slot), own, site))]
+    return [cgroup for slot, own in by_slot.items() if (cgroup := _cgroup(slot, own, site))]
 
 
 def _base_folders(base: str) -> set[str]:
@@ -126,11 +127,12 @@ def _cgroup(slot: str, paths: Sequence[str], site: Site) -> Cgroup | None:
     return Cgroup(
         name=paths[0],
         identity=first.st_ino,
-        slot=slot,
+        slot=short_slot_name(slot),
         made_at=first.st_ctime,
         state=f"holds {counted(count, 'process', 'processes')}" if count else "is empty",
         uid=None if first.st_uid in site.daemon_uids else first.st_uid,  # the starter hands it to the job's account
         sandboxes=(),
+        full_slot=slot,
         inodes=inodes,
         daemon_uids=site.daemon_uids,
     )

@@ -66,8 +66,6 @@ def finding_of(host: str, resource: Resource, ruling: Ruling, members: Sequence[
         age_seconds=DOES_NOT_APPLY if ruling.holders else max(0, int(time.time() - resource.made_at)),
         cost=Cost(disk_bytes=resource.disk_bytes),
         details={"slot": resource.slot or None},
-        held_by=next(iter(ruling.holders), None),
-        holders=ruling.holders,
         traits=Traits(
             slots=(resource.slot,) if resource.slot else (),
             commands=tuple(map(_command, members)),
@@ -76,7 +74,19 @@ def finding_of(host: str, resource: Resource, ruling: Ruling, members: Sequence[
         job=resource.slot or resource.name,
         holds=resource.holds(),
         thing=resource,
+    ).held(ruling.holders)
+
+
+def left_by(leak: Finding, host: str, resource: Resource, reason: str, members: Sequence[Process]) -> Finding:
+    """With all that is known of that leak's job, since an exclusion may name it together with one of these commands."""
+    own = finding_of(host, resource, Ruling("leak", reason, holders=(leak.id,)), members)
+    uids = {uid for member in members if (uid := _first_uid([member])) is not None}
+    names = (own.owner, leak.owner, *leak.origin.mixed_accounts, *map(accounts.name_of, uids))
+    origin = leak.origin._replace(
+        slot=leak.origin.slot or own.origin.slot, mixed_accounts=tuple(one for one in names if one)
     )
+    traits = Traits(*((*ours, *its) for ours, its in zip(own.traits, leak.traits)))
+    return Finding(**{**own._asdict(), "origin": origin, "traits": traits})
 
 
 def removal_of(leak: Finding) -> Finding:

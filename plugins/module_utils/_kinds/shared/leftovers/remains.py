@@ -13,7 +13,7 @@ from ...._deadlines import wait_for
 from ...._host import processes
 from ...._host.processes import Process
 from .cgroups import Cgroup
-from .judge import Ruling, finding_of
+from .judge import left_by
 
 GRACE_SECONDS = 5
 KILL_SECONDS = 10
@@ -22,24 +22,26 @@ POLL_SECONDS = 0.1
 
 class Remains(NamedTuple):
     host: str
-    leak: str  # the id of the ghost or the stranded starter
-    starter: Process  # which has gone
-    cgroup: Cgroup  # that was this starter's alone
+    leak: Finding  # the ghost or the stranded starter
+    starter: Process
+    cgroup: Cgroup
+    uids: frozenset[int | None] | None  # of the job, where the cgroup may have another's processes too
 
     def members(self) -> list[Process]:
         """None unless all in the cgroup are that job's. Any other case is for the judge of orphans."""
         found = [one for one in self.cgroup.use().processes if not one.is_dead]
-        if any(one.start < self.starter.start or one.has_terminal or self._is_a_daemon(one) for one in found):
+        if any(one.start < self.starter.start or one.has_terminal or self._is_anothers(one) for one in found):
             return []
         # Starters are listed last, so that the starter of a job that has taken the slot is not missed.
         return found if found and self.cgroup.is_unclaimed() else []
 
-    def _is_a_daemon(self, process: Process) -> bool:
-        uid = processes.real_uid(process)
-        return processes.is_running(process) if uid is None else uid in self.cgroup.daemon_uids
+    def _is_anothers(self, process: Process) -> bool:
+        if (uid := processes.real_uid(process)) is None:
+            return processes.is_running(process)
+        return uid in self.cgroup.daemon_uids or (self.uids is not None and uid not in self.uids)
 
     def finding(self, members: Sequence[Process]) -> Finding:
-        finding = finding_of(self.host, self.cgroup, Ruling("leak", "left_in_cgroup", holders=(self.leak,)), members)
+        finding = left_by(self.leak, self.host, self.cgroup, "left_in_cgroup", members)
         count = counted(len(members), "process", "processes")
         return finding._replace(
             id=stable_id(finding.id, "processes"),
@@ -48,17 +50,27 @@ class Remains(NamedTuple):
         )
 
 
+def remains_of(host: str, leak: Finding, starter: Process, cgroup: Cgroup, has_its_slot: bool) -> Remains | None:
+    """While the starter lives. A slot's name is no proof once another job may have had that slot."""
+    if has_its_slot and cgroup.full_slot == leak.origin.slot.lower():
+        return Remains(host, leak, starter, cgroup, None)
+    # With cgroup v2 a later starter would have ended these. With v1 its job's processes can be beside them.
+    family = {one.identity for one in processes.ProcessTable().families([starter])}
+    own = [one for one in cgroup.use().processes if one.identity in family]
+    return Remains(host, leak, starter, cgroup, frozenset(map(processes.real_uid, own))) if own else None
+
+
 def empty(cgroups: Sequence[Remains], due: Due) -> None:
     """All at once, so that they share one grace time."""
-    found = [(one, one.finding(members)) for one in cgroups if (members := one.members())]
-    going = [(one, finding) for one, finding in found if not due.exclusions.matching(finding)]
+    found = [(one, members, one.finding(members)) for one in cgroups if (members := one.members())]
+    going = [(one, members, finding) for one, members, finding in found if not due.exclusions.matching(finding)]
     if not going:
         return
-    due.journal("intent", [finding for __, finding in going])
+    due.journal("intent", [finding for *__, finding in going])
 
     def are_empty(number: signal.Signals | None) -> bool:
         left = False
-        for one, __ in going:
+        for one, *__ in going:
             members = one.members()
             if members and not due.exclusions.matching(one.finding(members)):  # they may have started others
                 left = True
@@ -69,11 +81,10 @@ def empty(cgroups: Sequence[Remains], due: Due) -> None:
     are_empty(signal.SIGTERM)
     if not wait_for(lambda: are_empty(None), GRACE_SECONDS, POLL_SECONDS):
         wait_for(lambda: are_empty(signal.SIGKILL), KILL_SECONDS, POLL_SECONDS)
-    due.journal("outcome", [_ended(one, finding) for one, finding in going])
+    due.journal("outcome", [_ended(finding, [*members, *one.members()]) for one, members, finding in going])
 
 
-def _ended(remains: Remains, finding: Finding) -> Finding:
-    left = [one.pid for one in remains.cgroup.use().processes if not one.is_dead]
-    if left and remains.cgroup.is_unclaimed():
-        return finding.ended("failed", "still_there", f"Pid {left[0]} is still in it.")
+def _ended(finding: Finding, members: Sequence[Process]) -> Finding:
+    for member in filter(processes.is_running, members):
+        return finding.ended("failed", "still_there", f"Pid {member.pid} is left.")
     return finding.ended("cleared", "killed")

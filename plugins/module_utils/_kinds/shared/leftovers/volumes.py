@@ -226,6 +226,13 @@ def _devices(volume: Listed) -> tuple[Device, ...]:
     return ()
 
 
+def uuid_of(number: str) -> str | None:
+    """None unless the device is the device mapper's."""
+    with suppress(OSError):
+        return (SYSFS / "dev/block" / number / "dm/uuid").read_text().strip()
+    return None
+
+
 def _mounts_of(devices: Sequence[Device], table: Sequence[Mount]) -> list[Mount]:
     return [mount for mount in table if mount.device in {device.number for device in devices}]
 
