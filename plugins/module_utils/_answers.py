@@ -207,7 +207,9 @@ def _run(request: LookRequest, looks_twice: bool = False) -> tuple[Run, Mapping[
 
 
 def _by_kind(looks: Mapping[str, Look], host: str, settings: Mapping[str, Any]) -> dict[str, KindAnswer]:
-    return {
-        name: results.answer_of(look, host, settings["max_findings"], by_node=KINDS[name].is_of_the_pool)
-        for name, look in looks.items()
-    }
+    answers = {}
+    for name, look in looks.items():
+        answers[name] = results.answer_of(look, host, settings["max_findings"], by_node=KINDS[name].is_of_the_pool)
+        if settings["only_jobs"]:
+            answers[name]["selected_jobs"] = results.selected_jobs(look)
+    return answers

@@ -102,6 +102,7 @@ class _KindAnswer(Leaks):
 
 class KindAnswer(_KindAnswer, total=False):
     nodes: dict[str, Leaks]  # for a kind of the pool: the same again, by the machine that it is about
+    selected_jobs: list[list[str]]  # under only_jobs: each job with a selected leak, listed or not, and its schedd
     for_pool_host: str  # what this node may not do itself: after a look, queries; after a clearing, vacates
 
 

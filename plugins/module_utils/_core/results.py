@@ -83,6 +83,11 @@ def answer_of(look: Look, host: str, most: int, by_node: bool = False) -> KindAn
     return answer
 
 
+def selected_jobs(look: Look) -> list[list[str]]:
+    selected = (one.origin for one in look.findings if one.verdict == "leak" and one.outcome_reason != NOT_SELECTED)
+    return sorted(map(list, {(printable(origin.job), printable(origin.schedd)) for origin in selected}))
+
+
 def nothing_surveyed() -> Survey:
     """As of a host without HTCondor."""
     return {

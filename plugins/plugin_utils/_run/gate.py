@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...module_utils._core.findings import Origin
-from ...module_utils._core.policy import NOT_LISTED, NOT_SELECTED
+from ...module_utils._core.policy import NOT_LISTED
 from ...module_utils._core.selection import Selection
 from ...module_utils._errors import BadOptionError
 from ...module_utils._kinds.catalogue import KINDS
@@ -40,11 +40,10 @@ def decide(record: HostRecord, exceeded: Sequence[ExceededBudget], plan: Plan | 
 def refuse_ambiguous_jobs(records: Sequence[HostRecord], jobs: Sequence[str] | None) -> None:
     """Each host sees only its own leaks, which may all be of one schedd."""
     selected = (
-        Origin(job=one.get("job") or "", schedd=one.get("schedd") or "")
+        Origin(job=job, schedd=schedd)
         for record in records
         for answer in record.found.values()
-        for one in answer["findings"]
-        if one["verdict"] == "leak" and one["outcome_reason"] != NOT_SELECTED
+        for job, schedd in answer.get("selected_jobs", ())
     )
     if doubt := Selection(jobs=jobs).doubt(selected):
         raise BadOptionError(f"condor_cleanup_only_jobs is ambiguous. {doubt}")

@@ -112,6 +112,10 @@ def test_a_size_that_cannot_be_had_is_said_and_loses_no_finding(spool, monkeypat
     assert len(found) == LEFT and all("Its size is not known" in one.evidence for one in found)
 
 
+def test_the_controller_hears_of_every_selected_job_and_of_no_other(spool):
+    assert results.selected_jobs(run(check_mode=True, only_jobs="7.5,7.99,9")) == [["7.5", "ap1"], ["7.99", "ap1"]]
+
+
 def test_a_plan_has_every_leftover_and_one_taken_out_of_it_stays(spool):
     lines = results.answer_of(run(check_mode=True), "ap1", 5)["leaks"].splitlines()
     planned = {line.split()[1]: line.split()[0] for line in lines}
