@@ -202,4 +202,4 @@ def test_only_labelled_containers_with_a_sandbox_of_ours_count(suite, tmp_path):
         left = [pid for pid, name in names.items() if not podman("container", "exists", name, check=False).returncode]
         assert left == [42, 43]
     finally:
-        podman("rm", "--force", *names.values(), check=False)
+        podman("rm", "--force", "--ignore", *names.values())
