@@ -21,6 +21,7 @@ from .command_line import CLEAR, LIFTING, PLAN, going_on, is_repeatable, remedia
 from .records import HostRecord
 
 APPROVED = "approved.json"
+LOOK_FOR = "condor_cleanup_kinds"
 
 
 def with_commands(report: Report, task: Action, records: Sequence[HostRecord], place: str, lifetime: float) -> Report:
@@ -56,7 +57,11 @@ def _clearing(
     not_named = [kind for record in checked for kind in report["hosts"][record.name]["not_named"]]
     # An extra variable wins over each host's own, so it would undo a host's narrower choice.
     if not_named and len({frozenset(record.settings.clear) for record in checked}) == 1:
-        commands["clear_named"] = remediate({CLEAR: ",".join(dict.fromkeys([*checked[0].settings.clear, *not_named]))})
+        own = checked[0].settings
+        changes = {CLEAR: ",".join(dict.fromkeys([*own.clear, *not_named]))}
+        if LOOK_FOR in extra_vars and any(set(KINDS[name].takes_along) & set(not_named) for name in own.clear):
+            changes[LOOK_FOR] = ",".join(own.looked_for)  # it may have been looked for only to be taken along
+        commands["clear_named"] = remediate(changes)
     if report["mode"] != "remediate" and not report["plan"]:
         commands["copy_plan"] = shlex.join(["cp", plan, approved])
         commands["apply_plan"] = remediate({PLAN: approved, LIFTING: "true"})

@@ -21,19 +21,21 @@ def run(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("ANSIBLE_CONFIG", raising=False)
 
-    def made(playbook=AUDIT, variables=(), of_ap1=(), clear=(["spool"], ["spool"]), **arguments):
+    def made(playbook=AUDIT, variables=(), of_ap1=(), clear=(["spool"], ["spool"]), left="removed_job", **arguments):
         monkeypatch.setattr(
             next_commands, "command_line", lambda: {"args": [playbook], "inventory": ["i"], **arguments}
         )
         report = reports.recorded()
         report["findings"][1].update(outcome="cleared", outcome_reason="quarantined", details={"stored_at": STORED_AT})
-        report["hosts"]["ap1"]["not_named"], report["hosts"]["ap2"]["not_named"] = ["removed_job"], []
+        report["hosts"]["ap1"]["not_named"], report["hosts"]["ap2"]["not_named"] = [left], []
         records = [
-            HostRecord(name, NO_SETTINGS._replace(clear=kinds), status="checked")
+            HostRecord(name, NO_SETTINGS._replace(clear=kinds, looked_for=[*kinds, left]), status="checked")
             for name, kinds in zip(("ap1", "ap2"), clear, strict=True)
         ]
         own = dict(of_ap1)
-        task = SimpleNamespace(variables=dict(variables), extra_vars={}, variables_of=lambda host: (own, own.get))
+        task = SimpleNamespace(
+            variables=dict(variables), extra_vars=dict(variables), variables_of=lambda host: (own, own.get)
+        )
         report = next_commands.with_commands(report, task, records, "/out", 3600)
         validate("report", report)
         return report
@@ -48,6 +50,12 @@ def words(command):
 def test_naming_a_kind_keeps_the_others_and_overrides_no_hosts_own_choice(run):
     assert words(run()["commands"]["clear_named"])[-3:] == ["-e", "condor_cleanup_clear=spool,removed_job", REMEDIATE]
     assert "clear_named" not in run(clear=(["spool"], []))["commands"]
+
+
+def test_naming_a_kind_that_was_looked_for_only_to_be_taken_along_also_looks_for_it(run):
+    played = run(variables={"condor_cleanup_kinds": "job_leftover"}, clear=[["job_leftover"]] * 2, left="orphan_proc")
+    both = {f"condor_cleanup_{name}=job_leftover,orphan_proc" for name in ("clear", "kinds")}
+    assert both < set(words(played["commands"]["clear_named"]))
 
 
 def test_the_plan_of_a_triage_lifts_the_budgets_only_as_a_copy(run):

@@ -120,6 +120,16 @@ def test_job_that_takes_the_slot_during_the_grace_time_is_not_hit(host, node, ki
     assert journal[1] == ("failed", "left", 0)
 
 
+def test_journal_says_so_if_a_process_that_may_not_be_ended_has_joined(host, node, killing, monkeypatch, journal):
+    def another_joins(members, number, send=processes.send_to_all):
+        send(members, number)
+        host.members.append(node.start(name="precious"))
+
+    host.members.append(node.start())
+    monkeypatch.setattr(processes, "send_to_all", another_joins)
+    assert (killing({"command": "precious"}), journal[1]) == ((2, True), ("failed", "left", 0))
+
+
 @pytest.mark.parametrize("about_the_job", [{"owner": "carol"}, {"path": "*/dir_*"}, {"slot": "*@ep1.*"}])
 def test_exclusion_that_names_a_command_of_one_job_holds(host, node, killing, about_the_job):
     host.members.append(member := node.start(name="precious"))

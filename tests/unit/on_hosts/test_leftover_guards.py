@@ -235,6 +235,10 @@ def test_process_is_traced_only_to_a_volume_that_is_provably_ours_and_that_it_ha
     traced = JobVolumes(host.condor(), host.site).under_scratch
     assert traced([whole, tmp]) == (f"condor_STARTD/{VOLUME}", "slot1_2", (whole.point,))
     assert traced([whole]) is None  # as every job has inherited it from the host
+    first = host.condor(STARTD_ENFORCE_DISK_LIMITS="False")
+    first.others = [host.condor()]
+    of_the_first = JobVolumes(first, host.site._replace(others=(host.site,)))
+    assert (of_the_first.under_scratch([tmp]), of_the_first.is_anothers([tmp])) == (None, True)
     host.add_device(2, "site-data", "LVM-data")
     assert traced([tmp, Mount("253:2", "/var/tmp", "/var/tmp", "ext4")]) is None
     host.volumes[0].update(lv_name="slot1_2", lv_time="0")

@@ -104,6 +104,13 @@ def test_only_the_given_leak_is_ended(node):
     assert [processes.is_running(one) for one in (chosen, other, healthy)] == [False, True, True]
 
 
+def test_an_orphan_that_has_lost_its_trace_at_the_last_look_is_not_said_to_have_gone(node):
+    orphan, orphans = node.job(), node.cleaner()
+    leaks = leaks_of(orphans)
+    orphans._site = node.site._replace(roots=())
+    assert (endings(orphans, leaks), processes.is_running(orphan)) == (["changed"], True)
+
+
 def test_what_has_a_parent_is_no_orphan(node, monkeypatch):
     node.job()
     monkeypatch.setattr(observer, "INIT", NO_PID)

@@ -94,6 +94,7 @@ def test_a_volume_leads_to_its_slot_and_to_the_sandbox_that_it_is_mounted_on(nod
     assert node.ruling(marks, starter(slot=None)) == UNCLEAR
     mounted = marks._replace(volume=marks.volume._replace(points=(f"{node.sandbox}/scratch",)))
     assert node.ruling(mounted, starter(node.starter_pid)) == UNCLEAR
+    assert node.ruling(node.bare._replace(is_on_anothers_volume=True)) is None  # or its doubt would outvote the other
 
 
 def test_a_sandbox_on_another_device_is_another_htcondors(node):

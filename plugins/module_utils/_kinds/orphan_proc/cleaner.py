@@ -68,7 +68,8 @@ class OrphanProcesses(Cleaner):
         def as_it_stands(leak: Finding) -> Finding:
             same_job = [finding for finding in now if finding.job == leak.job]
             if not same_job:
-                return leak  # still due: a forking family can slip through one snapshot
+                # Still due, since a forking family can slip through one snapshot. But not if it has lost its trace.
+                return leak.changed() if any(map(processes.is_running, leak.thing.members)) else leak
             # No guard has seen an account that has joined it since.
             same = (one for one in same_job if one.verdict == "leak" and one.thing.accounts <= leak.thing.accounts)
             return next((one._replace(id=leak.id) for one in same), leak.changed())

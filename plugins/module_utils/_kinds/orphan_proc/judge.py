@@ -99,7 +99,8 @@ def _judge_nameless(suspect: Detached, snapshot: Snapshot) -> Ruling | None:
     marks = suspect.marks
     if marks.oom_score_adj != JOB_OOM_SCORE or marks.uid in snapshot.site.daemon_uids or _is_outside(suspect, snapshot):
         return None
-    if any(_trail(suspect, snapshot._replace(site=other)) for other in snapshot.site.others):
+    elsewhere = (_trail(suspect, snapshot._replace(site=other)) for other in snapshot.site.others)
+    if marks.is_on_anothers_volume or any(elsewhere):
         return None  # that installation's look judges it
     trail = Trail(suspect.process.identity, "no_job_named", "It has a job's oom_score_adj and has lost its parent")
     return Ruling(trail, "unknown", trail.reason, "Nothing ties it to one job of this HTCondor.")

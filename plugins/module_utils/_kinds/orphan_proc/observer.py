@@ -100,7 +100,9 @@ class Observer:
         marks = self._once(process, self._read_marks, self._marks)
         # Apart from the probe, which has no time for LVM.
         if is_new and marks and self._volumes and traces.needs_a_volume(marks, self._site):
-            marks = marks._replace(volume=self._volumes.under_scratch(marks.own_mounts))
+            volume = self._volumes.under_scratch(marks.own_mounts)
+            is_anothers = not volume and bool(self._site.others) and self._volumes.is_anothers(marks.own_mounts)
+            marks = marks._replace(volume=volume, is_on_anothers_volume=is_anothers)
             self._marks[process.identity] = marks
         return marks
 

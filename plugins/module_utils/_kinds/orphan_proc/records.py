@@ -34,6 +34,7 @@ class Marks(NamedTuple):
     kill_is_pending: bool = False
     has_other_pids: bool = False  # it is in a pid namespace of its own
     volume: JobVolume | None = None  # of this installation, on which its /tmp lies
+    is_on_anothers_volume: bool = False
 
 
 class Detached(NamedTuple):

@@ -33,6 +33,14 @@ class JobVolumes:
         points = tuple(one.point for one in own_mounts if one.device in numbers and one.root == "/")
         return JobVolume(found[0].name, found[0].slot, points)
 
+    def is_anothers(self, own_mounts: Sequence[Mount]) -> bool:
+        return any(other.under_scratch(own_mounts) for other in self._others)
+
+    @cached_property
+    def _others(self) -> list[JobVolumes]:
+        others = (other for other in self._condor.others if not other.doubt)
+        return list(map(JobVolumes, others, self._site.others))
+
     @cached_property
     def _listed(self) -> list[Volume]:
         with suppress(NoAnswerError, OSError):  # the kind job_leftover says why

@@ -81,10 +81,11 @@ def empty(cgroups: Sequence[Remains], due: Due) -> None:
     are_empty(signal.SIGTERM)
     if not wait_for(lambda: are_empty(None), GRACE_SECONDS, POLL_SECONDS):
         wait_for(lambda: are_empty(signal.SIGKILL), KILL_SECONDS, POLL_SECONDS)
-    due.journal("outcome", [_ended(finding, [*members, *one.members()]) for one, members, finding in going])
+    due.journal("outcome", [_ended(finding, members, one.cgroup) for one, members, finding in going])
 
 
-def _ended(finding: Finding, members: Sequence[Process]) -> Finding:
-    for member in filter(processes.is_running, members):
+def _ended(finding: Finding, members: Sequence[Process], cgroup: Cgroup) -> Finding:
+    newer = cgroup.use().processes
+    for member in filter(processes.is_running, (*members, *(newer if newer and cgroup.is_unclaimed() else ()))):
         return finding.ended("failed", "still_there", f"Pid {member.pid} is left.")
     return finding.ended("cleared", "killed")
