@@ -128,6 +128,7 @@ def test_journal_says_so_if_a_process_that_may_not_be_ended_has_joined(host, nod
     host.members.append(node.start())
     monkeypatch.setattr(processes, "send_to_all", another_joins)
     assert (killing({"command": "precious"}), journal[1]) == ((2, True), ("failed", "left", 0))
+    assert [processes.is_running(one) for one in host.members] == [False, True]
 
 
 @pytest.mark.parametrize("about_the_job", [{"owner": "carol"}, {"path": "*/dir_*"}, {"slot": "*@ep1.*"}])
@@ -154,13 +155,14 @@ def test_stranded_starters_cgroup_is_known_by_its_job(host, node, ghost, killing
 
 
 @pytest.mark.parametrize("why", ["excluded", "older", "terminal", "daemon"])
-def test_no_process_is_signalled_if_one_may_not_be(host, node, killing, monkeypatch, why):
+def test_no_process_is_signalled_if_one_may_not_be(host, node, killing, monkeypatch, journal, why):
     changes, read = {"older": {"start": 0}, "terminal": {"has_terminal": True}}.get(why, {}), processes.read
     host.members += [node.start(), odd := node.start(name="precious")._replace(**changes)]
     monkeypatch.setattr(processes, "read", lambda pid: odd if pid == odd.pid else read(pid))
     monkeypatch.setattr(processes, "real_uid", lambda one: NO_PID if (one, why) == (odd, "daemon") else os.getuid())
     assert killing(*[{"command": "precious"}] * (why == "excluded")) == (2, True)
     assert [child.poll() for child in node.children[1:]] == [None, None]
+    assert "left" not in {reason for __, reason, __ in journal}
 
 
 def test_cgroup_goes_with_the_orphan_that_kept_it(host, node, due):
