@@ -7,7 +7,7 @@ import time
 from typing import Callable
 
 from .._core.text import counted, span
-from .._deadlines import wait_for
+from .._deadlines import pause, wait_for
 from .._errors import NoAnswerError, PoolkeeperError
 from .._host import processes
 from .._inspect import master
@@ -95,10 +95,23 @@ def _confirm_reconfig(change: Change, timeout: float) -> None:
     _wait_until_none(trouble, timeout)
 
 
+def _tell_to_restart(condor: TracedInstallation, timeout: float) -> None:
+    """The tool tells the master only after the startd, which after a drain may still be setting up volumes or GPUs."""
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            condor.run("condor_restart", "-peaceful")
+            return
+        except NoAnswerError as error:
+            if "Set-Peaceful-Shutdown" not in str(error) or "DENIED" in str(error) or time.monotonic() > deadline:
+                raise
+        pause(1)
+
+
 def _restart(change: Change, real: TracedInstallation, timeout: float) -> None:
     old = change.host.running
     old_children = master.children_of(old["MASTER"].process)  # the master keeps its pid
-    change.host.before.run("condor_restart", "-peaceful")
+    _tell_to_restart(change.host.before, timeout)
     new: dict[str, Running] = {}
 
     def trouble() -> list[str]:
@@ -184,7 +197,7 @@ def _restart_again(change: Change, before: TracedInstallation, timeout: float) -
     old_children = master.children_of(change.host.running["MASTER"].process)
     known = {one.process.identity for one in change.host.running.values()}
     has_restarted = known.isdisjoint(child.identity for child in old_children)
-    (change.after if has_restarted else before).run("condor_restart", "-peaceful")
+    _tell_to_restart(change.after if has_restarted else before, timeout)
     wait_for(lambda: not any(map(processes.is_running, old_children)), timeout)
 
 

@@ -15,7 +15,7 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._configure imp
     tracking_plan,
 )
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._core.lock import host_lock
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import PoolkeeperError
+from ansible_collections.poolkeeper.htcondor.plugins.module_utils._errors import NoAnswerError, PoolkeeperError
 from ansible_collections.poolkeeper.htcondor.plugins.module_utils._inspect import hook_files, tracking
 from unit.on_hosts.pretended_node import Node
 
@@ -267,6 +267,23 @@ def test_jobs_that_outlast_the_drain_stop_the_change(node):
     node.add_child("STARTD", "condor_starter")
     assert "with 1 job running" in node.set({"NUM_CPUS": 3}, restart="drain")["msg"]
     assert (node.text, node.commands) == ("", [DRAIN])
+
+
+@pytest.mark.parametrize(
+    ("why", "is_applied"),
+    [("SECMAN:2011:Connection closed during command authorization.", True), ('SECMAN:2010:Received "DENIED".', False)],
+)
+def test_restart_waits_for_a_startd_that_is_still_starting_after_the_drain(node, monkeypatch, why, is_applied):
+    errors = [NoAnswerError(f"condor_restart failed: {why} Can't send Set-Peaceful-Shutdown command to local startd")]
+
+    def obey(program, arguments, obey=node.obey):
+        if arguments == ("-peaceful",) and errors:
+            raise errors.pop()
+        return obey(program, arguments)
+
+    monkeypatch.setattr(node, "obey", obey)
+    node.set({"NUM_CPUS": 3}, restart="drain")
+    assert (node.held["STARTD"].text("NUM_CPUS") == "3") == is_applied
 
 
 def test_schedd_with_jobs_is_never_restarted_but_one_that_answers_a_query_is(node):
