@@ -49,7 +49,6 @@ def test_spool_on_nfs_is_cleaned_and_restored(node):
 
 
 def test_orphan_that_hangs_on_a_dead_mount_is_killed_and_its_cgroup_and_volume_go(node):
-    node.configure("retries", leftovers.NO_RETRIES)
     node.run(f"mkfifo -m 666 {NOTES}/dead")
     job = leftovers.start(node, script=hidden(f"/bin/sh -c 'read line <{NOTES}/dead; exec cat {MOUNT}/file'"))
     node.run(CUT)
@@ -57,8 +56,7 @@ def test_orphan_that_hangs_on_a_dead_mount_is_killed_and_its_cgroup_and_volume_g
         node.run(f"echo >{NOTES}/dead")
         node.wait_for("pgrep -x -r D cat")
         job.kill_starter()
-        kinds = dict.fromkeys(("condor_cleanup_kinds", "condor_cleanup_clear"), "orphan_proc,job_leftover")
-        found = controller.remediate(node, condor_cleanup_timeout="10m", **kinds).findings()
+        found = leftovers.remediate(node, "orphan_proc,job_leftover").findings()
         assert [one["outcome"] for one in found if one["verdict"] == "leak"] == ["cleared"] * 3
         assert (job.left(), node.host.succeeds("pgrep -x cat")) == ({}, False)
     finally:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from .podman import CACHE, image
 from .pool import CONFIG, JOIN_POOL, Pool
+from .provoke.slots import STATUS
 from .waiting import until
 
 RECIPE = Path(__file__).with_name("build-node")
@@ -120,6 +121,11 @@ class Node(Pool):
         self.host.write(f"/etc/condor/config.d/60-{name}.conf", f"{text}\n")
         before = self.run(f"echo {mark}; systemctl reload condor")
         self.wait_for(f"[ {mark} != {before} ]")
+
+    def restart_startd(self):
+        startd = self.host.daemon("startd")
+        self.host.signal("QUIT", startd)  # its master starts it again
+        self.wait_for(f"[ ! -e /proc/{startd} ] && {STATUS}")
 
     def tell_qemu(self, command):
         """Such as `stop` and `cont`. An idle node still keeps a good part of a core busy."""

@@ -4,6 +4,7 @@ import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from .. import controller
 from ..jobs import Job, submit
 from ..node import Node
 from .stage import hidden, marked, new_marker
@@ -32,10 +33,15 @@ mkdir "$base/site_own" "$base/_opt_other_execute_slot1_9@node.pool.test.slice" \
 lvcreate -qq -y -L 4m -n slot1_9+{startd}_900 {group}
 lvcreate -qq -y -L 4m -n slot1_9+99999_1 --addtag htcondor_lv {group}
 truncate -s 32M /srv/other.img
-vgcreate -qq other $(losetup --find --show /srv/other.img)
+vgs other || vgcreate -qq other $(losetup --find --show /srv/other.img)
 lvcreate -qq -y -L 4m -n slot1_9+{startd}_901 --addtag htcondor_lv other
 docker create --name HTCJob900_0_slot1_9_PID99998 -v {execute}/dir_99998:/job busybox true
 docker create --name HTCJob901_0_slot1_9_PID99999 -l org.htcondorproject=True -v /opt/other/dir_99999:/job busybox true
+"""
+REMOVE_FOREIGN = """
+rmdir {base}/site_own {base}/*slot1_9@*
+lvremove -qq -y --select 'lv_name=~^slot1_9'
+docker rm $(docker ps -aq --filter name=slot1_9)
 """
 # Stands in for a program, and holds its first call until the test lets it go.
 HOLD = """#!/bin/sh
@@ -106,6 +112,10 @@ def start(node, *how, **more):
     return queue(node, *how, **more)()
 
 
+def start_all(*queued):
+    return [started() for started in queued]
+
+
 def lose_container(started):
     """The startd would remove the container that the starter has noted, and unmount a volume that is not busy."""
     started.node.run(f"rm {started.sandbox}.recover")
@@ -115,12 +125,14 @@ def lose_container(started):
     return started
 
 
+@contextmanager
 def foreign_things(node):
     """Those of the site, and of other installations."""
     before = inventory(node)
     values = {"base": CGROUPS, "group": GROUP, "startd": node.host.daemon("startd"), "execute": EXECUTE}
     node.run(FOREIGN.format(**values))
-    return {name: state for name, state in inventory(node).items() if name not in before}
+    yield {name: state for name, state in inventory(node).items() if name not in before}
+    node.run(REMOVE_FOREIGN.format(**values))
 
 
 def make_ghosts(node, *started):
@@ -155,3 +167,13 @@ def holding(host, program):
 
 def go_on(host):
     host.run("mkdir -p /run/held; touch /run/held/go")
+
+
+def remediate(node, kinds, *arguments, **more):
+    """Looks for these kinds, and clears them."""
+    variables = {"condor_cleanup_kinds": kinds, "condor_cleanup_clear": kinds, "condor_cleanup_timeout": "10m"}
+    return controller.remediate(node, *arguments, **{**variables, **more})
+
+
+def endings(played):
+    return sorted((one["kind"], one["reason"], one["outcome"]) for one in played.findings())
