@@ -86,6 +86,7 @@ findings:
       type: str
     details:
       description: C(global_job_id), C(schedd), C(accounting_group), C(starter_pid) and C(sandbox).
+        C(belongings) names the cgroup, volume and container that would go with it.
       type: dict
 summary:
   description: Exact counts by verdict and outcome, with C(lost), C(regained) and C(findings_omitted).

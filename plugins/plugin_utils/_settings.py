@@ -98,7 +98,8 @@ REPORT: Options = {
 _ON_CONTROLLER: Options = {
     "kinds": Option({"type": "list", "choices": list(KINDS)}, _kinds).described("Kinds to look for. By default all."),
     "clear": _any_or_none_of(*CLEARABLE, default=_CLEARED_BY_DEFAULT).described(
-        "Kinds that may be cleared. V(none), an empty list and an empty string clear nothing."
+        "Kinds that may be cleared. V(none), an empty list and an empty string clear nothing. "
+        "V(job_leftover) also ends the orphans that hold one."
     ),
     "fail_on": _any_or_none_of(*VERDICTS, default=[]).described(
         "Verdicts that fail the play. A leak counts while it is not cleared, and a host that was not checked counts as "

@@ -19,9 +19,9 @@ argument_specs:
         type: raw
       condor_cleanup_clear:
         description: Kinds that may be cleared. V(none), an empty list and an empty string clear
-          nothing. Any of V(ghost_slot), V(stranded_starter), V(orphan_proc), V(job_leftover),
-          V(execute_dir), V(stuck_node), V(dead_node), V(spool), V(removed_job), V(win_orphan_proc),
-          V(win_profile).
+          nothing. V(job_leftover) also ends the orphans that hold one. Any of V(ghost_slot),
+          V(stranded_starter), V(orphan_proc), V(job_leftover), V(execute_dir), V(stuck_node),
+          V(dead_node), V(spool), V(removed_job), V(win_orphan_proc), V(win_profile).
         type: raw
         default:
           - ghost_slot
