@@ -239,6 +239,8 @@ def _with_holders_origin(findings: list[Finding], earlier: Mapping[str, Look]) -
 
 def _after_holders(findings: list[Finding], looks: Mapping[str, Look], ready: Outcome) -> list[Finding]:
     """Holds back each leak whose holder is not a leak with the outcome `ready`."""
+    if not any(finding.held_by for finding in findings):
+        return findings
     everything = (finding for look in looks.values() for finding in look.findings)
     leaks = (finding for finding in everything if finding.verdict == "leak")
     # One that failed may have got far enough to hold nothing any more.

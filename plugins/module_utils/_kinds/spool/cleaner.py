@@ -153,13 +153,13 @@ class RootCleaner(Cleaner):
         self, findings: Sequence[Finding], unless_marked_to_go: bool = False
     ) -> list[Finding]:
         """Holds back what would be moved to a place where it is not safe."""
-        kept = (one for one in findings if not (unless_marked_to_go and GOES_FOR_ROOM in one.details))
-        moving = {one.id for one in kept if one.is_due and is_worth_keeping(one)}
-        obstacle = self._quarantine.obstacle() if moving and self._settings["quarantine"] else None
-        return [
-            one.ended("held_back", "no_quarantine", obstacle) if obstacle and one.id in moving else one
-            for one in findings
-        ]
+
+        def would_move(one: Finding) -> bool:
+            return one.is_due and is_worth_keeping(one) and not (unless_marked_to_go and GOES_FOR_ROOM in one.details)
+
+        if self._settings["quarantine"] and any(map(would_move, findings)) and (why := self._quarantine.obstacle()):
+            return [one.ended("held_back", "no_quarantine", why) if would_move(one) else one for one in findings]
+        return list(findings)
 
     def look_again(self, leaks: Sequence[Finding]) -> LastLook:
         """At the queues alone. Each file is looked at when it is opened to be moved."""
