@@ -148,6 +148,64 @@ def test_an_interpreter_that_is_only_a_link_in_a_users_folder_is_refused(tmp_pat
         install._require_closed(str(tmp_path / "python"), lambda number: number == 0)
 
 
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """Root's folders for all that the check uses."""
+    for name in "systemd", "sbin", "python", "prefix", "config", "bin", "metrics":
+        (tmp_path / name).mkdir()
+    is_folder, moved = os.path.isdir, {"/run/systemd/system": tmp_path / "systemd"}
+    monkeypatch.setattr(os.path, "isdir", lambda path: is_folder(moved.get(path, path)))
+    monkeypatch.setattr(program, "PATH", f"{tmp_path}/sbin/check")
+    monkeypatch.setattr(install, "sys", SimpleNamespace(executable=f"{tmp_path}/python", prefix=f"{tmp_path}/prefix"))
+    monkeypatch.setattr(install.commands, "run", lambda *__: "")
+    monkeypatch.setattr(install.accounts, "uid_of", {"condor": 64, "nobody": 99}.get)
+    given = {"config_file": f"{tmp_path}/config", "bin_dir": f"{tmp_path}/bin"}
+    run = install._Run(given, options.read(WATCH, {}), check_mode=True)
+    return SimpleNamespace(root=tmp_path, require_fit=lambda: run._require_fit_host(f"{tmp_path}/metrics"))
+
+
+@pytest.mark.parametrize(
+    ("name", "trusted", "refused"),
+    [
+        ("sbin", 0, 64),
+        ("python", 0, 64),
+        ("prefix", 0, 64),
+        ("config", 64, 65),
+        ("bin", 64, 65),
+        ("metrics", 999, 1000),
+        ("metrics", 98, 99),
+    ],
+)
+def test_each_place_that_the_check_uses_as_root_has_its_trusted_owners(host, name, trusted, refused):
+    os.chown(host.root / name, trusted, 0)
+    host.require_fit()
+    os.chown(host.root / name, refused, 0)
+    with pytest.raises(PoolkeeperError, match=f"may write to {host.root / name},"):
+        host.require_fit()
+
+
+@pytest.mark.parametrize(("name", "why"), [("systemd", "timer of systemd"), ("metrics", "is not a folder")])
+def test_a_host_that_lacks_something_is_told_what(host, name, why):
+    (host.root / name).rmdir()
+    with pytest.raises(PoolkeeperError, match=why):
+        host.require_fit()
+
+
+def test_only_root_installs_it_and_gets_its_answer(monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 4321)
+    monkeypatch.setattr(install.Installation, "exists", True)
+    with pytest.raises(PoolkeeperError, match="needs root"):
+        install.watch({"request": json.dumps({"check": {}, "watch": {}})}, check_mode=True)
+    assert [one.reason for one in check.check(SETTINGS).looks["orphan_proc"].findings] == ["needs_root"]
+
+
+def test_check_mode_names_a_file_that_would_go_and_leaves_it(tmp_path):
+    (path := tmp_path / "file").touch()
+    run = install._Run({}, options.read(WATCH, {"state": "absent"}), check_mode=True)
+    run._delete(str(path))
+    assert (run.result()["changes"], path.exists()) == ([str(path)], True)
+
+
 @pytest.mark.parametrize("given", [{"interval": "5"}, {"interval": "1h"}, {"state": "gone"}, {"metrics_dir": "here"}])
 def test_bad_settings_are_named(given):
     with pytest.raises(BadOptionError, match=next(iter(given))):
