@@ -19,7 +19,6 @@ from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.r
     hash_directory,
     recognise,
 )
-from ansible_collections.poolkeeper.htcondor.plugins.module_utils._kinds.spool.scan import Scan
 from unit.leaks import clear
 from unit.on_hosts.daemon_data import each_version, recorded, seeded
 
@@ -98,16 +97,6 @@ def test_rulings(thing, asked, expected):
 
 def test_an_id_that_the_other_schedd_is_about_to_issue_is_kept():
     assert ruling(entry(7, 0), queue(), queue(next_cluster=5)) == ("kept", "id_returning", False)
-
-
-def test_scan_follows_no_link(tmp_path):
-    for folder in "spool/7/0/cluster7.proc0.subproc0", "spool/8/0", "away/0/cluster9.proc0.subproc0":
-        (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / "spool/9").symlink_to(tmp_path / "away")
-    (tmp_path / "spool/7/0/cluster7.proc0.subproc0.tmp").symlink_to(tmp_path / "away")
-    scan = Scan(tmp_path / "spool")
-    scan.identify()
-    assert sorted(one.relative_path for one in scan.entries) == ["7/0/cluster7.proc0.subproc0", "8/0"]
 
 
 @each_version

@@ -6,9 +6,12 @@ import os
 import stat
 from collections.abc import Sequence
 
-from ..._host import trees
+from ..._host import mounts, trees
+from ..._host.schedd import BUCKETS
 from .judge import is_queued
 from .records import Entry, Queue, Recognised, hash_directory, is_hash, recognise
+
+_Name = tuple[tuple[str, ...], str, Recognised]  # the hash directories, and a name in the last of them
 
 
 class Scan:
@@ -21,7 +24,8 @@ class Scan:
         self.changed_at: dict[str, float] = {}  # of each top-level hash directory
         self.sizes: dict[Entry, int] = {}  # of those that are small
         self._root = root
-        self._names: list[tuple[tuple[str, ...], str, Recognised]] = []
+        self._names: list[_Name] = []
+        self._has_mounts = any(one.point != root and mounts.is_within(one.point, root) for one in mounts.read())
         with trees.opened(root) as top:
             if only is None:
                 for name in _hash_directories(list(os.scandir(top))):
@@ -101,8 +105,50 @@ class Scan:
             if not name.isdigit() and (known := recognise(folders, name)):
                 self._names.append((folders, name, known))
         if listing:
-            for name in _hash_directories(listing):
-                self._scan(folder, (*folders, name))
+            self._scan_procs(folder, folders[0], _hash_directories(listing))
+
+    def _scan_procs(self, parent: int, top: str, names: Sequence[str]) -> None:
+        """A cluster's jobs mostly have the same sandboxes, and to confirm that costs less than half of a listing."""
+        last = _Sandboxes([])
+        for name in names:
+            if alike := last.exactly_in(parent, (top, name)):
+                self._names += alike
+                continue
+            known = len(self._names)
+            self._scan(parent, (top, name))
+            if not self._has_mounts:  # only opening a folder shows a mount on it
+                last = _Sandboxes(self._names[known:])
+
+
+class _Sandboxes:
+    """Those of one proc's hash directory, as a pattern for the next."""
+
+    def __init__(self, names: Sequence[_Name]) -> None:
+        self._patterns = [
+            (f"cluster{known.cluster}.proc", known.proc - known.proc % BUCKETS, name[name.index(".subproc") :], known)
+            for __, name, known in names
+            if known.proc is not None
+        ]
+
+    def exactly_in(self, parent: int, folders: tuple[str, str]) -> list[_Name] | None:
+        """Their likes in that directory, if it has all of them and no other folder.
+
+        A folder has two links, and one more for each folder in it. Where links are not counted, it has one or two.
+        """
+        found: list[_Name] = []
+        folder = folders[1]
+        try:
+            if not self._patterns or os.lstat(folder, dir_fd=parent).st_nlink != 2 + len(self._patterns):
+                return None
+            for start, first_proc, end, known in self._patterns:
+                proc = first_proc + int(folder)
+                name = f"{start}{proc}{end}"
+                if not stat.S_ISDIR(os.lstat(f"{folder}/{name}", dir_fd=parent).st_mode):
+                    return None
+                found.append((folders, name, Recognised(known.type, known.cluster, proc)))
+        except OSError:
+            return None
+        return found
 
 
 def _status_alone(top: int, *names: str) -> tuple[os.stat_result, int | None]:
