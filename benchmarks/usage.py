@@ -11,6 +11,11 @@ from testpool import controller
 ON_HOST = Path(__file__).with_name("on_host")
 FOLDER = "/opt/benchmark"
 TIMED = f"/usr/bin/python3 {FOLDER}/timed.py {FOLDER}/used.json"
+# The controller asks a long task for a sign of life with `python -c`, which must not overwrite the module's record.
+TIMED_PYTHON = f"""#!/bin/sh
+[ "$1" = -c ] && exec /usr/bin/python3 "$@"
+exec {TIMED} /usr/bin/python3 "$@"
+"""
 PATIENCE_SECONDS = 3600
 
 
@@ -26,7 +31,7 @@ class Usage(NamedTuple):
 def equip(host):
     for path in ON_HOST.glob("*.py"):
         host.write(f"{FOLDER}/{path.name}", path.read_text())
-    host.write(f"{FOLDER}/timed-python", f'#!/bin/sh\nexec {TIMED} /usr/bin/python3 "$@"\n', "755")
+    host.write(f"{FOLDER}/timed-python", TIMED_PYTHON, "755")
 
 
 def of_script(host, script):
