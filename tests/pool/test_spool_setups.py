@@ -42,6 +42,14 @@ def test_each_spool_is_judged_by_its_own_schedd(pool, undo, piece):
     assert (case.present(), harmed(case)) == (False, [])
 
 
+def test_one_jobs_leftovers_go_and_the_rest_of_its_cluster_stays(pool, undo):
+    case = undo(spool.among_its_cluster(pool))
+    result = clean(pool.ap2, MODULE)
+    assert verdicts(case, result) == CLEARED
+    assert (remaining(case), harmed(case)) == ([], [])
+    assert result["summary"]["healthy"] == 2 * len(case.subjects) == 4  # each job's sandbox and its .tmp
+
+
 def test_alternate_root_is_cleaned_once_named_and_both_schedds_are_asked(pool, undo):
     case = undo(spool.alternate_spool(pool))
     assert (verdicts(case, clean(pool.ap2, MODULE)), case.present()) == (set(), True)

@@ -112,6 +112,16 @@ def left_sandboxes(pool, count=1, on=None, swap=True):
     return outlive("left_sandboxes", job, sandboxes(job))
 
 
+def among_its_cluster(pool):
+    """The sandboxes of one removed job, between those of two that are still queued."""
+    first = spooled(pool.ap2, 3)
+    removed, last = replace(first, proc=1), replace(first, proc=2)
+    case = outlive("among_its_cluster", removed, sandboxes(removed, whole_cluster=False), remove=_remove_job)
+    case.facts["spared"] = [live("first", first), live("last", last)]
+    case.undo = lambda: _remove_cluster(first)
+    return case
+
+
 def once_immutable(pool):
     """A sandbox that the schedd could not remove, because a file in it was immutable at the time."""
     job = spooled(pool.ap1)
