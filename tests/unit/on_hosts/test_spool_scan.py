@@ -91,6 +91,7 @@ def test_of_alike_jobs_only_the_first_is_listed(tmp_path, monkeypatch):
     made, listed, listdir = make_cluster(tmp_path, 5, ("", ".tmp")), [], os.listdir
     if (tmp_path / "7/0").stat().st_nlink != 4:
         pytest.skip("this file system does not count links")
+    monkeypatch.setattr(mounts, "read", lambda: [mounts.Mount("0:1", "/", str(tmp_path), "ext4")])  # its own disk
     monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
     assert found_in(tmp_path) == made
     assert len(listed) == 1
