@@ -60,6 +60,7 @@ def spool(tmp_path, monkeypatch):
     monkeypatch.setattr(supervision, "child_of", lambda *__: spool.child)
     monkeypatch.setattr(supervision, "end_backoff", lambda *__: spool.started.append(True))
     monkeypatch.setattr(full_queues.FullQueues, "ask", lambda __: [queue])
+    monkeypatch.setattr(cleaner, "queues_of", lambda *__: [queue] if spool.free >= MIB else no_answer())
     spool.knobs = {"SPOOL": str(root)}
     return spool
 
@@ -132,6 +133,12 @@ def test_nothing_goes_for_good_if_the_disk_is_no_longer_full(spool):
 def test_room_is_made_even_where_there_is_no_place_for_a_quarantine(spool):
     spool.knobs["EXECUTE"] = str(spool.root.parent)
     assert sweep(spool) == [*["deleted_for_room"] * 2, *["no_quarantine"] * 3, "room_made"]
+
+
+def test_deleting_at_once_needs_no_place_for_a_quarantine(spool):
+    spool.knobs["EXECUTE"], spool.free = str(spool.root.parent), MIB
+    assert sweep(spool) == [*["no_quarantine"] * 5, None]
+    assert sweep(spool, quarantine="0") == [*["deleted"] * 5, None]
 
 
 @pytest.mark.parametrize(
